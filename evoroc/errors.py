@@ -1,0 +1,23 @@
+"""How evoroc reports bad input and doubtful input."""
+
+import importlib
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, row or column at fault, and the fix."""
+
+
+class InputWarning(UserWarning):
+    """Input that can be used, but that the user should look at."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{purpose} needs the '{extra}' extra. In evoroc's folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,63 @@
+"""Typed rows, as every later step sees them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evoroc.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A text column. A code indexes `keys` and `names`; -1 is missing."""
+
+    codes: np.ndarray
+    keys: tuple[str, ...]  # free of case and stray spaces: what two files are matched on
+    names: tuple[str, ...]  # as the user wrote them: what reports show
+
+
+@dataclass(frozen=True)
+class Table:
+    """Feature columns by their stored names. Ignored columns are absent."""
+
+    values: Mapping[str, np.ndarray | Categories]
+    size: int
+    selection: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return self.size
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """These row numbers, without a copy of the cells."""
+        chosen = rows if self.selection is None else self.selection[rows]
+        return Table(self.values, len(rows), chosen)
+
+    def numbers(self, name: str) -> np.ndarray:
+        """float64, NaN where missing. Dates are days since 1970."""
+        column = self.values[name]
+        assert isinstance(column, np.ndarray)
+        return self._selected(column).astype(np.float64, copy=False)
+
+    def categories(self, name: str) -> Categories:
+        column = self.values[name]
+        assert isinstance(column, Categories)
+        return replace(column, codes=self._selected(column.codes))
+
+    def _selected(self, column: np.ndarray) -> np.ndarray:
+        return column if self.selection is None else column[self.selection]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A table with its outcomes, and what its reader has to tell the user."""
+
+    table: Table
+    positive: np.ndarray  # bool, one a row
+    schema: Schema
+    source: str  # for messages and titles: a file's name, or "X"
+    synthetic: bool = False
+    times: np.ndarray | None = None  # sortable numbers, none missing
+    groups: np.ndarray | None = None  # whole numbers from 0
+    notes: tuple[str, ...] = ()  # guesses and other things done as a matter of course
+    warnings: tuple[str, ...] = ()
