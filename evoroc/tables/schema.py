@@ -10,10 +10,28 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
 
     name: str
     kind: Literal["number", "date", "category", "ignored"]
+    # What training showed. They settle cells such as 1,234 and 05/06/2024 in a new file.
+    decimal: Literal["point", "comma"] | None = None
+    thousands: bool = False
+    order: Literal["dmy", "mdy"] | None = None
+    # "truth" also reads yes and no. "share" lay within ±1, so 12% is 0.12 there; elsewhere, 12.
+    unit: Literal["truth", "share", "percent"] | None = None
+    reason: Literal["id", "time", "group", "dropped", "empty", "too many values"] | None = None
 
     def describe(self) -> str:
         """A few words for the user, such as 'number, decimal comma'."""
-        return self.kind
+        if self.kind == "ignored":
+            return f"ignored ({self.reason})" if self.reason else "ignored"
+        if self.unit == "truth":
+            return "true/false"
+        details = {
+            "decimal comma": self.decimal == "comma",
+            "thousands separators": self.thousands,
+            "percent": self.unit == "percent",
+            "day first": self.order == "dmy",
+            "month first": self.order == "mdy",
+        }
+        return ", ".join([self.kind, *(detail for detail, holds in details.items() if holds)])
 
 
 class Label(msgspec.Struct, frozen=True):

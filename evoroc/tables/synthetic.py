@@ -1,11 +1,15 @@
 """Synthetic stand-ins for the paper's two proprietary churn tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
+from evoroc.tables.assembly import Assembly
+from evoroc.tables.columnar import PolarsTable
+from evoroc.tables.options import Roles
+from evoroc.tables.table import Examples
 
 Columns = dict[str, np.ndarray]
 
@@ -42,6 +46,13 @@ def stand_in(name: str, seed: int = 0, rows: int | None = None) -> pl.DataFrame:
     churn = np.zeros(size, dtype=np.int64)
     churn[np.argsort(-urge)[: round(paper.churn_rate * size)]] = 1
     return pl.DataFrame({**columns, "churn": churn})
+
+
+def synthetic_examples(name: str, roles: Roles) -> Examples:
+    """The stand-in of that name, as if read from the file that `evoroc sample` writes."""
+    frame = stand_in(name)
+    table = PolarsTable(f"synthetic {name}", frame, frame.columns)
+    return replace(Assembly(table, roles, None).with_label_column(), synthetic=True)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

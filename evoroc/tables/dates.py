@@ -1,0 +1,76 @@
+"""A cell's text as days since 1970, read day first and month first."""
+
+import re
+from datetime import date
+from math import nan
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES, 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_CLOCK = re.compile(
+    r"(?:t|,? |:)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
+    r"(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?$"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_EITHER_ORDER = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?{_YEAR}")
+_ONE_ORDER = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?|[a-z]{3})\2(?P<day>\d\d?)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+        r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
+        rf"{_DAY}\.?[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
+        rf"{_NAME}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        rf"{_NAME}[-/ ](?P<year>\d{{4}})",
+    )
+]
+_LONGEST = 60
+_FIRST_SHORT_YEAR = 1950  # a two-digit year lies in the hundred years from here
+
+
+def read_date(text: str) -> tuple[float, float]:
+    """Days since 1970 in UTC, read as dmy and as mdy; NaN where that makes no date."""
+    if len(text) > _LONGEST:
+        return nan, nan
+    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    time = 0.0
+    if ":" in text and (clock := _CLOCK.search(text)):
+        text, time = text[: clock.start()], _share_of_day(clock)
+    if parts := _EITHER_ORDER.fullmatch(text):
+        first, _, second, year = parts.groups()
+        return _days(year, second, first) + time, _days(year, first, second) + time
+    for pattern in _ONE_ORDER:
+        if parts := pattern.fullmatch(text):
+            days = _days(**parts.groupdict()) + time
+            return days, days
+    return nan, nan
+
+
+def _days(year: str, month: str, day: str = "1") -> float:
+    full_year = int(year)
+    if len(year) == 2:
+        full_year = _FIRST_SHORT_YEAR + (full_year - _FIRST_SHORT_YEAR) % 100
+    try:
+        return date(full_year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return nan
+
+
+def _share_of_day(clock: re.Match[str]) -> float:
+    hour, minute, second, half, zone_sign, zone_hours, zone_minutes = clock.groups("0")
+    if int(hour) > 24 or int(minute) > 59:
+        return nan
+    hours = int(hour) % 12 + 12 * (half == "p") if half in "ap" else int(hour)
+    zone = (60 * int(zone_hours) + int(zone_minutes)) * (-1 if zone_sign == "-" else 1)
+    return (60 * (60 * hours + int(minute) - zone) + float(second.replace(",", "."))) / 86_400

@@ -1,0 +1,75 @@
+"""How a CSV file separates and quotes its cells, and its records by those rules."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from evoroc.errors import InputError
+
+_SEPARATORS = (",", ";", "\t", "|")
+_SAMPLE = 16_000  # characters
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Record:
+    start: int  # the index of its first line
+    end: int
+    cells: list[str] | None  # None where its quotes are broken
+    open_ended: bool = False  # the lines ran out inside its quotes
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    padded: bool = False  # spaces stand between separators and quotes
+
+    def records(self, lines: list[str]) -> Iterator[Record]:
+        """Each record of these lines. One with broken quotes costs only its first line."""
+        if self.padded:
+            padding = re.compile(f"{self.quote} +(?={re.escape(self.separator)}|$)")
+            lines = [padding.sub(self.quote, line) for line in lines]
+        start = 0
+        while start < len(lines):
+            base = start
+            reader = csv.reader(
+                (lines[index] + "\n" for index in range(base, len(lines))),
+                delimiter=self.separator,
+                quotechar=self.quote,
+                skipinitialspace=self.padded,
+                strict=True,
+            )
+            try:
+                for cells in reader:
+                    yield Record(start, base + reader.line_num, cells)
+                    start = base + reader.line_num
+            except csv.Error as error:
+                yield Record(start, start + 1, None, open_ended="end of data" in str(error))
+                start += 1
+
+
+def excel_hint(text: str) -> str | None:
+    """The separator that a first line such as 'sep=;' declares."""
+    hint = _EXCEL_HINT.match(text)
+    return hint[1] if hint else None
+
+
+def find_dialect(text: str, separator: str | None) -> Dialect:
+    """From the file's first lines. A `separator` from the user or from Excel is taken as is."""
+    sample = text[: text.rfind("\n", 0, _SAMPLE) + 1 or _SAMPLE]
+    if separator is None:
+        import clevercsv
+
+        found = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
+        separator = (found and found.delimiter) or ","  # a lone column has none
+    separator = {"tab": "\t", "\\t": "\t"}.get(separator, separator)
+    if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0":
+        raise InputError(
+            f"{separator!r} cannot separate cells. Give --separator one character, or 'tab'."
+        )
+    quote = "'" if sample.startswith("'") and f"'{separator}'" in sample else '"'
+    padding = rf"{re.escape(separator)} +{quote}[^{quote}{re.escape(separator)}\n]"
+    padding += rf"|[^{quote}{re.escape(separator)}\n]{quote} +(?:{re.escape(separator)}|\n)"
+    return Dialect(separator, quote, padded=separator != " " and bool(re.search(padding, sample)))

@@ -1,0 +1,89 @@
+"""Where a table starts and ends on a page that also has titles, totals and footnotes."""
+
+import re
+from collections.abc import Sequence
+
+from evoroc.errors import InputError
+from evoroc.tables.numbers import is_number
+from evoroc.tables.wording import listed, quoted
+from evoroc.tables.words import fold, is_missing
+
+Row = Sequence[str]
+
+EDGE_ROWS = 100  # how many rows at each end are looked at
+_TOTAL = re.compile(
+    r"(?:grand |overall )?(?:totals?|sum|summe|gesamt(?:summe|ergebnis)?|totaal|totale?|somme"
+    r"|average|mean)(?: général| general)? ?:?(?: ?\(.*\))?"
+)
+_FOOTNOTE = re.compile(r"#.*|\(?\d[\d,.]* (?:rows?|records?)\b.*|[^\W\d]+: .*|\S+(?: \S+){2,}")
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(map(is_number, row))
+
+
+def find_header(source: str, rows: Sequence[Row]) -> int:
+    """The first row that fills more than half of the table's width.
+
+    It yields to a fuller row of distinct words just below, as a long title does to the header.
+    """
+    widths = [0 if _is_comment(row) else len(filled(row)) for row in rows]
+    if not any(widths):
+        raise InputError(f"{source} is empty. It needs a header row, and rows of data below it.")
+    widest = max(widths)
+    header = next(index for index, width in enumerate(widths) if 2 * width > widest)
+    fuller = next((i for i in range(header, len(rows)) if widths[i] > widths[header]), None)
+    if fuller is not None and fuller - header <= 10:
+        names = filled(rows[fuller])
+        wordy = not _has_numbers(names) and not any(map(is_missing, names))
+        below = [row for row in rows[fuller + 1 :] if filled(row)][:5]
+        if wordy and len(set(names)) == len(names) and below and all(map(_has_numbers, below)):
+            header = fuller
+    _refuse_data_as_header(source, filled(rows[header]))
+    return header
+
+
+def _is_comment(row: Row) -> bool:
+    """'# Exported on 5 June, 2024' is one, but '#' and '# of calls' begin headers."""
+    return bool(row) and row[0].startswith("# ") and any(cell[:1] == " " for cell in row[1:])
+
+
+def _refuse_data_as_header(source: str, names: list[str]) -> None:
+    numbers = [name.strip() for name in names if is_number(name)]
+    # Years, or a frame's 0, 1, 2, are real names: whole numbers that rise.
+    whole = [int(name) for name in numbers if name.isdecimal()]
+    if 2 * len(numbers) > len(names) and (whole != sorted(set(whole)) or len(whole) < len(numbers)):
+        raise InputError(
+            f"{source} seems to have no header: its first row is "
+            f"{listed([quoted(name) for name in names])}. Add a row of column names."
+        )
+
+
+def footer_length(rows: Sequence[Row]) -> int:
+    """How many of these last rows are totals, footnotes or empty. The first is never one."""
+    end = len(rows)
+    while end > 1 and _is_footer(rows[end - 1], rows[: end - 1]):
+        end -= 1
+    return len(rows) - end
+
+
+def _is_footer(row: Row, above: Sequence[Row]) -> bool:
+    cells = filled(row)
+    if not cells:
+        return True
+    position = list(row).index(cells[0])
+    word = fold(cells[0])
+    column = [fold(other[position]) for other in above if len(other) > position and filled(other)]
+    if word in column:
+        return False  # a category that happens to be called "Total"
+    if _TOTAL.fullmatch(word):
+        sums = all(is_number(cell) or is_missing(cell) for cell in cells[1:])
+        return sums and len(column) > 1
+    # An id may have several words too, so a footnote must also stand apart from the rows.
+    apart = not filled(above[-1]) or len(row) == 1 or not any(" " in cell for cell in column[1:])
+    alone = len(cells) == 1 and any(len(filled(other)) > 1 for other in above)
+    return alone and apart and bool(_FOOTNOTE.fullmatch(word))

@@ -1,0 +1,65 @@
+"""A cell's text as a number, under a decimal point and under a decimal comma."""
+
+import re
+from math import inf, nan
+
+_CURRENCY = (
+    r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¢£¥\u20a0-\u20c0]|zł|Kč|kr\.?|Rs\.?"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR)"
+)
+_DRESSED = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<inner>-|\()? ?"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?"
+    rf"(?P<after>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?P<closed>\))?"
+)
+_PLAIN_SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_LONGEST = 400
+
+
+def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
+    # Groups of two are India's lakhs and crores.
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    if decimal == ",":
+        grouped = grouped.partition("|")[0]
+    return re.compile(rf"({grouped}|\d*)(?:[{decimal}](\d*))?")
+
+
+_BY_MARK = (_digits(".", ","), _digits(",", "."))
+_NO_GROUPING = str.maketrans("", "", ".,' ")
+
+
+def read_number(text: str) -> tuple[float, float]:
+    """The value with a decimal point and with a decimal comma; NaN where that makes no sense.
+
+    '2,5' is (NaN, 2.5), '1,234' is (1234, 1.234), '($7)' is (-7, -7) and '12%' is (12, 12).
+    """
+    text = text.translate(_PLAIN_SIGNS).strip()
+    # Exports write ="12" or '12 to keep a spreadsheet from reformatting the cell.
+    text = text[2:-1] if text.startswith('="') and text.endswith('"') else text.removeprefix("'")
+    if _INFINITE.fullmatch(text):
+        return inf, inf
+    bracketed = text.startswith("(")
+    parts = _DRESSED.fullmatch(text.removeprefix("(")) if len(text) < _LONGEST else None
+    if not parts or (bracketed or parts["inner"] == "(") != bool(parts["closed"]):
+        return nan, nan
+    minuses = bracketed + (parts["sign"] == "-") + bool(parts["inner"]) + bool(parts["after"])
+    if minuses > 1:
+        return nan, nan
+
+    def value(pattern: re.Pattern[str]) -> float:
+        digits = pattern.fullmatch(parts["digits"])
+        if not digits or not (digits[1] or digits[2]):
+            return nan
+        whole = digits[1].translate(_NO_GROUPING)
+        return float(f"{'-' * minuses}0{whole}.{digits[2] or 0}e{parts['exponent'] or 0}")
+
+    point, comma = value(_BY_MARK[0]), value(_BY_MARK[1])
+    if parts["exponent"] and point != comma:
+        # Nobody groups thousands in front of an exponent.
+        return (nan, comma) if "," in parts["digits"] else (point, nan)
+    return point, comma
+
+
+def is_number(text: str) -> bool:
+    return any(value == value for value in read_number(text))
