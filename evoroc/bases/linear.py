@@ -1,0 +1,84 @@
+"""The paper's model: a straight line in each number, and a step for each category."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoroc.bases.scorecard import Scorecard
+from evoroc.bases.terms import MISSING_KEY, Levels, Missing, Ramps, Single, Term
+from evoroc.errors import InputError
+from evoroc.tables.table import Categories, Table
+
+CLIPPED_SHARE = 0.01
+ROUNDING = 1e-12  # numbers that differ by less than this share of their size are equal
+COMMON_ROWS = 10
+MOST_LEVELS = 100
+MOST_FEATURES = 5000
+
+
+def fit_linear(table: Table) -> Scorecard:
+    terms = [term for column in table.values for term in _terms_of(table, column)]
+    if not terms:
+        raise InputError(
+            "No column can be learned from: each is constant or empty in the training rows, "
+            "or holds only rare values. Add columns that describe the rows."
+        )
+    refuse_too_wide(terms)
+    return centred(table, terms, standardise=True)
+
+
+def centred(table: Table, terms: Sequence[Term], *, standardise: bool) -> Scorecard:
+    """Marks are never standardised, so that the ridge shrinks a rare one more than a common one."""
+    centres, scales = [], []
+    for term in terms:
+        scaled = standardise and not isinstance(term, Levels | Missing)
+        for feature in term.features(table):
+            centres.append(float(feature.mean()))
+            scales.append(1 / (float(feature.std()) or 1) if scaled else 1.0)
+    return Scorecard(tuple(terms), tuple(centres), tuple(scales))
+
+
+def refuse_too_wide(terms: Sequence[Term]) -> None:
+    if (width := sum(term.width for term in terms)) > MOST_FEATURES:
+        raise InputError(
+            f"These columns make {width:,} features, and the limit is {MOST_FEATURES:,}. "
+            "Leave some out with --drop."
+        )
+
+
+def known_numbers(table: Table, column: str) -> np.ndarray:
+    """In rising order."""
+    numbers = table.numbers(column)
+    return np.sort(numbers[~np.isnan(numbers)])
+
+
+def quantile(rising: np.ndarray, share: float) -> float:
+    return float(rising[round(share * (len(rising) - 1))])
+
+
+def differ(low: float, high: float) -> bool:
+    return high / 2 - low / 2 > ROUNDING * max(abs(low), abs(high))
+
+
+def _terms_of(table: Table, column: str) -> list[Single]:
+    if isinstance(table.values[column], Categories):
+        return _levels(table.categories(column), column)
+    known = known_numbers(table, column)
+    if not len(known):
+        return []
+    spans = [(quantile(known, share), quantile(known, 1 - share)) for share in (CLIPPED_SHARE, 0)]
+    rising = [span for span in spans if differ(*span)]
+    line: list[Single] = [Ramps(column, (rising[0],), quantile(known, 0.5))] if rising else []
+    return [*line, Missing(column)] if len(known) < len(table) else line
+
+
+def _levels(cells: Categories, column: str) -> list[Single]:
+    keys, names = (MISSING_KEY, *cells.keys), ("(missing)", *cells.names)
+    counts = np.bincount(cells.codes + 1, minlength=len(keys))
+    least = min(COMMON_ROWS, max(2, len(cells.codes) // 20))
+    by_size = sorted(np.flatnonzero(counts >= least), key=lambda c: (-counts[c], keys[c]))
+    common = by_size[:MOST_LEVELS]
+    pooled = bool(counts[common].sum() < counts.sum())
+    if len(common) + pooled < 2:
+        return []
+    return [Levels(column, tuple(keys[c] for c in common), tuple(names[c] for c in common), pooled)]

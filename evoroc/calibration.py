@@ -1,0 +1,51 @@
+"""From a score to a probability, by a monotone fit that outliers cannot bend."""
+
+import itertools
+
+import msgspec
+import numpy as np
+
+MOST_BINS = 60
+ROWS_OF_RARER_CLASS_A_BIN = 8
+
+
+class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Straight lines between these knots, and flat beyond them."""
+
+    scores: tuple[float, ...]
+    probabilities: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        chances = (0, *self.probabilities, 1)
+        rising = all(a <= b for knots in (self.scores, chances) for a, b in itertools.pairwise(knots))
+        if not rising or not 0 < len(self.scores) == len(self.probabilities):
+            raise ValueError("the calibration's knots must pair up and rise, within 0 and 1")
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, self.scores, self.probabilities)
+
+
+def calibrate(scores: np.ndarray, positive: np.ndarray, base_rate: float | None) -> Calibration:
+    """An isotonic fit to bins that are narrowest where the rarer class is densest."""
+    from scipy.optimize import isotonic_regression
+
+    distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    hits, share = np.bincount(places, positive), positive.mean()
+    bins = int(np.clip(min(share, 1 - share) * len(scores) // ROWS_OF_RARER_CLASS_A_BIN, 4, MOST_BINS))
+    mass = (hits / hits.sum() + (sizes - hits) / (sizes - hits).sum()) / 2
+    bin_of = np.unique(((mass.cumsum() - mass / 2) * bins).astype(int), return_inverse=True)[1]
+    rows, found = np.bincount(bin_of, sizes), np.bincount(bin_of, hits)
+    medians = distinct[sizes.cumsum().searchsorted(rows.cumsum() - rows / 2)]
+    # Half a row at the overall rate in each bin, so that nothing is called certain.
+    chances = isotonic_regression((found + share / 2) / (rows + 0.5), weights=rows).x
+    if base_rate is not None:
+        odds = chances / (1 - chances) * (base_rate / (1 - base_rate)) / (share / (1 - share))
+        chances = odds / (1 + odds)
+    return Calibration(tuple(medians.tolist()), tuple(np.maximum.accumulate(chances).tolist()))
+
+
+def at_same_ranks(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Each score replaced by the one at its quantile in `reference`, which is in rising order."""
+    _, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    quantiles = (sizes.cumsum() - sizes / 2) / len(scores)
+    return reference[(quantiles * len(reference)).astype(np.intp)][places]

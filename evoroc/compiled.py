@@ -1,0 +1,18 @@
+"""How every Numba kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Serial and free of the GIL, so safe on threads and after a fork; cached where possible.
+
+    The cache only notices changes to a kernel's own file, so keep its callees beside it.
+    """
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder is writable: compile in each process
+        return numba.njit(**options)(function)

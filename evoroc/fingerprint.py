@@ -1,0 +1,86 @@
+"""Recognising rows that a model was trained on, without storing them.
+
+Model files hold these hashes, so the way that they are computed is part of the format.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+import msgspec
+import numpy as np
+
+from evoroc.tables.table import Categories, Table
+
+SKETCH_SIZE = 256
+
+
+def row_hashes(table: Table, columns: Iterable[str]) -> np.ndarray:
+    """uint64, equal for rows that are equal in these columns."""
+    hashes = np.zeros(len(table), np.uint64)
+    for column in sorted(columns):
+        if isinstance(table.values[column], Categories):
+            cells = table.categories(column)
+            digests = b"".join(_digest(key.encode(errors="replace")) for key in (*cells.keys, ""))
+            hashes ^= np.frombuffer(digests, "<u8")[cells.codes]
+        else:
+            numbers = table.numbers(column)
+            hashes ^= np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64)
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+            hashes ^= hashes >> np.uint64(31)
+            hashes *= np.uint64(multiplier)
+    return hashes
+
+
+def share_of_copies(hashes: np.ndarray) -> float:
+    """The share of rows that repeat an earlier row."""
+    return float(np.count_nonzero(np.diff(np.sort(hashes)) == 0) / len(hashes))
+
+
+class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    in_order: str  # of all rows and their labels
+    in_any_order: str
+    held_out: bytes  # a bit for each row
+    sketch: bytes  # the lowest hashes of training rows: a uniform sample of them
+    copies: float
+
+    def __post_init__(self) -> None:
+        if not self.sketch or len(self.sketch) % 8:
+            raise ValueError("the sketch is not a list of hashes")
+
+    @classmethod
+    def of(cls, hashes: np.ndarray, positive: np.ndarray, held_out: np.ndarray) -> "Fingerprint":
+        rising = np.sort(hashes[~held_out])
+        lowest = rising[np.r_[True, np.diff(rising) > 0]][:SKETCH_SIZE]
+        return cls(
+            _name(hashes + positive),
+            _name(np.sort(hashes)),
+            np.packbits(held_out).tobytes(),
+            lowest.astype("<u8").tobytes(),
+            share_of_copies(hashes),
+        )
+
+    def held_out_rows(self, hashes: np.ndarray, positive: np.ndarray) -> np.ndarray | None:
+        """The holdout's mask, or None if these are not the very same rows in the same order."""
+        if _name(hashes + positive) != self.in_order:
+            return None
+        return np.unpackbits(np.frombuffer(self.held_out, np.uint8), count=len(hashes)) == 1
+
+    def share_seen(self, hashes: np.ndarray) -> float:
+        """About what share of these rows training saw; 0 if chance explains the matches."""
+        if _name(np.sort(hashes)) == self.in_any_order:
+            return 1.0
+        sketch = np.frombuffer(self.sketch, "<u8")
+        sample = hashes if len(sketch) < SKETCH_SIZE else hashes[hashes <= sketch[-1]]
+        if not len(sample):
+            return 0.0
+        share = float(np.isin(sample, sketch).mean())
+        # A new row matches an old one by chance about twice as often as old ones repeat.
+        return share if share > 4 * self.copies else 0.0
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:8]
+
+
+def _name(hashes: np.ndarray) -> str:
+    return _digest(hashes.astype("<u8").tobytes()).hex()

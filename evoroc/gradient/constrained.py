@@ -1,0 +1,86 @@
+"""The constrained method: raise one smooth rate while a multiplier holds the other."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoroc.gradient.descent import Loss, Rows, minimise, sigmoid, total, whiten
+from evoroc.target import Target
+
+# Multiples of std's ridge. The result is sensitive to it, so each is tried.
+RIDGE_FACTORS = (100.0, 10.0, 1.0)
+SETTLED = 0.002  # nu has settled once the smooth constraint is met this closely
+
+
+@dataclass(frozen=True)
+class Lagrangian:
+    """objective + nu * c - mu / 2 * c^2, where c is the held rate's excess over its target.
+
+    The rates are smooth: a row is flagged to the degree sigmoid(beta * (sigmoid(score) - t)).
+    """
+
+    rows: Rows
+    target: Target
+    beta: float
+    mu: float
+
+    def excess(self, parameters: np.ndarray) -> float:
+        flags = sigmoid(self.beta * (sigmoid(self.rows.scores(parameters)) - float(parameters[-1])))
+        return self._terms(flags)[1]
+
+    def loss(self, nu: float) -> Loss:
+        """The negated Lagrangian. Its one extra parameter is t."""
+        positives, negatives = self.rows.positives, self.rows.negatives
+
+        def loss(scores: np.ndarray, extras: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            chances = sigmoid(scores)
+            flags = sigmoid(self.beta * (chances - float(extras[0])))
+            objective, excess, objective_slopes, excess_slopes = self._terms(flags)
+            in_ca, in_cr = objective_slopes + (nu - self.mu * excess) * excess_slopes
+            slopes = self.beta * flags * (1 - flags)
+            slopes[:positives] *= float(-in_ca / positives)
+            slopes[positives:] *= float(in_cr / negatives)
+            value = objective + nu * excess - self.mu / 2 * excess**2
+            return -value, slopes * chances * (1 - chances), np.array([-total(slopes)])
+
+        return loss
+
+    def _terms(self, flags: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The objective and the excess, then the slopes of each in (CA, CR)."""
+        rows, target = self.rows, self.target
+        ca = total(flags[: rows.positives]) / rows.positives
+        cr = 1 - total(flags[rows.positives :]) / rows.negatives
+        in_ca, in_cr = np.eye(2)
+        if target.ca is not None:
+            return cr, ca - target.ca, in_cr, in_ca
+        rate = target.held[1]
+        # Near the end of its range a rate moves little, and so would nu: stretch it. At .5, by 1.
+        stretch = 0.5 / math.sqrt(max(rate * (1 - rate), 1e-3))
+        if target.cr is not None:
+            return ca, stretch * (cr - rate), in_ca, stretch * in_cr
+        share = rows.positives / len(rows)
+        spare = rate - share * ca - (1 - share) * (1 - cr)
+        return ca, stretch * spare, in_ca, stretch * np.array([-share, 1 - share])
+
+
+def multiplier_rounds(
+    lagrangian: Lagrangian, start: np.ndarray, ridge: float, nu: float, steps: int = 50
+) -> Iterator[tuple[np.ndarray, float]]:
+    """(weights, bias and t; the excess) after each update of nu, until nu settles."""
+    rows = lagrangian.rows
+    parameters = np.append(start, sigmoid(rows.scores(start))[: rows.positives].mean())
+    balance = np.where(rows.positive, 1 / rows.positives, 1 / rows.negatives)
+    while True:
+        chances = sigmoid(rows.scores(parameters))
+        whitening = whiten(rows, balance * chances * (1 - chances), ridge, (lagrangian.beta,))
+        parameters = minimise(
+            rows, lagrangian.loss(nu), parameters, ridge=ridge, whitening=whitening, tolerance=1e-4, steps=steps
+        )
+        excess = lagrangian.excess(parameters)
+        yield parameters, excess
+        if abs(excess) <= SETTLED:
+            return
+        # The paper prints a plus here and before mu. With those, nu grows without end.
+        nu -= lagrangian.mu * excess

@@ -1,0 +1,148 @@
+"""Minimising any loss of the scores, by L-BFGS in whitened coordinates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
+from scipy.optimize import fmin_l_bfgs_b
+
+CURVATURE_ROWS = 8192
+
+# (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
+Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
+NO_EXTRAS = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A matrix in column order, with its positives first, so that each class is a slice."""
+
+    matrix: np.ndarray
+    positives: int
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @property
+    def features(self) -> int:
+        return int(self.matrix.shape[1])
+
+    @property
+    def negatives(self) -> int:
+        return len(self) - self.positives
+
+    @cached_property
+    def positive(self) -> np.ndarray:
+        return np.arange(len(self)) < self.positives
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        """`rows` is ascending."""
+        return Rows(self.matrix.T.take(rows, axis=1).T, int(rows.searchsorted(self.positives)))
+
+    def scores(self, parameters: np.ndarray) -> np.ndarray:
+        """Parameters are the weights, then the bias if there is one, then a method's extras.
+
+        By BLAS, whose last bits vary by row: good for gradients, but not for counting ties.
+        """
+        cast = parameters.astype(self.matrix.dtype)
+        scores = np.dot(self.matrix, cast[: self.features])
+        if len(parameters) > self.features:
+            scores += cast[self.features]
+        return scores
+
+    def unit_spread(self, weights: np.ndarray) -> np.ndarray:
+        """The same ranking, with scores whose standard deviation is 1."""
+        weights = weights[: self.features]
+        return weights / (float(self.scores(weights).std()) or 1)
+
+
+class Round(NamedTuple):
+    """One step of a method, with anything that the user should be told of it."""
+
+    weights: np.ndarray
+    note: str = ""
+
+
+def sigmoid(values: np.ndarray) -> np.ndarray:
+    """Through tanh, which NumPy vectorises and which cannot overflow."""
+    result = np.tanh(0.5 * values)
+    result += 1
+    result *= 0.5
+    return result
+
+
+def total(values: np.ndarray) -> float:
+    return float(values.sum(dtype=np.float64))
+
+
+def penalised(
+    rows: Rows, loss: Loss, parameters: np.ndarray, ridge: float, anchor: np.ndarray | float = 0
+) -> tuple[float, np.ndarray]:
+    """loss + ridge / 2 * |weights - anchor|^2, and its gradient in all the parameters."""
+    value, slopes, extra_slopes = loss(rows.scores(parameters), parameters[rows.features + 1 :])
+    pull = parameters[: rows.features] - anchor
+    gradient = [np.dot(slopes, rows.matrix) + ridge * pull, [total(slopes)], extra_slopes]
+    return value + ridge / 2 * float(pull @ pull), np.concatenate(gradient)
+
+
+def minimise(
+    rows: Rows,
+    loss: Loss,
+    start: np.ndarray,
+    *,
+    ridge: float,
+    whitening: np.ndarray,
+    anchor: np.ndarray | float = 0,
+    tolerance: float = 1e-5,
+    steps: int = 200,
+) -> np.ndarray:
+    """The parameters that minimise `penalised`, starting from `start`."""
+    first = penalised(rows, loss, start, ridge, anchor)
+    # L-BFGS tries a first step of length 1. In these units, that is Newton's step.
+    unit = float(np.linalg.norm(first[1] @ whitening))
+    if unit <= tolerance:
+        return start
+
+    def objective(move: np.ndarray) -> tuple[float, np.ndarray]:
+        COUNT[0] += 1
+        moved = start + unit * (whitening @ move)
+        value, gradient = penalised(rows, loss, moved, ridge, anchor) if move.any() else first
+        return (value - first[0]) / unit**2, gradient @ whitening / unit
+
+    move, _, _ = fmin_l_bfgs_b(
+        objective, np.zeros(len(start)), pgtol=tolerance / unit, maxiter=steps, maxls=8
+    )
+    return start + unit * (whitening @ move)
+
+
+COUNT = [0]
+
+
+def whiten(rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()) -> np.ndarray:
+    """A matrix A with A'HA near the identity, so that L-BFGS needs only a few steps.
+
+    H is the Hessian of a loss with this second derivative in each score, and `extras` in its
+    further parameters. It only sets the pace, so it is estimated from a systematic sample in
+    which a row's chance follows its curvature.
+    """
+    size = rows.features + 1
+    mass = np.cumsum(curvature, dtype=np.float64)
+    draws = max(CURVATURE_ROWS, 8 * size)
+    if len(rows) > draws and mass[-1] > 0:
+        hits = np.diff(np.floor(mass * (draws / mass[-1])), prepend=0)
+        chosen = np.flatnonzero(hits)
+        sample, shares = rows.matrix.T.take(chosen, axis=1), hits[chosen] * (mass[-1] / draws)
+    else:
+        sample, shares = rows.matrix.T, curvature
+    scaled = np.empty((size, len(shares)), rows.matrix.dtype)
+    scaled[-1] = np.sqrt(shares)
+    np.multiply(sample, scaled[-1], out=scaled[:-1])
+    hessian = np.diag(np.r_[np.full(rows.features, ridge), 0, extras])
+    hessian[:size, :size] += scaled @ scaled.T
+    # Lifted past float32's rounding, so that repeated columns leave it positive definite.
+    hessian += (2e-6 * np.trace(hessian[:size, :size]) + 1e-12) * np.eye(len(hessian))
+    return dtrtri(cholesky(hessian, check_finite=False))[0]

@@ -1,0 +1,56 @@
+"""What a count of rows proves about a rate: order statistics and Beta intervals."""
+
+import math
+from bisect import bisect_left
+
+import numpy as np
+from scipy.special import betainc, betaincinv
+
+from evoroc.errors import InputError
+from evoroc.target import Target, percent
+
+
+def certifying_rank(rows: int, rate: float, confidence: float) -> int:
+    """The smallest k with Pr[Binomial(rows, rate) >= k] <= 1 - confidence, or rows + 1.
+
+    This is the rule of Tong, Feng and Li (2018). The slack admits exact equality in floats.
+    """
+    risk = (1 - confidence) * (1 + 1e-12)
+    ranks = range(1, rows + 1)
+    return 1 + bisect_left(ranks, True, key=lambda k: betainc(k, rows - k + 1, rate) <= risk)
+
+
+def certified_rank(target: Target, positives: int, negatives: int, confidence: float) -> int:
+    """The rank that certifies the target's held rate. Refuses where the rows are too few."""
+    held, share = target.held
+    rows, kind, rate, name = {
+        "cr": (negatives, "negatives", share, "CR"),
+        "ca": (positives, "positives", share, "CA"),
+        "flagged": (positives + negatives, "rows", 1 - share, "a contact share of"),
+    }[held]
+    if rate == 1:
+        raise InputError(f"No number of rows can guarantee {name} 100%. Ask for less.")
+    rank = certifying_rank(rows, rate, confidence)
+    if rank > rows:
+        needed = math.ceil(math.log(1 - confidence) / math.log(rate) - 1e-9)
+        raise InputError(
+            f"To guarantee {name} {percent(share)} with {percent(confidence)} confidence takes "
+            f"{needed} {kind} that training never saw, and there are {rows}. "
+            "Hold out more rows (--holdout), or lower --confidence."
+        )
+    return rank
+
+
+def upper_bound(hits: np.ndarray | float, rows: float, risk: float) -> np.ndarray:
+    """The Beta (Clopper-Pearson) bound that a rate exceeds with probability `risk` at most."""
+    misses = rows - np.asarray(hits, dtype=float)
+    return np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - risk), 1.0)
+
+
+def beta_interval(rate: float, rows: int, level: float) -> tuple[float, float]:
+    """For a rate at a fixed threshold, and for one whose threshold is an order statistic."""
+    risk = (1 - level) / 2
+    return (
+        1 - float(upper_bound((1 - rate) * rows, rows, risk)),
+        float(upper_bound(rate * rows, rows, risk)),
+    )

@@ -1,0 +1,57 @@
+"""Holdouts and folds. Rows of one group always stay together."""
+
+import numpy as np
+
+from evoroc.errors import InputError
+
+
+def _places(positive: np.ndarray, groups: np.ndarray | None, seed: int | list[int]) -> np.ndarray:
+    """A random place in (0, 1) for each row, evenly spread within each class.
+
+    A group has one place, and counts as positive if any of its rows is.
+    """
+    units = np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    positives, sizes = np.bincount(units, positive), np.bincount(units)
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    places = np.empty(len(sizes))
+    for stratum, weights in ((positives > 0, positives), (positives == 0, sizes)):
+        members = shuffled[stratum[shuffled]]
+        places[members] = (weights[members].cumsum() - weights[members] / 2) / weights[members].sum()
+    return places[units]
+
+
+def random_holdout(
+    positive: np.ndarray, share: float, seed: int, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """A mask over `share` of each class."""
+    return _places(positive, groups, [seed, 0]) < share
+
+
+def latest_holdout(times: np.ndarray, share: float, groups: np.ndarray | None = None) -> np.ndarray:
+    """A mask over about the latest `share` of rows. Equal times stay together.
+
+    A group's time is that of its first row, so every held-out row is from after the cut.
+    """
+    if groups is not None:
+        first = np.full(groups.max() + 1, np.inf)
+        np.minimum.at(first, groups, times)
+        times = first[groups]
+    distinct, counts = np.unique(times, return_counts=True)
+    if len(distinct) < 2:
+        what = "row has" if groups is None else "group begins at"
+        raise InputError(
+            f"Every {what} the same time, so none is the latest. Leave out --time or --ordered."
+        )
+    later = len(times) - counts.cumsum()[:-1]
+    return times > distinct[np.abs(later - share * len(times)).argmin()]
+
+
+def stratified_folds(
+    positive: np.ndarray, folds: int, seed: int, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Each row's fold, from 0."""
+    return (_places(positive, groups, [seed, 1]) * folds).astype(np.intp)
+
+
+def every_fold_has_both(fold_of: np.ndarray, positive: np.ndarray, folds: int) -> bool:
+    return all(len(np.unique(fold_of[members])) == folds for members in (positive, ~positive))

@@ -1,0 +1,50 @@
+"""evoroc's threads, and keeping BLAS's out of their way."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from threadpoolctl import threadpool_limits
+
+
+def thread_count(threads: int | None) -> int:
+    """As asked, or the cores that this process may use, a container's limit included."""
+    if threads is not None:
+        return threads
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+class _BlasHold:
+    """The limit is process-wide, so overlapping fits share one: the last to end lifts it."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        import scipy.linalg  # noqa: F401  (SciPy's own BLAS can only be limited once loaded)
+
+        with self._lock:
+            if self._holders == 0:
+                self._limit = threadpool_limits(limits=1, user_api="blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if self._holders == 0:
+                    self._limit.restore_original_limits()
+
+
+# With one BLAS thread, sums are added in one order, so no result depends on the core count.
+single_threaded_blas = _BlasHold()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=single_threaded_blas.reset)
