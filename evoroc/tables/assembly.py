@@ -9,7 +9,7 @@ from evoroc.errors import InputError
 from evoroc.tables.cells import Block, Cells, RawTable
 from evoroc.tables.conversion import Converter, StoredColumns
 from evoroc.tables.features import type_features
-from evoroc.tables.inference import guess_column
+from evoroc.tables.inference import guess_values
 from evoroc.tables.joining import OutcomeFile
 from evoroc.tables.labels import Outcomes, guess_label, label_candidates, read_outcomes
 from evoroc.tables.names import find_column, is_id_name, look_up
@@ -175,7 +175,7 @@ class Assembly:
 
     def _times(self, block: Block, name: str) -> np.ndarray:
         table = self._table
-        guess = guess_column(name, block.cells[name])
+        guess = guess_values(name, block.cells[name])
         if guess.readings is None:
             example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
             raise InputError(

@@ -32,8 +32,8 @@ class _Tally:
     examples: list[str] = field(default_factory=list)
     infinite: int = 0
     infinite_place: int = 0
-    percent: int = 0
-    bare: int = 0  # neither zero nor with a percent sign
+    percent: int = 0  # with the sign, zeros apart
+    nonzero: int = 0  # all but zeros, with a percent sign or without
 
 
 class Converter:
@@ -85,7 +85,8 @@ class Converter:
             values = narrowed(np.where(infinite, np.nan, values))
         readable = cells.size - int(np.isnan(values).sum())
         tally.readable += readable
-        tally.bare += readable - int((values == 0).sum())
+        if column.unit == "percent":
+            tally.nonzero += readable - int((values == 0).sum())
         return values
 
     def warnings(self) -> list[str]:
@@ -101,7 +102,7 @@ class Converter:
                     f"{subject} has {counted(tally.infinite, 'infinite value')}, first on {unit} "
                     f"{tally.infinite_place}. Read as missing."
                 )
-            if column.unit == "percent" and (unsigned := tally.bare - tally.percent) > 0:
+            if column.unit == "percent" and (unsigned := tally.nonzero - tally.percent) > 0:
                 found.append(
                     f"{subject} holds percentages, but {counted(unsigned, 'cell')}"
                     " had no % sign. There 12 was read as 12%, and 0.12 as 0.12%."

@@ -1,33 +1,38 @@
 """CSV and TSV files, streamed.
 
 Polars reads each block of lines. It pads short rows and names no lines, so a block that it cannot
-be shown to have read exactly goes through the standard library's reader, which does neither.
+be shown to have read exactly goes through the standard library's reader instead.
 """
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
 from evoroc.tables import text
+from evoroc.tables.bad_rows import BROKEN_QUOTES, BadRows
 from evoroc.tables.columnar import Rows
 from evoroc.tables.dialect import excel_hint, find_dialect
-from evoroc.tables.layout import EDGE_ROWS, Row, footer_length
-from evoroc.tables.limits import LONGEST_CELL, LONGEST_LINE
+from evoroc.tables.layout import EDGE_ROWS, Row, filled, footer_length
+from evoroc.tables.limits import LONGEST_LINE
 from evoroc.tables.options import Source
 from evoroc.tables.page import PageTable
-from evoroc.tables.wording import counted, places
-from evoroc.tables.words import is_missing
+from evoroc.tables.plain_numbers import PlainNumbers
 
-_TOP = 2**18  # characters that are searched for the header
-_NAMED_BAD_ROWS = 12
-_WHOLE = re.compile(r"-?[0-9]{1,18}")
-_POINTED = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_CLEARLY_POINTED = re.compile(r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$).*\.")
+_EDGE = 2**18  # characters at each end, for the header and the footer
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    frame: pl.DataFrame
+    offsets: np.ndarray  # each row's line within the block
+    line_count: int
+    unfinished: str = ""  # a last record that the next block completes
 
 
 class DelimitedTable(PageTable):
@@ -38,68 +43,53 @@ class DelimitedTable(PageTable):
         super().__init__(source.path.name)
         self._source = source
         self._encoding = source.encoding or text.detect_encoding(source.path)
-        with closing(text.read_blocks(source.path, self._encoding, _TOP)) as blocks:
-            top = next(blocks, "") + next(blocks, "")
-        hint = excel_hint(top)
-        if hint:
+        with closing(text.read_blocks(source.path, self._encoding, _EDGE)) as blocks:
+            top = "".join(islice(blocks, 2))
+        if hint := excel_hint(top):
             top = top[top.index("\n") :]
         self._dialect = find_dialect(top, source.separator or hint)
         self.semicolons = self._dialect.separator == ";"
-        lines = top.split("\n", 10 * EDGE_ROWS)[:-1]
-        records = [
-            record
-            for record, _ in zip(self._dialect.records(lines), range(EDGE_ROWS), strict=False)
-        ]
-        rows = [record.cells or [] for record in records]
-        if lines and records[0].cells is None and not any(rows):
-            raise self._refusal([1], 1, self._fault(None))
+        self._read_top(top.split("\n")[:-1])
+        self.expected_rows = source.path.stat().st_size * top.count("\n") // len(top)
+
+    def _read_top(self, lines: list[str]) -> None:
+        records = list(islice(self._dialect.records(lines), EDGE_ROWS))
+        # A header with broken quotes must not pass for a title, nor the row below it for a header.
+        rows = [r.cells or lines[r.start].split(self._dialect.separator) for r in records]
         index = self.take_header(rows)
-        if index and records[index - 1].cells is None and len(rows[index]) > 1:
-            self._refuse_broken_header(lines[records[index - 1].start], index)
+        if records[index].cells is None:
+            line = records[index].start + 1
+            raise InputError(f"{self.name}: line {line} {BROKEN_QUOTES}. Mend the header.")
         self._header_lines = records[index].end
-        self._measure([row for row in rows[index + 1 :] if any(map(str.strip, row))])
-
-    def _refuse_broken_header(self, line: str, number: int) -> None:
-        if line.count(self._dialect.separator) >= len(self.header) - 1:
-            raise InputError(f"{self.name}: line {number} {self._fault(None)}. Mend the header.")
-
-    def _measure(self, rows: list[Row]) -> None:
-        """Learn from the first rows how many cells a row has, and which are plain numbers."""
-        self._needed = max(self.columns.values()) + 1
-        # Past the last name, a column that is mostly empty comes from a trailing separator.
-        self._width = self._needed
-        for position in range(self._needed, len(self.header)):
-            if 2 * sum(bool("".join(row[position : position + 1]).strip()) for row in rows) > len(
-                rows
-            ):
-                self._width = position + 1
-        if self._width == self._needed and len(self.columns) == self._needed:
-            self.warnings.pop("unnamed", None)
-        usual = Counter(map(len, rows)).most_common(1)
+        data: list[Row] = [row for row in rows[index + 1 :] if filled(row)]
+        # A row must reach the last named column, and have nothing past the last one in use.
+        self._named_width = max(self.columns.values()) + 1
+        self._width = max(self._named_width, self.used_width)
+        usual = Counter(map(len, data)).most_common(1)
         self._usual_width = max(usual[0][0] if usual else 0, self._width)
-        self._samples = [row for row in rows if len(row) == self._usual_width]
+        self._first_rows = [row for row in data if len(row) == self._usual_width]
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Rows]:
         self.empty_rows = 0
-        self._bad_lines: list[int] = []
-        self._bad_count = 0
-        self._types, self._nulls = self._plain_types(set(names) - set(as_text))
+        bad = BadRows(self.name, self._width, self._dialect.separator)
+        numeric = [self.columns[name] for name in names if name not in as_text]
+        plain = PlainNumbers(self._usual_width, numeric, self._first_rows)
         line, unfinished = self._header_lines + 1, ""
         for block, last in self._data_blocks():
-            block = unfinished + block
-            unfinished = ""
-            if not block:
+            if not (block := unfinished + block):
                 continue
-            parsed = self._parse_quickly(block)
-            if parsed is None:
-                parsed, unfinished = self._parse_exactly(block, line, last)
-            frame, offsets, line_count = parsed
-            if self._source.skip_bad_rows or not self._bad_count:
-                yield self.data_rows(frame, line + offsets, names)
-            elif self._bad_count > _NAMED_BAD_ROWS:
+            parsed = self._parse_quickly(block, plain) or self._parse_exactly(
+                block, line, last, bad
+            )
+            if self._source.skip_bad_rows or not bad.count:
+                yield self.data_rows(parsed.frame, line + parsed.offsets, names)
+            elif bad.too_many_to_name:
                 break
-            line += line_count
-        self._report_bad_rows()
+            line, unfinished = line + parsed.line_count, parsed.unfinished
+        if bad.count and not self._source.skip_bad_rows:
+            raise bad.refusal()
+        if bad.count:
+            self.warnings["bad rows"] = bad.warning()
 
     def _data_blocks(self) -> Iterator[tuple[str, bool]]:
         """The text between the header and the footer, and whether each block is the last."""
@@ -110,164 +100,91 @@ class DelimitedTable(PageTable):
             if len(pieces := held.split("\n", self._header_lines)) > self._header_lines:
                 held = pieces[-1]
                 break
-        whole_file = True
         for block in blocks:
             # A short last block joins the one before, so that the footer lies in one piece.
-            if len(block) < min(text.BLOCK, _TOP):
+            if len(block) < min(text.BLOCK, _EDGE):
                 held += block
             else:
                 yield held, False
-                held, whole_file = block, False
-        yield self._without_footer(held, whole_file), True
+                held = block
+        yield self._without_footer(held), True
 
-    def _without_footer(self, block: str, whole_file: bool) -> str:
-        lines = block.rstrip("\n\x1a").rsplit("\n", EDGE_ROWS)
+    def _without_footer(self, block: str) -> str:
+        if not (end := len(block.rstrip(f"\n \x1a{self._dialect.separator}"))):
+            return ""
+        lines = block[: block.index("\n", end)].rsplit("\n", EDGE_ROWS)
         start = max(len(lines) - EDGE_ROWS, 0)
-        # A line with an odd quote may end a cell of several lines: nothing above it is a footer.
-        odd = [i for i in range(start, len(lines)) if lines[i].count(self._dialect.quote) % 2]
+        # A line with an odd quote may end a cell of several lines: only below it is a line a row.
+        odd = [at for at in range(start, len(lines)) if lines[at].count(self._dialect.quote) % 2]
         start = odd[-1] + 1 if odd else start
-        rows = [next(self._dialect.records([line])).cells or [line, line] for line in lines[start:]]
-        context = [self.header, self.header] if start or not whole_file else [self.header]
-        length = min(footer_length([*context, *rows]), len(rows))
+        records = (next(self._dialect.records([line])) for line in lines[start:])
+        rows = [self.header if record.cells is None else record.cells for record in records]
+        above = [self.header, *self._first_rows[: 1 if start else 0]]
+        length = min(footer_length([*above, *rows]), len(rows))
         self.note_footer(rows[len(rows) - length :])
-        body = "\n".join(lines[: len(lines) - length])
-        return body + "\n" if body else ""
+        return "\n".join([*lines[: len(lines) - length], ""])
 
-    def _plain_types(self, wanted: set[str]) -> tuple[dict[str, type[pl.DataType]], dict[str, str]]:
-        """Types for the columns that begin as plain numbers, and their spellings of missing."""
-        types: dict[str, type[pl.DataType]] = {
-            str(at): pl.String for at in range(self._usual_width)
-        }
-        nulls = {}
-        for name in wanted:
-            position = self.columns[name]
-            cells = {row[position] for row in self._samples} - {""}
-            words = [cell for cell in cells if not _POINTED.fullmatch(cell)]
-            cells = cells.difference(words)
-            if not cells or len(words) > 1 or not all(map(is_missing, words)):
-                continue
-            if all(map(_WHOLE.fullmatch, cells)):
-                types[str(position)] = pl.Int64
-            elif any(map(_CLEARLY_POINTED.match, cells)):
-                types[str(position)] = pl.Float64
-            if words:
-                nulls[str(position)] = words[0]
-        return types, nulls
-
-    def _parse_quickly(self, block: str) -> tuple[pl.DataFrame, np.ndarray, int] | None:
-        """The rows, their lines within the block and its line count; None if there is doubt."""
-        separator, quote = self._dialect.separator, self._dialect.quote
-        quoted = quote in block
-        if self._dialect.padded or (quoted and block.count(quote) % 2):
+    def _parse_quickly(self, block: str, plain: PlainNumbers) -> _Parsed | None:
+        """None wherever there is doubt."""
+        separator, quoted = self._dialect.separator, self._dialect.quote in block
+        if self._dialect.padded or (quoted and self._dialect.has_stray_quote(block)):
             return None
-        frame = self._read(block)
+        frame = self._read(block, plain.types, plain.nulls)
         if frame is None:
-            return None
-        texts = [column for column in frame.get_columns() if column.dtype == pl.String]
-        if frame.to_series(-1).has_nulls():
-            inside = sum(c.str.count_matches(separator, literal=True).sum() for c in texts)
+            if (frame := self._read(block, plain.as_text, plain.nulls)) is None:
+                return None
+            plain.revise(frame)
+            if (typed := self._read(block, plain.types, plain.nulls)) is not None:
+                frame = typed
+        columns = frame.get_columns()
+        texts = [column for column in columns if column.dtype == pl.String]
+        if columns[-1].has_nulls():  # some rows may have been padded
+            inside = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in texts)
             if block.count(separator) - inside != frame.height * (frame.width - 1):
                 return None
-        if any(column.str.len_bytes().sum() for column in frame.get_columns()[self._width :]):
+        if any(column.str.len_bytes().sum() for column in columns[self._width :]):
             return None
-        if not quoted:
-            return frame, np.arange(frame.height), frame.height
+        if plain.nulls and self.empty_mask(frame).any():  # a row of NA is not an empty row
+            return None
         spans = np.ones(frame.height, np.int64)
-        if (line_count := block.count("\n")) != frame.height:
+        if quoted and block.count("\n") != frame.height:
             for column in texts:
                 spans += column.str.count_matches("\n", literal=True).fill_null(0).to_numpy()
-        # Polars and the standard library differ over a quote in the middle of a bare cell.
-        if spans.sum() != line_count or _stray_quote(block, separator, quote):
-            return None
-        return frame, np.cumsum(spans) - spans, line_count
+        return _Parsed(frame, np.cumsum(spans) - spans, int(spans.sum()))
 
-    def _read(self, block: str) -> pl.DataFrame | None:
+    def _read(
+        self, block: str, types: Mapping[str, type[pl.DataType]], nulls: dict[str, str]
+    ) -> pl.DataFrame | None:
         # Our own header keeps Polars from taking the first bytes for a packed file's signature.
-        data = (self._dialect.separator.join(self._types) + "\n" + block).encode(errors="replace")
-        for types in (self._types, dict.fromkeys(self._types, pl.String)):
-            try:
-                return pl.read_csv(
-                    data,
-                    schema=types,
-                    separator=self._dialect.separator,
-                    quote_char=self._dialect.quote,
-                    null_values=self._nulls or None,
-                )
-            except pl.exceptions.PolarsError:
-                continue
-        return None
+        header = self._dialect.separator.join(types)
+        try:
+            return pl.read_csv(
+                f"{header}\n{block}".encode(errors="replace"),
+                schema=types,
+                separator=self._dialect.separator,
+                quote_char=self._dialect.quote,
+                null_values=nulls or None,
+            )
+        except pl.exceptions.PolarsError:
+            return None
 
-    def _parse_exactly(
-        self, block: str, first_line: int, last: bool
-    ) -> tuple[tuple[pl.DataFrame, np.ndarray, int], str]:
-        """As `_parse_quickly`, and the text of a last record that the next block finishes."""
+    def _parse_exactly(self, block: str, first_line: int, last: bool, bad: BadRows) -> _Parsed:
         lines = block.split("\n")[:-1]
         rows, offsets, used, unfinished = [], [], len(lines), ""
         for record in self._dialect.records(lines):
             cells = record.cells
             if record.open_ended and not last:
-                rest = "\n".join(lines[record.start :]) + "\n"
+                rest = "\n".join([*lines[record.start :], ""])
                 if len(rest) < LONGEST_LINE:
                     used, unfinished = record.start, rest
                     break
-            if cells is not None and len(cells) < 2 <= self._needed and not "".join(cells).strip():
-                continue
-            if cells is None or not self._fits(cells):
-                self._note_bad_row(first_line + record.start, cells)
-                continue
-            rows.append(cells[: self._width] + [""] * (self._width - len(cells)))
-            offsets.append(record.start)
+            if cells is not None and len(cells) < self._named_width and not filled(cells):
+                self.empty_rows += self._width == 1  # elsewhere a blank line is no row at all
+            elif cells is None or len(cells) < self._named_width or filled(cells[self._width :]):
+                bad.add(first_line + record.start, cells)
+            else:
+                rows.append(cells[: self._width] + [""] * (self._width - len(cells)))
+                offsets.append(record.start)
         columns = zip(*rows, strict=True) if rows else [()] * self._width
-        frame = pl.DataFrame(
-            [pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)]
-        )
-        return (frame, np.array(offsets, np.int64), used), unfinished
-
-    def _fits(self, cells: list[str]) -> bool:
-        if len(cells) < self._needed:
-            return not "".join(cells).strip()
-        return not "".join(cells[self._width :]).strip()
-
-    def _note_bad_row(self, line: int, cells: list[str] | None) -> None:
-        if not self._bad_count:
-            self._first_fault = self._fault(cells)
-        self._bad_count += 1
-        if len(self._bad_lines) < _NAMED_BAD_ROWS:
-            self._bad_lines.append(line)
-
-    def _fault(self, cells: list[str] | None) -> str:
-        if cells is None:
-            return (
-                "has a quote out of place, or a cell longer than the limit of "
-                f"{LONGEST_CELL:,} characters"
-            )
-        return f"has {counted(len(cells), 'cell')} where the header has {self._width}"
-
-    def _report_bad_rows(self) -> None:
-        if not self._bad_count:
-            return
-        if not self._source.skip_bad_rows:
-            raise self._refusal(self._bad_lines, self._bad_count, self._first_fault)
-        self.warnings["bad rows"] = (
-            f"{self.name}: skipped {counted(self._bad_count, 'broken row')}, on "
-            f"{places('line', self._bad_lines, self._bad_count)}."
-        )
-
-    def _refusal(self, lines: list[int], count: int, fault: str) -> InputError:
-        more = " and more" if count > len(lines) else ""
-        others = f" Also broken: {places('line', lines[1:])}{more}." if lines[1:] else ""
-        separator = (
-            f" If {self._dialect.separator!r} is not the separator, name it with --separator."
-        )
-        return InputError(
-            f"{self.name}: line {lines[0]} {fault}.{others} Mend the file, or leave such rows out "
-            f"with --skip-bad-rows.{separator if more else ''}"
-        )
-
-
-def _stray_quote(block: str, separator: str, quote: str) -> bool:
-    """Whether a quoted stretch begins or ends in the middle of a cell."""
-    data = np.frombuffer(f"\n{block}".encode(errors="replace"), np.uint8)
-    quotes = np.flatnonzero(data == ord(quote))
-    borders = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
-    return not np.isin(borders, [ord(separator), ord(quote), ord("\n")]).all()
+        frame = pl.DataFrame([pl.Series(str(at), c, pl.String) for at, c in enumerate(columns)])
+        return _Parsed(frame, np.array(offsets, np.int64), used, unfinished)

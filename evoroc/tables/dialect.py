@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from evoroc.errors import InputError
 
 _SEPARATORS = (",", ";", "\t", "|")
@@ -48,6 +50,14 @@ class Dialect:
             except csv.Error as error:
                 yield Record(start, start + 1, None, open_ended="end of data" in str(error))
                 start += 1
+
+    def has_stray_quote(self, block: str) -> bool:
+        """Whether a quote is left open, or stands inside a bare cell, where readers disagree."""
+        data = np.frombuffer(f"\n{block}".encode(errors="replace"), np.uint8)
+        quotes = np.flatnonzero(data == ord(self.quote))
+        borders = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+        allowed = [ord(self.separator), ord(self.quote), ord("\n")]
+        return len(quotes) % 2 == 1 or not np.isin(borders, allowed).all()
 
 
 def excel_hint(text: str) -> str | None:

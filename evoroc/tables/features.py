@@ -7,7 +7,7 @@ import numpy as np
 
 from evoroc.tables.cells import Block
 from evoroc.tables.conversion import Converter
-from evoroc.tables.inference import Guess, are_serial_numbers, guess_column, is_running_number
+from evoroc.tables.inference import Guess, guess_column, is_running_number
 from evoroc.tables.limits import MOST_CATEGORIES
 from evoroc.tables.names import is_id_name
 from evoroc.tables.schema import Column
@@ -53,9 +53,8 @@ def type_features(
         column = guess.column
         if guess.readings is not None:
             column, numbers = converter.learn(column, guess.readings, block.places)
-            column = _screen_numbers(column, numbers, features)
-            if column.kind != "ignored":
-                features.values[name] = numbers
+            features.values[name] = numbers
+            _screen_numbers(column, numbers, features)
         elif column.kind == "category" and len(cells.texts) <= MOST_CATEGORIES:
             features.values[name] = cells.categories()
         elif column.kind == "category":
@@ -66,13 +65,11 @@ def type_features(
     return features
 
 
-def _screen_numbers(column: Column, numbers: np.ndarray, features: Features) -> Column:
+def _screen_numbers(column: Column, numbers: np.ndarray, features: Features) -> None:
     if column.kind != "number":
-        return column
+        return
     name = quoted(column.name)
-    if is_id_name(column.name) and column.unit is None:
-        if are_serial_numbers(numbers[~np.isnan(numbers)]):
-            return Column(column.name, "ignored", reason="id")
+    if is_id_name(column.name) and column.unit is None and column.decimal is None:
         features.warnings.append(
             f"Column {name} is named like an id, but has repeats and is used as a number. "
             "If it is a code, pass it to --id, --group, --categorical or --drop."
@@ -82,14 +79,13 @@ def _screen_numbers(column: Column, numbers: np.ndarray, features: Features) -> 
             f"Column {name} is a running number, which says nothing about new rows. "
             "Pass it to --id or --drop."
         )
-    return column
 
 
 def _announce(column: Column, features: Features) -> None:
     name = quoted(column.name)
     if column.reason == "id":
         features.ids.append(column.name)
-        features.notes.append(f"Column {name} has another value in every row: set aside as an id.")
+        features.notes.append(f"Column {name} differs from row to row: set aside as an id.")
     elif column.reason == "too many values":
         features.warnings.append(
             f"Column {name} has more than the limit of {MOST_CATEGORIES:,} categories: set aside."

@@ -14,6 +14,8 @@ from evoroc.tables.limits import check_cell_length
 from evoroc.tables.names import name_columns
 from evoroc.tables.words import fold
 
+_NUMBER = (float, int, Real, Decimal)
+
 
 def _is(value: object, library: str, *classes: str) -> bool:
     """Without importing the library: a caller who holds such a value has done so already."""
@@ -127,7 +129,8 @@ def _object_cells(values: list[Any], name: str, as_text: bool) -> Cells:
         if not isinstance(value, str):
             if value is None:
                 continue
-            if isinstance(value, float | int | Real | Decimal) and not as_text:
+            # True stays a word, as it is in a file, in case the column has other words.
+            if not as_text and isinstance(value, _NUMBER) and not isinstance(value, bool):
                 numbers[row] = float(value)
                 continue
             value = _text_of(value, name, row)

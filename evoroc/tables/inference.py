@@ -1,5 +1,6 @@
 """Decides what kind of column some cells make. Only training does this."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from evoroc.tables.cells import Cells
 from evoroc.tables.limits import MOST_CATEGORIES
+from evoroc.tables.names import is_id_name
 from evoroc.tables.readings import Readings, read_texts, read_truth
 from evoroc.tables.schema import Column
-from evoroc.tables.words import are_truth_values, category_key, is_missing
+from evoroc.tables.words import are_truth_values, category_key, fold, is_missing
 
 _STRAY_SHARE = 0.05  # of the filled cells may be any words
 _FEW_WORDS = 3  # placeholders such as "unknown", which may fill more cells than that:
@@ -17,7 +19,9 @@ _PLACEHOLDER_SHARE = 0.25  # this share,
 _MANY_NUMBERS = 20  # or any share beside this many distinct values
 _COMMON = 5  # rows
 _FEWEST_RUNNING_ROWS = 20
+_FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]\d*\s*")
 _TRUTH_SPELLINGS = 100
+_FEW_TEXTS = 1000
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,13 @@ class Guess:
 
 
 def guess_column(name: str, cells: Cells) -> Guess:
+    if is_id_name(name) and _mostly_differ(cells):
+        return Guess(Column(name, "ignored", reason="id"))
+    return guess_values(name, cells)
+
+
+def guess_values(name: str, cells: Cells) -> Guess:
+    """By the cells alone, whatever the name suggests."""
     if not cells.ready_count and all(map(is_missing, cells.texts)):
         return Guess(Column(name, "ignored", reason="empty"))
     if _spells_truth(cells):
@@ -81,32 +92,44 @@ def _read_if_mostly(kind: str, cells: Cells) -> Readings | None:
     return readings if varied or placeholders else None
 
 
+def _distinct_count(cells: Cells) -> int:
+    if cells.numbers is None or not cells.ready_count:
+        return len(cells.texts)
+    ordered = np.sort(cells.numbers)[: cells.ready_count]
+    # Past 2^53 a float cannot tell neighbouring ids apart.
+    steps = (ordered[1:] != ordered[:-1]) | (ordered[1:] >= 2**53)
+    return len(cells.texts) + 1 + int(steps.sum())
+
+
 def _all_differ(cells: Cells) -> bool:
     repeated = cells.texts_where(cells.counts > 1)
     if not all(map(is_missing, repeated)):
         return False
-    if cells.numbers is not None and not _distinct(cells.numbers[~np.isnan(cells.numbers)]):
-        return False
-    return 2 * (len(cells.texts) - len(repeated) + cells.ready_count) > cells.size
+    # In a short table, stray spaces and capitals alone can make every row differ.
+    if len(cells.texts) <= _FEW_TEXTS:
+        words = [fold(text) for text in cells.texts if not is_missing(text)]
+        if len(set(words)) < len(words):
+            return False
+    filled = len(cells.texts) + cells.ready_count
+    return _distinct_count(cells) == filled and 2 * (filled - len(repeated)) > cells.size
 
 
-def _distinct(numbers: np.ndarray) -> bool:
-    ordered = np.sort(numbers)
-    # Past 2^53 a float cannot tell neighbouring ids apart.
-    return bool(((ordered[1:] != ordered[:-1]) | (ordered[1:] >= 2**53)).all())
-
-
-def are_serial_numbers(numbers: np.ndarray) -> bool:
-    """Whole numbers, another in every row."""
-    return all(
-        (part == np.floor(part)).all() and _distinct(part) for part in (numbers[:1000], numbers)
-    )
+def _mostly_differ(cells: Cells) -> bool:
+    """And not as measurements do, by their fractions."""
+    fractions = sum(bool(_FRACTION.fullmatch(text)) for text in cells.texts[:_FEW_TEXTS])
+    if cells.numbers is not None:
+        fractions += int((cells.numbers > np.floor(cells.numbers)).sum())
+    sampled = min(len(cells.texts), _FEW_TEXTS) + cells.ready_count
+    return 2 * fractions <= sampled and 2 * _distinct_count(cells) > cells.size
 
 
 def is_running_number(numbers: np.ndarray) -> bool:
-    """Serial numbers with few gaps, in any order."""
+    """Whole numbers with few gaps and no repeats, in any order."""
     return (
         len(numbers) >= _FEWEST_RUNNING_ROWS
-        and are_serial_numbers(numbers)
+        and all(
+            (part == np.floor(part)).all() and (np.diff(np.sort(part)) > 0).all()
+            for part in (numbers[:1000], numbers)
+        )
         and float(numbers.max()) - float(numbers.min()) < 2 * len(numbers)
     )

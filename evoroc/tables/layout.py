@@ -78,12 +78,11 @@ def _is_footer(row: Row, above: Sequence[Row]) -> bool:
     position = list(row).index(cells[0])
     word = fold(cells[0])
     column = [fold(other[position]) for other in above if len(other) > position and filled(other)]
-    if word in column:
-        return False  # a category that happens to be called "Total"
+    if len(column) < 2 or word in column:
+        return False  # the only row, or a category that happens to be called "Total"
     if _TOTAL.fullmatch(word):
-        sums = all(is_number(cell) or is_missing(cell) for cell in cells[1:])
-        return sums and len(column) > 1
+        return all(is_number(cell) or is_missing(cell) for cell in cells[1:])
     # An id may have several words too, so a footnote must also stand apart from the rows.
     apart = not filled(above[-1]) or len(row) == 1 or not any(" " in cell for cell in column[1:])
     alone = len(cells) == 1 and any(len(filled(other)) > 1 for other in above)
-    return alone and apart and bool(_FOOTNOTE.fullmatch(word))
+    return alone and position == 0 and apart and bool(_FOOTNOTE.fullmatch(word))

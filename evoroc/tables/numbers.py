@@ -3,6 +3,8 @@
 import re
 from math import inf, nan
 
+from evoroc.tables.words import tidy
+
 _CURRENCY = (
     r"(?:(?:US|AU|CA|NZ|HK|[ACRS])?\$|[¢£¥\u20a0-\u20c0]|zł|Kč|kr\.?|Rs\.?"
     r"|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR)"
@@ -12,16 +14,16 @@ _DRESSED = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?:[eE](?P<exponent>[-+]?[0-9]{1,4}))?"
     rf"(?P<after>-)? ?(?:(?P<percent>%)|{_CURRENCY})?(?P<closed>\))?"
 )
-_PLAIN_SIGNS = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ")
+_FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
+_PLAIN_SIGNS = _FULL_WIDTH | str.maketrans("−–’￥", "--'¥")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
 
 
 def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
-    # Groups of two are India's lakhs and crores.
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    if decimal == ",":
-        grouped = grouped.partition("|")[0]
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+"
+    if decimal == ".":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # India's lakhs and crores
     return re.compile(rf"({grouped}|\d*)(?:[{decimal}](\d*))?")
 
 
@@ -34,7 +36,7 @@ def read_number(text: str) -> tuple[float, float]:
 
     '2,5' is (NaN, 2.5), '1,234' is (1234, 1.234), '($7)' is (-7, -7) and '12%' is (12, 12).
     """
-    text = text.translate(_PLAIN_SIGNS).strip()
+    text = text.strip() if text.isascii() else tidy(text.translate(_PLAIN_SIGNS))
     # Exports write ="12" or '12 to keep a spreadsheet from reformatting the cell.
     text = text[2:-1] if text.startswith('="') and text.endswith('"') else text.removeprefix("'")
     if _INFINITE.fullmatch(text):

@@ -1,5 +1,6 @@
 """What CSV files and worksheets share: a header to find, and rows that hold no data."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,18 +9,22 @@ import polars as pl
 from evoroc.tables.columnar import BatchedTable, Rows
 from evoroc.tables.layout import Row, filled, find_header
 from evoroc.tables.names import name_columns
+from evoroc.tables.numbers import is_number
 from evoroc.tables.wording import counted, quoted
 
 
 class PageTable(BatchedTable):
     header: Row
+    used_width: int  # up to the last column that most rows fill, named or not
 
     def take_header(self, top: Sequence[Row]) -> int:
         """Name the columns from the top rows, and return the header's index among them."""
         index = find_header(self.name, top)
         self.header = top[index]
-        used = {at for row in top[index + 1 :] for at, cell in enumerate(row) if cell.strip()}
-        name_columns(self, self.header, empty=set(range(len(self.header))) - used)
+        data = [row[: len(self.header)] for row in top[index + 1 :] if filled(row)]
+        fills = Counter(at for row in data for at, cell in enumerate(row) if cell.strip())
+        self.used_width = max((at + 1 for at in fills if 2 * fills[at] > len(data)), default=0)
+        name_columns(self, self.header, empty=set(range(len(self.header))) - fills.keys())
         if titles := sum(bool(filled(row)) for row in top[:index]):
             self.notes["titles"] = f"{self.name}: skipped {counted(titles, 'title row')}."
         return index
@@ -31,11 +36,17 @@ class PageTable(BatchedTable):
                 f"end ({', '.join(starts)})."
             )
 
+    @staticmethod
+    def empty_mask(frame: pl.DataFrame) -> np.ndarray:
+        return _rows_equal_to([""] * frame.width, frame.get_columns())
+
     def data_rows(self, frame: pl.DataFrame, places: np.ndarray, names: Sequence[str]) -> Rows:
         """Without empty rows, and without the header's copies in files that were joined."""
         columns = frame.get_columns()
-        empty = _rows_equal_to([""] * len(columns), columns)
+        empty = self.empty_mask(frame)
         repeats = _rows_equal_to(self.header, columns)
+        if repeats.any() and sum(not is_number(name) for name in self.columns) < 2:
+            repeats[:] = False  # a header such as 0, 1, 2 can equal a real row
         self.empty_rows += int(empty.sum())
         if repeats.any():
             self.warnings.setdefault(

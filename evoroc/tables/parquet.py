@@ -22,6 +22,7 @@ class ParquetTable(BatchedTable):
             header = self._scan.collect_schema().names()
             self._size = self._scan.select(pl.len()).collect().item()
         name_columns(self, header)
+        self.expected_rows = self._size
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Rows]:
         # By position, since Polars takes some names for patterns.

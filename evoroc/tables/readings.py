@@ -35,7 +35,7 @@ class Readings:
     def ambiguous(self) -> np.ndarray:
         """By text: readable both ways, with different results."""
         first, second = self.values[:, 0], self.values[:, 1]
-        return np.less(first, second) | np.greater(first, second)
+        return (first != second) & ~np.isnan(self.values).any(axis=1)
 
     @cached_property
     def shown(self) -> set[str]:
@@ -49,7 +49,7 @@ class Readings:
     def by_text(self, convention: str | None) -> np.ndarray:
         """Each text's value. The convention decides only the ambiguous ones."""
         second = convention == CONVENTIONS[self.kind][1]
-        preferred, other = self.values.T[::-1] if second else self.values.T
+        preferred, other = self.values[:, int(second)], self.values[:, int(not second)]
         return np.where(np.isnan(preferred), other, preferred)
 
 

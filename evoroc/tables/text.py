@@ -13,7 +13,7 @@ from evoroc.tables.limits import LONGEST_LINE, check_unpacked
 
 BLOCK = 4 * 2**20  # characters
 _SAMPLE = 2**18  # bytes
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 
 
 class _Unpacking(io.RawIOBase):
@@ -56,15 +56,11 @@ def detect_encoding(path: Path) -> str:
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample))
     if found["encoding"] is None:
-        raise _not_text(path)
+        raise InputError(
+            f"{path.name} holds NUL or other binary bytes: it is damaged, or is not a CSV, gzip, "
+            "Parquet or Excel file. If it is text in a rare encoding, name that with --encoding."
+        )
     return found["encoding"]
-
-
-def _not_text(path: Path) -> InputError:
-    return InputError(
-        f"{path.name} is not a table in CSV, gzip, Parquet or Excel form. "
-        "If it is text in a rare encoding, name that with --encoding."
-    )
 
 
 def read_blocks(path: Path, encoding: str, size: int) -> Generator[str, None, None]:
@@ -87,7 +83,10 @@ def read_blocks(path: Path, encoding: str, size: int) -> Generator[str, None, No
                     )
                 block += rest
                 if "\0" in block:
-                    raise _not_text(path)
+                    raise InputError(
+                        f"{path.name} has NUL characters, so it is damaged or not {encoding} text. "
+                        "Export it again, or name its encoding with --encoding."
+                    )
                 yield block if block.endswith("\n") else block + "\n"
                 block = stream.read(size)
         except UnicodeError as error:

@@ -3,7 +3,8 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,20 +47,24 @@ class WorkbookTable(PageTable):
         self.note_footer(bottom[len(bottom) - footer :])
         self._page = page[start : page.height - footer]
         self._places = start + 1 + np.arange(self._page.height)
-        self._typed = self._page.clone()
-        if self._page.is_empty():
+        self._numbers: dict[int, pl.Series] = {}
+        if self._page.height:
+            rows = {"skip_rows": start, "n_rows": self._page.height}
+            self._restore_numbers(partial(book.load_sheet, sheet, header_row=None, **rows))
+
+    def _restore_numbers(self, load: Callable[..., Any]) -> None:
+        """As text a number is cut to nine decimals, and 1.234 could be taken for thousands."""
+        floats = load(dtypes="float").to_polars()
+        positions = [at for at, column in enumerate(floats) if column.count()]
+        if not positions:
             return
-        # As text a number loses digits, and 1.234 could be taken for a thousand and more.
-        typed = book.load_sheet(
-            sheet,
-            header_row=None,
-            skip_rows=start,
-            n_rows=self._page.height,
-            schema_sample_rows=None,
-        ).to_polars()
-        for position, (column, text) in enumerate(zip(typed, self._page, strict=True)):
+        typed = load(use_columns=positions, schema_sample_rows=None).to_polars()
+        for at, column in zip(positions, typed, strict=True):
+            text, exact = self._page.to_series(at), floats.to_series(at)
             if column.dtype.is_numeric() and column.null_count() == text.null_count():
-                self._typed.replace_column(position, column.alias(text.name))
+                self._numbers[at] = column.alias(text.name)
+            cut = (text.cast(pl.Float64, strict=False) != exact).fill_null(False)
+            self._page.replace_column(at, text.zip_with(~cut, exact.cast(pl.String)))
 
     def _choose_sheet(self, book: Any, wanted: str | None) -> tuple[str, pl.DataFrame]:
         """The sheet of that name or number; without one, the only sheet that holds a table."""
@@ -86,9 +91,9 @@ class WorkbookTable(PageTable):
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Rows]:
         self.empty_rows = 0
-        frame = self._typed.clone()
-        for name in as_text:
-            frame.replace_column(self.columns[name], self._page.to_series(self.columns[name]))
+        frame = self._page.clone()
+        for at in self._numbers.keys() - {self.columns[name] for name in as_text}:
+            frame.replace_column(at, self._numbers[at])
         yield self.data_rows(frame, self._places, names)
 
 
