@@ -62,7 +62,13 @@ class BatchedTable(RawTable):
             column = column.dt.total_microseconds() / 86_400e6
         if not as_text and (column.dtype.is_integer() or column.dtype.is_float()):
             return column
-        column = column.cast(pl.String)
+        try:
+            column = column.cast(pl.String)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise InputError(
+                f"{self.name}: column '{name}' holds a {column.dtype} value that cannot be read "
+                f"({error}). Export it again, or leave the column out with --drop."
+            ) from error
         if (column.str.len_bytes() > LONGEST_CELL).any():
             lengths = column.str.len_chars()
             row = lengths.arg_max() or 0

@@ -68,9 +68,8 @@ class Converter:
         cells, tally = readings.cells, self._tallies[column]
         ready = cells.numbers if column.kind == "number" else None
         values = np.full(cells.size, np.nan, np.float32) if ready is None else ready
-        percent = _has_percent_sign(readings)
         if cells.texts:
-            by_text = readings.by_text(convention)
+            by_text, percent = readings.by_text(convention), _has_percent_sign(readings)
             tally.percent += int(cells.counts[percent & (by_text != 0)].sum())
             if column.unit == "share":
                 # Through the decimal digits, so that 12.3% is the very float that 0.123 is.

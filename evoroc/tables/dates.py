@@ -1,8 +1,11 @@
 """A cell's text as days since 1970, read day first and month first."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from math import nan
+
+import numpy as np
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (
@@ -35,6 +38,10 @@ _ONE_ORDER = [
         rf"{_NAME}[-/ ](?P<year>\d{{4}})",
     )
 ]
+_ISO = re.compile(
+    r"([12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?)(?:(?<=.{19})(?:Z|\+00:00))?",
+    re.ASCII,
+)
 _LONGEST = 60
 _FIRST_SHORT_YEAR = 1950  # a two-digit year lies in the hundred years from here
 
@@ -55,6 +62,21 @@ def read_date(text: str) -> tuple[float, float]:
             days = _days(**parts.groupdict()) + time
             return days, days
     return nan, nan
+
+
+def read_iso_dates(texts: Sequence[str]) -> np.ndarray:
+    """What `read_date` gives for each ISO text in UTC, and NaN for the rest, but in bulk.
+
+    A column of time stamps has about as many distinct texts as rows.
+    """
+    plain = [found[1] if (found := _ISO.fullmatch(text)) else "NaT" for text in texts]
+    try:
+        stamps = np.array(plain, "datetime64[us]")
+    except ValueError:  # such as 30 February
+        return np.full(len(texts), nan)
+    days, microseconds = np.divmod(stamps.astype(np.int64), 86_400_000_000)
+    minutes, microseconds = np.divmod(microseconds, 60_000_000)
+    return np.where(np.isnat(stamps), nan, days + (60 * minutes + microseconds / 1e6) / 86_400)
 
 
 def _days(year: str, month: str, day: str = "1") -> float:

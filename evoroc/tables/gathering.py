@@ -16,6 +16,8 @@ def _encode(column: pl.Series) -> tuple[pl.Series, np.ndarray]:
     codes = np.arange(len(distinct), dtype=np.int32)
     if len(distinct) == len(column):
         return distinct, codes
+    if len(distinct) <= _FEW_TEXTS:  # an Enum is quicker to apply, but slow to build
+        return distinct, column.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
     return distinct, column.replace_strict(distinct, pl.Series(codes)).to_numpy()
 
 

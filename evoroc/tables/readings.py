@@ -8,13 +8,14 @@ from math import nan
 import numpy as np
 
 from evoroc.tables.cells import Cells
-from evoroc.tables.dates import read_date
+from evoroc.tables.dates import read_date, read_iso_dates
 from evoroc.tables.numbers import read_number
 from evoroc.tables.options import DATE_ORDERS, DECIMAL_MARKS
 from evoroc.tables.words import TRUTH, category_key, is_missing
 
 Parser = Callable[[str], tuple[float, float]]
 
+_GLANCE = 10
 CONVENTIONS = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}
 PARSERS: dict[str, Parser] = {"number": read_number, "date": read_date}
 
@@ -64,7 +65,10 @@ def read_texts(
     values = np.full((len(cells.texts), 2), nan)
     words = np.zeros(len(cells.texts), bool)
     distinct = rows = 0
-    for index, text in enumerate(cells.texts):
+    if kind == "date" and not np.isnan(read_iso_dates(cells.texts[:_GLANCE])).all():
+        values[:] = read_iso_dates(cells.texts)[:, None]
+    for index in map(int, np.flatnonzero(np.isnan(values[:, 0]))):
+        text = cells.texts[index]
         first, second = parser(text)
         if first == first or second == second:
             values[index] = first, second

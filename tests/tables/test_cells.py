@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from evoroc.tables.dates import read_date
+from evoroc.tables.dates import read_date, read_iso_dates
 from evoroc.tables.numbers import read_number
 from evoroc.tables.words import category_key
 from evoroc.tables.writing import spreadsheet_safe
@@ -60,6 +60,13 @@ def test_a_slashed_date_reads_both_ways_where_both_exist():
     assert read_date("5/6/24 6:00 PM") == (JUNE_5 + 0.75, MAY_6 + 0.75)
     assert np.isnan(read_date("25/04/2024")).tolist() == [False, True]
     assert np.isnan(read_date("31/02/2024")).all()
+
+
+def test_iso_dates_read_the_same_in_bulk_as_one_by_one():
+    stamps = np.random.default_rng(0).integers(-(10**15), 2 * 10**15, 50).astype("datetime64[us]")
+    texts = [str(stamp)[:cut] for stamp in stamps for cut in (10, 19, 23, 26)]
+    texts += ["2024-06-05 10:00:00+00:00", "2024-06-05T10:00:00Z", "NA"]
+    np.testing.assert_equal(read_iso_dates(texts), [read_date(text)[0] for text in texts])
 
 
 def test_category_keys_ignore_what_exports_rewrite_and_nothing_else():

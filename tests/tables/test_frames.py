@@ -90,6 +90,7 @@ def test_the_label_may_be_a_column_of_the_frame():
         (np.ones((0, 1)), [], "no rows"),
         (np.ones((2, 1), complex), [0, 1], "complex"),
         (pd.DataFrame({"a": [{}, {}]}), [0, 1], "'a' holds a dict in row 0"),
+        (pl.DataFrame({"a": [0, 2**31 - 1]}).cast(pl.Date), [0, 1], "'a' holds a Date value"),
         (pd.DataFrame(np.eye(2), columns=["a", "a"]), [0, 1], "both named 'a'"),
     ],
 )
