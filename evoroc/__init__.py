@@ -1,0 +1,61 @@
+"""Train a classifier for one point of the ROC curve, and learn what it will deliver there.
+
+Only the names in `__all__` are public. They load on first use, which keeps start-up short.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evoroc.errors import InputError, InputWarning
+    from evoroc.estimator import EvoROCClassifier
+    from evoroc.genetic.fitness import Fitness
+    from evoroc.genetic.search import evolve
+    from evoroc.model import load
+    from evoroc.plots import plot_lift, plot_roc, plot_score_line, plot_trajectory
+    from evoroc.point import operating_point
+    from evoroc.run import fit
+    from evoroc.scorers import scorer
+    from evoroc.target import Target
+
+__all__ = [
+    "EvoROCClassifier",
+    "Fitness",
+    "InputError",
+    "InputWarning",
+    "Target",
+    "evolve",
+    "fit",
+    "load",
+    "operating_point",
+    "plot_lift",
+    "plot_roc",
+    "plot_score_line",
+    "plot_trajectory",
+    "scorer",
+]
+__version__ = "0.1.0"
+
+_MODULES = {
+    "errors": ("InputError", "InputWarning"),
+    "estimator": ("EvoROCClassifier",),
+    "genetic.fitness": ("Fitness",),
+    "genetic.search": ("evolve",),
+    "model": ("load",),
+    "plots": ("plot_lift", "plot_roc", "plot_score_line", "plot_trajectory"),
+    "point": ("operating_point",),
+    "run": ("fit",),
+    "scorers": ("scorer",),
+    "target": ("Target",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"evoroc.{module}"), name)
+    raise AttributeError(f"module 'evoroc' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

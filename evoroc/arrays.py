@@ -5,10 +5,19 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.tables.cells import Block
+from evoroc.tables.frames import ArrayTable, outcome_cells
+from evoroc.tables.labels import read_outcomes
+from evoroc.tables.wording import places
 
 
 def checked_numbers(
-    name: str, values: Any, *, dimensions: int, one_row: bool = False, largest: float | None = float(np.finfo(float).max)
+    name: str,
+    values: Any,
+    *,
+    dimensions: int,
+    one_row: bool = False,
+    largest: float | None = float(np.finfo(float).max),
 ) -> np.ndarray:
     """Floats of this many dimensions, none NaN or beyond `largest` unless that is None."""
     try:
@@ -23,18 +32,26 @@ def checked_numbers(
         raise InputError(f"{name} must be {dimensions}-dimensional and not empty: {array.shape}.")
     if largest and array.size and not max(-float(array.min()), float(array.max())) <= largest:
         fine = (np.abs(array) <= np.float64(largest)).reshape(len(array), -1).all(axis=1)
-        rows = np.flatnonzero(~fine)
-        listed = ", ".join(map(str, rows[:10])) + (", ..." if len(rows) > 10 else "")
         raise InputError(
-            f"{name} has NaN, infinite or enormous values in rows {listed} (counted from 0). "
-            "Remove or replace them."
+            f"{name} has NaN, infinite or enormous values in {_rows(~fine)}. Replace them."
         )
     return array
 
 
 def checked_outcomes(y: Any, rows: int) -> np.ndarray:
     """Which rows are positive, by the rule that `fit` uses."""
-    positive = np.asarray(y)
-    if len(positive) != rows:
-        raise InputError(f"y has {len(positive)} values for {rows} rows. Give one a row.")
-    return positive.astype(bool)
+    if isinstance(y, np.ndarray) and y.dtype == bool and y.shape == (rows,) and 0 < y.sum() < rows:
+        return y
+    name, cells = outcome_cells(y)
+    if cells.size != rows:
+        raise InputError(f"y has {cells.size} values for {rows} rows. Give one for each row.")
+    table, block = ArrayTable([name], [], rows), Block({name: cells}, np.arange(rows))
+    table.name = "y"
+    values = read_outcomes(table, name, block, None, None).values
+    if (values < 0).any():
+        raise InputError(f"y is missing in {_rows(values < 0)}. Remove those rows.")
+    return np.asarray(values == 1)
+
+
+def _rows(mask: np.ndarray) -> str:
+    return f"{places('row', np.flatnonzero(mask).tolist())} (counted from 0)"

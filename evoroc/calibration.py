@@ -17,7 +17,9 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         chances = (0, *self.probabilities, 1)
-        rising = all(a <= b for knots in (self.scores, chances) for a, b in itertools.pairwise(knots))
+        rising = all(
+            a <= b for knots in (self.scores, chances) for a, b in itertools.pairwise(knots)
+        )
         if not rising or not 0 < len(self.scores) == len(self.probabilities):
             raise ValueError("the calibration's knots must pair up and rise, within 0 and 1")
 
@@ -31,7 +33,9 @@ def calibrate(scores: np.ndarray, positive: np.ndarray, base_rate: float | None)
 
     distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     hits, share = np.bincount(places, positive), positive.mean()
-    bins = int(np.clip(min(share, 1 - share) * len(scores) // ROWS_OF_RARER_CLASS_A_BIN, 4, MOST_BINS))
+    bins = int(
+        np.clip(min(share, 1 - share) * len(scores) // ROWS_OF_RARER_CLASS_A_BIN, 4, MOST_BINS)
+    )
     mass = (hits / hits.sum() + (sizes - hits) / (sizes - hits).sum()) / 2
     bin_of = np.unique(((mass.cumsum() - mass / 2) * bins).astype(int), return_inverse=True)[1]
     rows, found = np.bincount(bin_of, sizes), np.bincount(bin_of, hits)

@@ -11,7 +11,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
     The cache only notices changes to a kernel's own file, so keep its callees beside it.
     """
-    options = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable: compile in each process

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from evoroc.tables.table import Categories, Table
+from evoroc.tables.wording import counted, quoted
 
 PROFILE_ROWS = 20_000
 MOST_KNOWN_CATEGORIES = 2_000
@@ -43,7 +44,9 @@ def profile(table: Table, columns: Iterable[str]) -> dict[str, NumberProfile | C
             low, high = known[len(known) // 100], known[~(len(known) // 100)]
             sizes = _log_sizes(known)
             size = float(sizes.sum() / max(1, len(sizes)))
-            profiles[column] = NumberProfile(float(low), float(high), size, 1 - len(known) / len(sample))
+            profiles[column] = NumberProfile(
+                float(low), float(high), size, 1 - len(known) / len(sample)
+            )
     return profiles
 
 
@@ -65,7 +68,7 @@ class DriftWatch:
                 known = _known(table.numbers(column))
                 outside = np.count_nonzero((known < before.low) | (known > before.high))
                 sizes = _log_sizes(known)
-                self._sums[column] += (len(known), outside, len(sizes), sizes.sum())
+                self._sums[column] += np.array([len(known), outside, len(sizes), sizes.sum()])
             elif before.keys is not None:
                 cells, seen = table.categories(column), set(before.keys)
                 new = np.array([key not in seen for key in cells.keys] + [False])[cells.codes]
@@ -75,15 +78,15 @@ class DriftWatch:
 
     def warnings(self) -> list[str]:
         found = [
-            f"Column '{column}': {rows:,} row(s) have a category that training never saw, such as "
-            f"'{self._example[column]}'. They are scored as a rare category."
+            f"Column {quoted(column)}: {counted(rows, 'row')} with a category not seen in "
+            f"training, such as {quoted(self._example[column])}. Each is scored as a rare one."
             for column, rows in self._unseen.items()
         ]
         if self._rows < LEAST_ROWS:
             return found
         for column, before in self._profiles.items():
             if isinstance(before, NumberProfile) and (change := self._change(column, before)):
-                found.append(f"Column '{column}' {change}")
+                found.append(f"Column {quoted(column)} {change}")
         share, expected = self._flagged / self._rows, self._expected
         noise = 4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows)
         odds = (share * (1 - expected), expected * (1 - share))
@@ -102,8 +105,8 @@ class DriftWatch:
         # Few values of a wide-ranging column can stray this far by chance.
         if abs(growth) > math.log(SCALE_FACTOR) + 3 / math.sqrt(max(sized, 1)):
             return (
-                f"seems to be on another scale: its values are about {math.exp(min(growth, 700)):.3g} "
-                "times those in training. Check its unit."
+                f"seems to be on another scale: its values are about "
+                f"{math.exp(min(growth, 700)):.3g} times those in training. Check its unit."
             )
         if known >= LEAST_ROWS and outside / known > SHIFTED_SHARE:
             return (

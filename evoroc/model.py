@@ -10,7 +10,6 @@ import numpy as np
 from evoroc.drift import DriftWatch
 from evoroc.errors import InputWarning
 from evoroc.model_file import StoredModel, read_model
-from evoroc.tables.schema import Schema
 from evoroc.tables.scoring import frame_table
 from evoroc.tables.table import Table
 from evoroc.target import Target
@@ -22,7 +21,6 @@ class Model:
     def __init__(self, stored: StoredModel) -> None:
         self._stored = stored
         self._weights = np.array(stored.weights)
-        self._schema = Schema(stored.columns, stored.label, stored.id)
 
     @property
     def threshold(self) -> float:
@@ -35,7 +33,7 @@ class Model:
     def scores(self, X: Any) -> np.ndarray:
         """float64; higher means more likely positive. Warns where X is unlike the training rows."""
         messages: list[str] = []
-        table = frame_table(X, self._schema, messages.append)
+        table = frame_table(X, self._stored.schema, messages.append)
         scores, watch = self._scores(table), self._drift_watch()
         watch.add(table, scores >= self.threshold)
         for message in (*messages, *watch.warnings()):

@@ -1,4 +1,4 @@
-"""model.json: what it holds, and reading it without trusting it. docs/model-file.md is its manual."""
+"""model.json: what it holds, and reading it without trusting it. See docs/run-folder.md."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ from evoroc.calibration import Calibration
 from evoroc.drift import CategoryProfile, NumberProfile
 from evoroc.errors import InputError
 from evoroc.fingerprint import Fingerprint
-from evoroc.tables.schema import Column, Label
+from evoroc.tables.schema import Column, Label, Schema
 from evoroc.target import Target
 
 FORMAT = 1
@@ -32,7 +32,6 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: str
     method: str
     seed: Annotated[int, msgspec.Meta(ge=0)]
-    group: str | None
     base_rate: Share | None
     confidence: Share | None
     # At the threshold, on the rows that set it.
@@ -62,7 +61,9 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
             raise ValueError("the weights do not fit the basis")
         kinds = {c.name: c.kind == "category" for c in self.columns if c.kind != "ignored"}
         terms = self.basis.all_terms()
-        singles = [s for term in terms for s in (term.factors if isinstance(term, Pair) else [term])]
+        singles = [
+            s for term in terms for s in (term.factors if isinstance(term, Pair) else [term])
+        ]
         uses = [(single.column, isinstance(single, Levels)) for single in singles]
         uses += [(c, isinstance(p, CategoryProfile)) for c, p in self.evidence.profiles.items()]
         if any(kinds.get(column) != is_category for column, is_category in uses):
@@ -70,6 +71,10 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         card = self.basis.scorecard if isinstance(self.basis, Blend) else self.basis
         if max(map(abs, (*self.weights, *card.centres, *card.scales))) > LARGEST_NUMBER:
             raise ValueError("a weight or a scale is impossibly large")
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.columns, self.label, self.id)
 
 
 class _Header(msgspec.Struct):

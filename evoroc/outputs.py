@@ -1,8 +1,11 @@
 """Files and folders that appear whole or not at all."""
 
+import os
+import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +19,33 @@ def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
             places = (path.resolve(), *path.resolve().parents)
             if any(out.samefile(place) for place in places):
                 raise InputError(f"--out {out} would overwrite {path}. Choose another name.")
+
+
+def check_folder(path: Path, marker: str, force: bool) -> None:
+    """Refuse a folder that holds other things, and an earlier result (a `marker` file) unforced."""
+    try:
+        nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is a file. Give --out a folder's name.")
+        if not os.access(path.resolve().parent if nearest == path else nearest, os.W_OK):
+            raise InputError(f"Cannot write {path}: permission denied. Choose another --out.")
+        if nearest != path:
+            return
+        if Path.cwd().is_relative_to(path.resolve()):
+            raise InputError(f"{path} is or holds the current folder. Give --out a new one.")
+        if (path / marker).exists():
+            if not force:
+                raise InputError(f"{path} already holds a run. Add --force, or change --out.")
+        elif any(path.iterdir()):
+            raise InputError(f"{path} holds other files. Give --out a new or an empty folder.")
+    except OSError as error:
+        raise InputError(f"Cannot use {path}: {error.strerror}. Choose another --out.") from None
+
+
+def unused_folder(stem: str) -> Path:
+    """A new name under runs/."""
+    name = f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
+    return Path("runs", f"{name}-{secrets.token_hex(2)}")
 
 
 @contextmanager
@@ -44,10 +74,10 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def whole_folder(path: Path) -> Iterator[Path]:
+def whole_folder(path: Path, own: Collection[str]) -> Iterator[Path]:
     """Yield a scratch folder, which becomes `path` once the block has ended well.
 
-    Files in an earlier `path` that the block did not write anew are kept.
+    Files of an earlier `path` are kept, but for those with the names in `own`.
     """
     path = path.resolve()
     with _staged(path) as scratch:
@@ -55,13 +85,12 @@ def whole_folder(path: Path) -> Iterator[Path]:
         new.mkdir()
         yield new
         if path.exists():
-            written = [entry.name for entry in new.iterdir()]
             shutil.copytree(
                 path,
                 new,
                 symlinks=True,
                 dirs_exist_ok=True,
-                ignore=lambda folder, _: written if Path(folder) == path else [],
+                ignore=lambda folder, _: own if Path(folder) == path else [],
             )
         try:
             if path.exists():

@@ -37,7 +37,9 @@ class Curve:
     base_rate: float | None = None
 
     @classmethod
-    def of(cls, scores: np.ndarray, positive: np.ndarray, base_rate: float | None = None) -> "Curve":
+    def of(
+        cls, scores: np.ndarray, positive: np.ndarray, base_rate: float | None = None
+    ) -> "Curve":
         distinct, places = np.unique(-scores.astype(np.float64), return_inverse=True)
         caught, alarms = (
             np.bincount(places[members] + 1, minlength=len(distinct) + 1).cumsum()

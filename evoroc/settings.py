@@ -1,10 +1,10 @@
 """What a fit is asked to do, with every default."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 from evoroc.errors import InputError
 from evoroc.target import DEFAULT_TARGET, Target, checked_share, checked_target
@@ -14,8 +14,17 @@ EVALUATIONS = 5000
 PATIENCE = 1500
 INNER_FOLDS = 4
 COMPARE_FOLDS = 10
+CERTIFY_CONFIDENCE = 0.95
 FITNESS_KINDS = ("balanced", "count")
 SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
+
+Options = TypeVar("Options")
+
+
+def options_from(kind: type[Options], given: Mapping[str, Any], **others: Any) -> Options:
+    """A dataclass of options, from the flags or keywords that bear its fields' names."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: given[name] for name in names if given.get(name) is not None} | others)
 
 
 def checked_choice(name: str, value: Any, choices: Collection[str]) -> str:
@@ -53,7 +62,7 @@ class Settings:
     confidence: float | None = None
     base_rate: float | None = None
 
-    fitness: str | Callable[..., Any] = "balanced"
+    fitness: str | Callable[..., Any] = FITNESS_KINDS[0]
     init: str = ",".join(SEEDS)
     evaluations: int | None = None
     population: int = 64

@@ -10,13 +10,17 @@ def _places(positive: np.ndarray, groups: np.ndarray | None, seed: int | list[in
 
     A group has one place, and counts as positive if any of its rows is.
     """
-    units = np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    units = (
+        np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    )
     positives, sizes = np.bincount(units, positive), np.bincount(units)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     places = np.empty(len(sizes))
     for stratum, weights in ((positives > 0, positives), (positives == 0, sizes)):
         members = shuffled[stratum[shuffled]]
-        places[members] = (weights[members].cumsum() - weights[members] / 2) / weights[members].sum()
+        places[members] = (weights[members].cumsum() - weights[members] / 2) / weights[
+            members
+        ].sum()
     return places[units]
 
 

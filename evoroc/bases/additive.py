@@ -6,7 +6,14 @@ import math
 import numpy as np
 from scipy.special import chdtri
 
-from evoroc.bases.linear import centred, differ, fit_linear, known_numbers, quantile, refuse_too_wide
+from evoroc.bases.linear import (
+    centred,
+    differ,
+    fit_linear,
+    known_numbers,
+    quantile,
+    refuse_too_wide,
+)
 from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Pair, Ramps, Single
 from evoroc.gradient.descent import Rows, sigmoid
@@ -77,7 +84,7 @@ def _strongest_pairs(
     strengths = np.triu(effects**2 / (noise + 1e-3), 1)
     columns = np.unique([factor.column for factor in factors], return_inverse=True)[1]
     strengths[columns[:, None] == columns] = 0
-    bar = chdtri(1, PAIR_RISK / max(1, np.count_nonzero(strengths)))
+    bar = chdtri(1, PAIR_RISK / max(1, int(np.count_nonzero(strengths))))
     pairs: list[Pair] = []
     while len(pairs) < PAIRS_A_ROUND and strengths.max() > bar:
         a, b = np.unravel_index(strengths.argmax(), strengths.shape)

@@ -88,7 +88,9 @@ class Blend(
         from evoroc.bases.tree_walk import walk
 
         inputs = tree_inputs(self.tree_terms, table)
-        return np.asarray(sum(walk(inputs, self._forests[m], credits) for m in members)) / len(members)
+        return np.asarray(sum(walk(inputs, self._forests[m], credits) for m in members)) / len(
+            members
+        )
 
     @cached_property
     def _forests(self) -> list[tuple[np.ndarray, ...]]:

@@ -10,7 +10,7 @@ import numpy as np
 from evoroc.arrays import checked_numbers, checked_outcomes
 from evoroc.errors import InputError
 from evoroc.genetic.kernels import GROUP, TILE, Question, count_gaps
-from evoroc.settings import FITNESS_KINDS, Settings, checked_choice
+from evoroc.settings import FITNESS_KINDS, checked_choice
 from evoroc.target import Target, checked_target
 
 LARGEST_CELL = 1e30  # so that no sum of products overflows float32
@@ -27,7 +27,9 @@ class Fitness:
     in float32.
     """
 
-    def __init__(self, matrix: Any, y: Any, target: Target, *, kind: str = Settings.fitness) -> None:
+    def __init__(
+        self, matrix: Any, y: Any, target: Target, *, kind: str = FITNESS_KINDS[0]
+    ) -> None:
         matrix = checked_numbers("The matrix", matrix, dimensions=2, largest=LARGEST_CELL)
         positive = checked_outcomes(y, len(matrix))
         self._target = checked_target(target)
@@ -98,7 +100,7 @@ class Fitness:
                 f"W has {candidates.shape[1]} weights a candidate, but the matrix has "
                 f"{tiles.shape[1]} columns. Give one weight a column, and no bias."
             )
-        candidates = np.require(candidates, np.float64, "CWE")
+        candidates = np.require(candidates, np.float64, ["C", "W", "E"])
         stops = np.array([self._question.rows] if limit == math.inf else self._stops())
         try:
             scores = self._buffers.pop()

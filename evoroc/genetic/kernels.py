@@ -156,7 +156,7 @@ def _pick(scores: np.ndarray, low: np.float32, high: np.float32, few: np.ndarray
     found = 0
     whole = len(scores) - len(scores) % TILE
     for start in range(0, whole, TILE):
-        bits = _inside(scores.ctypes.data + 4 * start, low, high)  # type: ignore[call-arg]
+        bits: Any = _inside(scores.ctypes.data + 4 * start, low, high)  # type: ignore[call-arg]
         while bits:
             few[found] = scores[start + np.int64(trailing_zeros(bits))]
             found += 1

@@ -7,11 +7,11 @@ genomes, one a row, and draw from a NumPy Generator.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 BLEND_ALPHA = 0.5
+ALIKE_SHARE = 0.5
 MUTATED_SHARE = 0.1
 FIRST_STEP = 0.1  # of the start's length
 ENTRY_GOAL = 0.3
@@ -40,14 +40,11 @@ def blend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """BLX-alpha. Half the pairs blend all genes alike, which follows correlated columns."""
     shares = rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape)
-    shares = np.where(rng.random((len(shares), 1)) < LINE, shares[:, :1], shares)
+    shares = np.where(rng.random((len(shares), 1)) < ALIKE_SHARE, shares[:, :1], shares)
     shift = shares * (fathers - mothers)
     mothers += shift
     fathers -= shift
     return mothers, fathers
-
-
-LINE = 0.5
 
 
 @dataclass

@@ -92,7 +92,9 @@ def search(
     statistics, logbook = _statistics(), tools.Logbook()
     logbook.header = ["phase", "evaluations", *statistics.fields]
     fame = tools.HallOfFame(1, similar=np.array_equal)
-    stock_random = nullcontext() if settings.toolbox is None else seeded_global_random(settings.seed)
+    stock_random = (
+        nullcontext() if settings.toolbox is None else seeded_global_random(settings.seed)
+    )
 
     with stock_random, ThreadPoolExecutor(threads) as pool:
         toolbox.register("evaluate", Evaluator(fitness, population, pool, threads))
@@ -109,7 +111,9 @@ def search(
             if not fame or population.members[0].fitness > fame[0].fitness:
                 fame.update(entered)
                 improved = spent
-            logbook.record(phase="evolution", evaluations=spent, **statistics.compile(population.gaps))
+            logbook.record(
+                phase="evolution", evaluations=spent, **statistics.compile(population.gaps)
+            )
             if watch(dict(logbook[-1]), fame[0]) or spent - improved >= patience:
                 break
             children = breed(population, toolbox, min(settings.batch, budget - spent))

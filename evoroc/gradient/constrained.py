@@ -76,7 +76,13 @@ def multiplier_rounds(
         chances = sigmoid(rows.scores(parameters))
         whitening = whiten(rows, balance * chances * (1 - chances), ridge, (lagrangian.beta,))
         parameters = minimise(
-            rows, lagrangian.loss(nu), parameters, ridge=ridge, whitening=whitening, tolerance=1e-4, steps=steps
+            rows,
+            lagrangian.loss(nu),
+            parameters,
+            ridge=ridge,
+            whitening=whitening,
+            tolerance=1e-4,
+            steps=steps,
         )
         excess = lagrangian.excess(parameters)
         yield parameters, excess

@@ -108,7 +108,6 @@ def minimise(
         return start
 
     def objective(move: np.ndarray) -> tuple[float, np.ndarray]:
-        COUNT[0] += 1
         moved = start + unit * (whitening @ move)
         value, gradient = penalised(rows, loss, moved, ridge, anchor) if move.any() else first
         return (value - first[0]) / unit**2, gradient @ whitening / unit
@@ -119,10 +118,9 @@ def minimise(
     return start + unit * (whitening @ move)
 
 
-COUNT = [0]
-
-
-def whiten(rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()) -> np.ndarray:
+def whiten(
+    rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()
+) -> np.ndarray:
     """A matrix A with A'HA near the identity, so that L-BFGS needs only a few steps.
 
     H is the Hessian of a loss with this second derivative in each score, and `extras` in its

@@ -1,6 +1,7 @@
 """Emphasis and deemphasis: retrain std, round by round, on reweighted examples."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -66,9 +67,9 @@ def reweighting_rounds(
         yield Round(parameters[:-1])
 
 
-def _highest(scores: np.ndarray, k: int) -> np.floating:
+def _highest(scores: np.ndarray, k: int) -> Any:
     return np.partition(scores, len(scores) - k)[len(scores) - k]
 
 
-def _just_above(score: np.floating) -> np.floating:
+def _just_above(score: Any) -> Any:
     return np.nextafter(score, score.dtype.type(np.inf))

@@ -9,6 +9,7 @@ from evoroc.errors import InputError
 from evoroc.tables.assembly import Assembly
 from evoroc.tables.columnar import PolarsTable
 from evoroc.tables.options import Roles
+from evoroc.tables.schema import Schema
 from evoroc.tables.table import Examples
 
 Columns = dict[str, np.ndarray]
@@ -48,11 +49,11 @@ def stand_in(name: str, seed: int = 0, rows: int | None = None) -> pl.DataFrame:
     return pl.DataFrame({**columns, "churn": churn})
 
 
-def synthetic_examples(name: str, roles: Roles) -> Examples:
+def synthetic_examples(name: str, roles: Roles, stored: Schema | None = None) -> Examples:
     """The stand-in of that name, as if read from the file that `evoroc sample` writes."""
     frame = stand_in(name)
     table = PolarsTable(f"synthetic {name}", frame, frame.columns)
-    return replace(Assembly(table, roles, None).with_label_column(), synthetic=True)
+    return replace(Assembly(table, roles, stored).with_label_column(), synthetic=True)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

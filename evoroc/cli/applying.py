@@ -1,0 +1,166 @@
+"""The commands that start from a saved run: score, evaluate, certify and plot."""
+
+import shlex
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evoroc.cli import flags as f
+from evoroc.cli.flags import flag, share_flag, source_from
+from evoroc.errors import InputError
+from evoroc.outputs import check_folder, refuse_to_overwrite, whole_file
+from evoroc.settings import CERTIFY_CONFIDENCE, Settings, options_from
+from evoroc.tables.options import Roles, Source
+
+if TYPE_CHECKING:
+    from evoroc.model import Model
+    from evoroc.tables.table import Examples
+
+
+def score(
+    run: f.Run,
+    data: f.Data,
+    out: Annotated[Path, flag("The CSV file to write.", "FILE")],
+    top: Annotated[str | None, flag("Only the best rows, with reasons.", "N|N%")] = None,
+    id: f.Id = None,
+    encoding: f.Encoding = None,
+    separator: f.Separator = None,
+    sheet: f.Sheet = None,
+    skip_bad_rows: f.SkipBadRows = False,
+    decimal: f.DecimalMark = None,
+    dates: f.Dates = None,
+) -> None:
+    """Score new rows, or write a call list."""
+    source = source_from(locals())
+    from evoroc.call_list import parse_top, score_file
+    from evoroc.model import load
+    from evoroc.report import terminal
+    from evoroc.run_folder import files_of
+    from evoroc.tables.scoring import read_batches
+
+    model = load(run)
+    refuse_to_overwrite(out, [data, *files_of(run)])
+    read = partial(read_batches, source, model._stored.schema, id, decimal=decimal, dates=dates)
+    scoring = score_file(model, read, out, None if top is None else parse_top(top))
+    terminal.warn(scoring.warnings)
+    listed = "them" if top is None else f"the best {scoring.listed:,} (ties in input order)"
+    terminal.say(
+        [
+            f"Scored {scoring.rows:,} rows, of which the threshold flags {scoring.flagged:,}.",
+            f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them.",
+        ]
+    )
+
+
+def evaluate(
+    run: f.Run,
+    data: f.Data,
+    json: f.Json = False,
+    labels: f.Labels = None,
+    label: f.Label = None,
+    positive: f.Positive = None,
+    id: f.Id = None,
+    group: f.Group = None,
+    base_rate: f.BaseRate = None,
+    encoding: f.Encoding = None,
+    separator: f.Separator = None,
+    sheet: f.Sheet = None,
+    skip_bad_rows: f.SkipBadRows = False,
+    decimal: f.DecimalMark = None,
+    dates: f.Dates = None,
+) -> None:
+    """Measure a run on labelled rows, at its stored threshold."""
+    model, examples = _model_and_examples(locals())
+    from evoroc.evidence import new_rows
+    from evoroc.report import terminal
+    from evoroc.run_folder import as_json
+
+    block, warnings = new_rows.evaluate(model, examples, Settings(base_rate=base_rate).base_rate)
+    terminal.warn(warnings)
+    if json:
+        print(as_json(block))
+    else:
+        terminal.show_evaluation(block, examples.source, model.target, model.threshold)
+
+
+def certify(
+    context: typer.Context,
+    run: f.Run,
+    data: f.Data,
+    out: Annotated[Path, flag("The new run folder.", "DIR")],
+    confidence: Annotated[float, share_flag("Of the guarantee.")] = CERTIFY_CONFIDENCE,
+    force: f.Force = False,
+    json: f.Json = False,
+    labels: f.Labels = None,
+    label: f.Label = None,
+    positive: f.Positive = None,
+    id: f.Id = None,
+    group: f.Group = None,
+    base_rate: f.BaseRate = None,
+    encoding: f.Encoding = None,
+    separator: f.Separator = None,
+    sheet: f.Sheet = None,
+    skip_bad_rows: f.SkipBadRows = False,
+    decimal: f.DecimalMark = None,
+    dates: f.Dates = None,
+) -> None:
+    """Set a guaranteed threshold from newly labelled rows, without retraining."""
+    model, examples = _model_and_examples(locals())
+    from evoroc.evidence import new_rows
+    from evoroc.model_file import FILE_NAME
+    from evoroc.report import terminal
+    from evoroc.run_folder import as_json, history_path, read_history, write_run
+
+    refuse_to_overwrite(out, [run, data, labels or data])
+    check_folder(out, FILE_NAME, force)
+    history = read_history(run) if history_path(run).exists() else []
+    findings = new_rows.certify(model, examples, confidence, base_rate, history)
+    write_run(findings, shlex.join(["evoroc", *context.obj]), out, force=force)
+    terminal.warn(findings.summary["warnings"])
+    if json:
+        print(as_json(findings.summary))
+    else:
+        terminal.show_run(findings.summary, str(out))
+
+
+def plot(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[Path, flag("The picture to write.", "FILE")] = Path("trajectories.png"),
+) -> None:
+    """Overlay the trajectories of several runs."""
+    from evoroc.model_file import read_model
+    from evoroc.report.canvas import png
+    from evoroc.report.terminal import say
+    from evoroc.report.trajectory import trajectory_figure
+    from evoroc.run_folder import files_of, read_history
+
+    if out.suffix.lower() != ".png":
+        raise InputError(f"The picture is a PNG file, so end --out {out} with .png.")
+    refuse_to_overwrite(out, [file for run in runs for file in files_of(run)])
+    models = {run: read_model(run) for run in runs}
+    names = [run.name if len({r.name for r in runs}) == len(runs) else str(run) for run in models]
+    drawn = {
+        name: (read_history(run), models[run].target)
+        for name, run in zip(names, models, strict=True)
+    }
+    sources = ", ".join(dict.fromkeys(model.evidence.source for model in models.values()))
+    with whole_file(out) as scratch:
+        scratch.write_bytes(png(trajectory_figure(f"Training rows of {sources}", drawn)))
+    say([f"Wrote {out}."])
+
+
+def _model_and_examples(given: Mapping[str, Any]) -> tuple["Model", "Examples"]:
+    from evoroc.model import load
+    from evoroc.report.terminal import say
+    from evoroc.tables.examples import read_examples
+
+    model, source = load(given["run"]), source_from(given)
+    outcomes = given["labels"] and Source(given["labels"], skip_bad_rows=source.skip_bad_rows)
+    examples = read_examples(
+        source, options_from(Roles, given), model._stored.schema, labels=outcomes
+    )
+    say(examples.notes, aside=True)
+    return model, examples

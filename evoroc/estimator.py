@@ -1,0 +1,105 @@
+"""The scikit-learn adapter."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from evoroc.errors import InputError, InputWarning, import_extra
+from evoroc.model import Model
+from evoroc.settings import Settings
+from evoroc.tables.examples import frame_examples
+from evoroc.tables.options import Roles
+from evoroc.target import Target
+from evoroc.training.pipeline import train
+from evoroc.training.trial import Oversight
+
+import_extra("sklearn", "sklearn", "EvoROCClassifier")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets, type_of_target  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data  # noqa: E402
+
+
+class EvoROCClassifier(ClassifierMixin, BaseEstimator):
+    """`evoroc.fit` as an estimator, with the same parameters. The positive class is `classes_[1]`.
+
+    `predict` applies the target's threshold, while `predict_proba` is calibrated, so the two
+    disagree wherever that threshold is not at a probability of one half. After `fit`, `model_`
+    is the evoroc model and `summary_` the run's summary.
+    """
+
+    def __init__(
+        self,
+        target: Target | None = None,
+        *,
+        holdout: float = 0,
+        method: str = Settings.method,
+        model: str = Settings.model,
+        refine: bool = Settings.refine,
+        fitness: Any = Settings.fitness,
+        evaluations: int | None = None,
+        guard: bool = Settings.guard,
+        confidence: float | None = None,
+        seed: int = Settings.seed,
+        threads: int | None = None,
+    ) -> None:
+        self.target = target
+        self.holdout = holdout
+        self.method = method
+        self.model = model
+        self.refine = refine
+        self.fitness = fitness
+        self.evaluations = evaluations
+        self.guard = guard
+        self.confidence = confidence
+        self.seed = seed
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
+        settings = Settings(**self.get_params(deep=False))
+        X = self._checked(X, reset=True)
+        y = column_or_1d(validate_data(self, y=y, reset=False), warn=True)
+        check_classification_targets(y)
+        if (kind := type_of_target(y, input_name="y")) != "binary":
+            raise InputError(f"Only binary classification is supported, and y is {kind}.")
+        classes, codes = np.unique(y, return_inverse=True)
+        examples = frame_examples(X, codes, Roles(positive=1))
+        findings = train(examples, settings, Oversight(), folds_optional=True)
+        for message in findings.summary["warnings"]:
+            warnings.warn(message, InputWarning, stacklevel=2)
+        self.classes_, self.model_, self.summary_ = (
+            classes,
+            Model(findings.stored),
+            findings.summary,
+        )
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The score less the threshold: above 0 exactly where a row is flagged."""
+        check_is_fitted(self, "model_")
+        margins = self.model_.scores(self._checked(X, reset=False)) - self.model_.threshold
+        return np.where(margins == 0, np.finfo(float).tiny, margins)
+
+    def predict(self, X: Any) -> np.ndarray:
+        flagged = self.decision_function(X) > 0
+        return np.asarray(self.classes_[flagged.astype(np.intp)])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "model_")
+        chances = self.model_.probabilities(self._checked(X, reset=False))
+        return np.column_stack([1 - chances, chances])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        """Frames go through as they are, with their text and their gaps."""
+        is_frame = hasattr(X, "columns")
+        return validate_data(
+            self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False
+        )

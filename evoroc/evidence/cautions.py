@@ -1,0 +1,111 @@
+"""Signs that the figures will not hold on new rows."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from evoroc.evidence.assessment import FEW_ROWS
+from evoroc.roc import Curve
+from evoroc.tables.table import Categories, Examples, Table
+from evoroc.tables.wording import quoted
+from evoroc.target import Target, percent
+
+LEAK_ROWS = 1000  # of each class
+LEAK_BINS = 16
+LEAK_ACCURACY = 0.95
+TREND_Z = 4.0
+TREND_FACTOR = 1.25
+MANY_COPIES = 0.05
+
+
+def leaks(table: Table, positive: np.ndarray) -> Iterator[str]:
+    """Columns that alone tell the classes apart: learnt on half of a sample, tried on the rest."""
+    size = min(LEAK_ROWS, int(positive.sum()), int((~positive).sum())) // 2
+    if size < FEW_ROWS:
+        return
+    rng = np.random.default_rng(0)
+    drawn = [rng.choice(np.flatnonzero(c), 2 * size, replace=False) for c in (positive, ~positive)]
+    sample = table.take(np.concatenate(drawn))
+    for column in table.values:
+        bins = _bins(sample, column)
+        learn_yes, try_yes, learn_no, try_no = (
+            np.bincount(part, minlength=bins.max() + 1) for part in bins.reshape(4, size)
+        )
+        says_yes = learn_yes > learn_no
+        accuracy = (try_yes[says_yes].sum() + try_no[~says_yes].sum()) / (2 * size)
+        if accuracy >= LEAK_ACCURACY:
+            yield (
+                f"Column {quoted(column)} alone gives the label away (right {accuracy:.0%} of the "
+                "time). If it is only known after the outcome, leave it out with --drop."
+            )
+
+
+def _bins(table: Table, column: str) -> np.ndarray:
+    if isinstance(table.values[column], Categories):
+        return table.categories(column).codes + 1
+    numbers = table.numbers(column)
+    edges = np.sort(numbers)[:: max(1, len(numbers) // LEAK_BINS)]
+    # A value on an edge gets a bin of its own, and so does NaN, which sorts last.
+    return np.where(
+        np.isnan(numbers), 0, 1 + edges.searchsorted(numbers) + edges.searchsorted(numbers, "right")
+    )
+
+
+def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterator[str]:
+    """Drift and repeated rows, either of which voids the intervals and the guarantee."""
+    positive, times = examples.positive, examples.times
+    if times is not None:
+        shuffled = np.random.default_rng(0).permutation(len(times))  # ties show no order
+        positive = positive[shuffled[times[shuffled].argsort(kind="stable")]]
+    rows, share = len(positive), float(positive.mean())
+    shift = (np.flatnonzero(positive).mean() + 0.5) / rows - 0.5
+    tenth = max(1, rows // 10)
+    first, last = positive[:tenth].mean(), positive[-tenth:].mean()
+    odds = (first * (1 - last), last * (1 - first))
+    noise = math.sqrt((1 - share) / (12 * share * rows))
+    if abs(shift) > TREND_Z * noise and max(odds) > TREND_FACTOR * min(odds):
+        advice = (
+            "The future may differ again, so the intervals and any guarantee may not hold."
+            if split_by_time
+            else "If the rows are in time order, that drift voids the intervals and any "
+            "guarantee: hold out the latest with --ordered or --time."
+        )
+        yield (
+            f"The share of positives trends with {'row position' if times is None else 'time'}, "
+            f"from {first:.0%} in the first tenth to {last:.0%} in the last. {advice}"
+        )
+    if copies >= MANY_COPIES and examples.groups is None:
+        yield (
+            f"{copies:.0%} of the rows are copies of other rows. If they are the same customers, "
+            "that voids the intervals and any guarantee: remove them, or use --group."
+        )
+
+
+def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) -> Iterator[str]:
+    """A threshold that flags nobody, or that few rows decide. `rows` names them: 'held-out'."""
+    cut = curve.cut_at(threshold)
+    if cut == 0:
+        share = math.ceil(curve.shares(1) * 1e4) / 1e4
+        nearest = (
+            f"contact share that can be reached is {percent(share)}"
+            if target.contact is not None
+            else f"CR that flags anybody is {percent(math.floor(curve.cr(1) * 1e4) / 1e4)}"
+        )
+        top = int(curve.caught[1] + curve.alarms[1])
+        yield (
+            f"Nobody is flagged: the {top:,} {rows} row(s) tied at the top score are already more "
+            f"than the target allows, and ties are never split. The nearest {nearest}."
+        )
+        return
+    deciders = {}
+    if "ca_at_cr" in target.measures:
+        allowed = target.flags_allowed(curve.positives, curve.negatives)
+        deciders["negatives" if target.contact is None else "rows"] = allowed
+    deciders["positives"] = target.positives_needed(curve.positives) or int(curve.caught[cut])
+    for kind, count in deciders.items():
+        if count < FEW_ROWS:
+            yield (
+                f"Only {count} {rows} {kind} lie beyond the threshold, and so few decide the "
+                "answer. Expect other rates on new rows: add rows, or ease the target."
+            )

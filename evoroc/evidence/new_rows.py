@@ -1,0 +1,86 @@
+"""A saved model on newly labelled rows: measuring it, and setting its threshold anew."""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from evoroc.errors import InputError
+from evoroc.evidence import cautions
+from evoroc.evidence.assessment import Block, Scored
+from evoroc.evidence.summary import Findings, summarise
+from evoroc.evidence.verdict import verdict
+from evoroc.fingerprint import row_hashes, share_of_copies
+from evoroc.model import Model
+from evoroc.settings import Settings
+from evoroc.tables.table import Examples
+
+SEEN_SHARE = 0.05  # beyond this, the rows are not fresh
+
+
+def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple[Block, list[str]]:
+    """The rates at the stored threshold, and any warnings."""
+    rows, warnings = _scored(model, examples, base_rate)
+    if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
+        warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
+    block = rows.block_with_intervals("model", model.threshold)
+    return block | {
+        "verdict": verdict(block, model.target, certified=False, set_here=False)
+    }, warnings
+
+
+def certify(
+    model: Model,
+    examples: Examples,
+    confidence: float,
+    base_rate: float | None,
+    history: list[dict[str, Any]],
+) -> Findings:
+    """The same weights, with a threshold that these rows guarantee."""
+    evidence, hashes = model._stored.evidence, _hashes(examples)
+    if (seen := evidence.rows.share_seen(hashes)) > SEEN_SHARE:
+        raise InputError(
+            f"{_overlap(examples, seen)}. A guarantee needs rows that training never saw: "
+            "give --data newly labelled rows only."
+        )
+    settings = Settings(
+        target=model.target,
+        method=evidence.method,
+        model=evidence.model,
+        confidence=confidence,
+        base_rate=base_rate,
+    )
+    rows, warnings = _scored(model, examples, base_rate)
+    threshold = rows.threshold("model", settings.confidence)
+    point = rows.curves["model"].point(model.target, threshold)
+    flagged = float(np.mean(rows.scores["model"] >= threshold))
+    evidence = replace(evidence, confidence=confidence, ca=point.ca, cr=point.cr, flagged=flagged)
+    stored = replace(model._stored, threshold=threshold, evidence=evidence)
+    warnings += cautions.dependence(examples, share_of_copies(hashes), split_by_time=True)
+    summary = summarise(stored, examples, settings, None, rows, None, warnings)
+    chosen = ("target", "method", "model", "confidence", "base_rate")
+    summary["settings"] = {name: summary["settings"][name] for name in chosen}
+    return Findings(stored, summary, history, rows)
+
+
+def _scored(model: Model, examples: Examples, base_rate: float | None) -> tuple[Scored, list[str]]:
+    scores, watch = model._scores(examples.table), model._drift_watch()
+    watch.add(examples.table, scores >= model.threshold)
+    warnings = [*examples.warnings, *watch.warnings()]
+    if base_rate is None and (before := model._stored.evidence.base_rate):
+        warnings.append(
+            f"Training had --base-rate {before}. Give it here too if the negatives of "
+            f"{examples.source} were also sampled down."
+        )
+    rows = Scored({"model": scores}, examples.positive, examples.groups, model.target, base_rate)
+    return rows, warnings
+
+
+def _hashes(examples: Examples) -> np.ndarray:
+    return row_hashes(examples.table, examples.table.values)
+
+
+def _overlap(examples: Examples, seen: float) -> str:
+    if seen == 1:
+        return f"{examples.source} holds the rows that the model was trained on"
+    return f"About {seen:.0%} of the rows of {examples.source} were used in training"

@@ -1,0 +1,135 @@
+"""Drawing scores: the ROC curve, the lift curve and the score line."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evoroc.report.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    label_axes,
+    legend,
+    line_style,
+    new_figure,
+    plain,
+)
+from evoroc.roc import Curve
+from evoroc.target import Target
+
+CA_LABEL, CR_LABEL = "CA: positives caught, %", "CR: negatives left alone, %"
+
+
+def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
+    """CR against CA, as the paper draws it."""
+    earlier = sum(line.get_gid() == "curve" for line in ax.lines)
+    for number, (name, curve) in enumerate(curves.items(), start=earlier):
+        rates = curve.caught / curve.positives, 1 - curve.alarms / curve.negatives
+        ax.plot(
+            *rates, label=plain(name), gid="curve", zorder=3 - number / 10, **line_style(number)
+        )
+    if not earlier:
+        _mark_target(ax, next(iter(curves.values())), target)
+    ax.set(xlim=(0, 1), ylim=(0, 1.01))
+    label_axes(ax, CA_LABEL, CR_LABEL)
+
+
+def _mark_target(ax: Axes, curve: Curve, target: Target) -> None:
+    label = f"target: {target}"
+    if target.two_sided:
+        ax.plot(
+            np.array(target.ca),
+            np.array(target.cr),
+            "*",
+            color=RED,
+            markersize=13,
+            label=label,
+            zorder=4,
+        )
+        return
+    if target.contact is not None:
+        share, ca = (
+            curve.base_rate or curve.positives / (curve.positives + curve.negatives),
+            np.array([0.0, 1.0]),
+        )
+        ends = ca, 1 - (target.contact - share * ca) / (1 - share)
+    else:
+        level = np.full(2, target.held[1])
+        ends = (np.array([0.0, 1.0]), level) if target.cr else (level, np.array([0.0, 1.0]))
+    ax.plot(*ends, color=RED, linestyle=":", label=label)
+
+
+def roc_figure(
+    title: str, curves: Mapping[str, Curve], target: Target, threshold: float | None
+) -> Figure:
+    """The whole curves, and a close-up. `threshold` is the first curve's."""
+    figure, (whole, close) = new_figure(title, (9, 4.5), columns=2, wspace=0.25)
+    first = next(iter(curves.values()))
+    cuts = [(curve, curve.held_cut(target)) for curve in curves.values()]
+    if target.ca is not None:
+        cuts += [(curve, curve.cut_at_ca(target)) for curve in curves.values()]
+    for ax, name in ((whole, "whole curve"), (close, "close-up")):
+        draw_roc(ax, curves, target)
+        ax.set_title(name, size=10, y=1)
+        if threshold is not None:
+            cut = first.cut_at(threshold)
+            ax.plot(first.ca(cut), first.cr(cut), "ko", markersize=5, label="threshold", zorder=5)
+    cas, crs = zip(*((curve.ca(cut), curve.cr(cut)) for curve, cut in cuts), strict=True)
+    close.set_xlim(max(0, min(cas) - 0.06), min(1, max(cas) + 0.06))
+    close.set_ylim(max(0, min(crs) - 0.03), min(1.002, max(crs) + 0.03))
+    legend(whole, "lower left")
+    return figure
+
+
+def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
+    earlier = sum(line.get_gid() == "curve" for line in ax.lines)
+    for number, (name, curve) in enumerate(curves.items(), start=earlier):
+        caught = curve.caught / curve.positives
+        ax.plot(curve.shares(), caught, label=plain(name), gid="curve", **line_style(number))
+    if not earlier:
+        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="at random")
+        if target.contact is not None:
+            ax.axvline(target.contact, color=RED, linestyle=":", label=f"target: {target}")
+    ax.set(xlim=(0, 1), ylim=(0, 1.01))
+    label_axes(ax, "customers contacted, best first, %", CA_LABEL)
+    legend(ax, "lower right")
+
+
+def draw_score_line(ax: Axes, curve: Curve, target: Target) -> None:
+    """Each class's scores, the two thresholds, and the gap between them."""
+    marks = {}
+    if target.ca is not None:
+        marks["θ_CA"] = curve.threshold(curve.cut_at_ca(target))
+    if "ca_at_cr" in target.measures:
+        marks["θ_CR" if target.cr else "threshold"] = curve.threshold(curve.held_cut(target))
+    classes: dict[str, tuple[np.ndarray, dict[str, Any]]] = {
+        "negatives": (
+            curve.alarms / curve.negatives,
+            {"color": ORANGE, "fill": True, "alpha": 0.45},
+        ),
+        "positives": (curve.caught / curve.positives, {"color": BLUE, "linewidth": 1.8}),
+    }
+    # The outer half percent of each class goes into the end bins, so outliers flatten nothing.
+    ends = [
+        curve.scores[above[1:].searchsorted(q)]
+        for above, _ in classes.values()
+        for q in (0.005, 0.995)
+    ]
+    low, high = min(*ends, *marks.values()), max(*ends, *marks.values())
+    count = int(np.clip(1.5 * math.sqrt(min(curve.positives, curve.negatives)), 12, 50))
+    bins = np.histogram_bin_edges([low, high if high - low > 1e-9 * abs(low) else low + 1], count)
+    for name, (above, style) in classes.items():
+        shares = np.histogram(curve.scores.clip(low, high), bins, weights=np.diff(above))[0]
+        ax.stairs(shares, bins, label=name, **style)
+    for (name, score), dashes in zip(marks.items(), ("--", ":"), strict=False):
+        ax.axvline(score, color="black", linestyle=dashes, linewidth=1.2, label=name)
+    if len(marks) == 2:
+        name = "the gap" if marks["θ_CA"] < marks["θ_CR"] else "both rates hold"
+        ax.axvspan(*sorted(marks.values()), color=GREY, alpha=0.22, linewidth=0, label=name)
+    label_axes(ax, "score", "share of the class, %")
+    legend(ax, "upper right")

@@ -1,0 +1,32 @@
+"""report.html: one self-contained page for the analyst's manager."""
+
+import base64
+from collections.abc import Mapping
+
+import jinja2
+
+from evoroc import __version__
+from evoroc.report import sentences
+from evoroc.target import percent
+
+
+def render_page(summary: sentences.Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("evoroc", "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: sentences.visible(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html").render(
+        summary=summary,
+        block=summary["holdout"] or summary["train"],
+        target=sentences.target_of(summary),
+        say=sentences,
+        percent=percent,
+        zip=zip,
+        pictures={name: base64.b64encode(content) for name, content in pictures.items()},
+        recipe=recipe,
+        version=__version__,
+    )

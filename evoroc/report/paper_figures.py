@@ -1,0 +1,89 @@
+"""The paper's four figures, from a comparison on any table."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, new_figure, png
+from evoroc.report.curves import draw_score_line, roc_figure
+from evoroc.report.sentences import target_of
+from evoroc.roc import Curve
+from evoroc.training.comparison import Comparison, FoldResult, standard_error
+
+FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "figure4-methods.png")
+
+
+def draw_comparison(comparison: Comparison) -> dict[str, bytes]:
+    """A figure whose methods failed on every fold is left out."""
+    figures = (draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods))
+    return {file: png(figure) for file, figure in zip(FILES, figures, strict=True) if figure}
+
+
+def _finished(comparison: Comparison, method: str) -> list[FoldResult]:
+    return [r for r in comparison.results if r.method == method and r.error is None]
+
+
+def _roc(comparison: Comparison) -> Figure | None:
+    curves, summary = {}, comparison.summary
+    for method in ("ga", "std", "constrained"):
+        if results := _finished(comparison, method):
+            # Pooled by rank, since each fold's scores have a scale of their own.
+            ranks = [np.sort(r.scores).searchsorted(r.scores) / len(r.scores) for r in results]
+            outcomes = np.concatenate([comparison.outcomes[r.fold] for r in results])
+            curves[method] = Curve.of(
+                np.concatenate(ranks), outcomes, summary["settings"]["base_rate"]
+            )
+    title = f"ROC curves: {summary['data']}, all folds' held-out rows"
+    return roc_figure(title, curves, target_of(summary), None) if curves else None
+
+
+def _score_line(comparison: Comparison) -> Figure | None:
+    if not (results := _finished(comparison, "std")):
+        return None
+    summary, first = comparison.summary, results[0]
+    figure, [ax] = new_figure(f"Scores of std: {summary['data']}, one fold's held-out rows", (8, 4))
+    curve = Curve.of(
+        first.scores, comparison.outcomes[first.fold], summary["settings"]["base_rate"]
+    )
+    draw_score_line(ax, curve, target_of(summary))
+    return figure
+
+
+def _emphasis(comparison: Comparison) -> Figure | None:
+    histories = [result.history for result in _finished(comparison, "emphasis")]
+    if len(histories) < 2:
+        return None
+    target, rounds = target_of(comparison.summary), range(max(map(len, histories)))
+    title = f"Emphasis: {comparison.summary['data']}, training rows, ±1 standard error"
+    figure, axes = new_figure(title, (9, 4), columns=len(target.measures), wspace=0.28)
+    for ax, measure in zip(axes, target.measures, strict=True):
+        # A fold that met the target early stays where it stopped.
+        rates = np.array([[h[min(r, len(h) - 1)][measure] for h in histories] for r in rounds])
+        means, errors = rates.mean(axis=1), np.array(list(map(standard_error, rates)))
+        ax.fill_between(rounds, means - errors, means + errors, color=BLUE, alpha=0.2, linewidth=0)
+        ax.plot(rounds, means, color=BLUE)
+        label_axes(ax, "round (0 is std)", f"{target.measure_name(measure)}, %")
+    return figure
+
+
+def _methods(comparison: Comparison) -> Figure:
+    summary, target = comparison.summary, target_of(comparison.summary)
+    title = f"{summary['folds']}-fold held-out rates: {summary['data']}, ±1 standard error"
+    figure, axes = new_figure(
+        title, (9, 4.4), columns=len(target.measures), wspace=0.28, bottom=0.22
+    )
+    methods = summary["methods"]
+    for ax, measure in zip(axes, target.measures, strict=True):
+        means, errors = (
+            np.array([method[field] for method in methods.values()], dtype=float)
+            for field in (measure, f"{measure}_se")
+        )
+        colours = [
+            GREY if n in ("std", "logistic") else BLUE if n in ("ga", "ga-refined") else ORANGE
+            for n in methods
+        ]
+        ax.bar(range(len(methods)), means, yerr=errors, color=colours, capsize=3)
+        ax.set_xticks(range(len(methods)), list(methods), rotation=35, ha="right")
+        reach = 2 * np.nan_to_num(errors).max() + 0.005
+        ax.set_ylim(max(0, np.nanmin(means) - 1.5 * reach), min(1, np.nanmax(means) + reach))
+        label_axes(ax, "", f"{target.measure_name(measure)} (axis cut), %")
+    return figure

@@ -1,0 +1,33 @@
+"""A run's pictures, as PNG files by name."""
+
+from evoroc.evidence.summary import Findings
+from evoroc.report.canvas import new_figure, png
+from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
+from evoroc.report.scorecard import scorecard_figure
+from evoroc.report.sentences import model_name, target_of
+from evoroc.report.trajectory import trajectory_figure
+
+
+def draw_run(findings: Findings) -> dict[str, bytes]:
+    summary, stored = findings.summary, findings.stored
+    target, name, data = target_of(summary), model_name(summary["settings"]), summary["data"]
+    rows = f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
+    names = {"model": name, "baseline": "logistic regression", "unsearched": "before the search"}
+    curves = {label: c for key, label in names.items() if (c := findings.deciding.curves.get(key))}
+
+    lift, [ax] = new_figure(f"Lift: {rows}", (5.5, 4))
+    draw_lift(ax, curves, target)
+    score_line, [ax] = new_figure(f"Scores: {rows}", (5.5, 4))
+    draw_score_line(ax, curves[name], target)
+    figures = {
+        "roc.png": roc_figure(f"ROC: {rows}", curves, target, stored.threshold),
+        "lift.png": lift,
+        "score-line.png": score_line,
+    }
+    if findings.history:
+        title = f"{name} on {stored.evidence.source}, training rows"
+        figures["trajectory.png"] = trajectory_figure(title, {name: (findings.history, target)})
+    if stored.evidence.model == "additive":
+        columns = [driver["column"] for driver in summary["drivers"]]
+        figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
+    return {file: png(figure) for file, figure in figures.items()}

@@ -1,0 +1,97 @@
+"""Drawing an additive model: the points that each column's values add to the score."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from evoroc.bases.scorecard import Scorecard
+from evoroc.bases.terms import Levels, Missing, Pair, Ramps, Single
+from evoroc.model_file import StoredModel
+from evoroc.report.canvas import BLUE, GREY, ORANGE, new_figure, plain
+from evoroc.tables.table import Table
+
+COLUMNS = 4
+MOST_PANELS = 100
+MOST_BARS = 8
+
+# A column's own terms, each with the points for a unit of each feature, and for all at zero.
+Parts = list[tuple[Single, np.ndarray, float]]
+
+
+def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]) -> Figure:
+    """All on one scale. Pairs, which no single curve can show, are counted in a panel's title."""
+    assert isinstance(stored.basis, Scorecard)
+    card, shown = stored.basis, strongest_first[:MOST_PANELS]
+    slopes = np.array(stored.weights) * card.scales
+    parts: dict[str, Parts] = {column: [] for column in strongest_first}
+    start = 0
+    for term in card.terms:
+        own = slice(start, start := start + term.width)
+        if not isinstance(term, Pair):
+            parts[term.column].append((term, slopes[own], -float(slopes[own] @ card.centres[own])))
+    rows = math.ceil(len(shown) / COLUMNS)
+    figure, axes = new_figure(
+        title,
+        (11, 1 + 2.3 * rows),
+        rows,
+        COLUMNS,
+        hspace=0.85,
+        wspace=0.25,
+        bottom=0.9 / (1 + 2.3 * rows),
+    )
+    dates = {column.name for column in stored.columns if column.kind == "date"}
+    for ax, column in zip(axes, shown, strict=False):
+        if isinstance(parts[column][0][0], Levels):
+            _draw_bars(ax, parts[column])
+        else:
+            _draw_curve(ax, parts[column], column in dates)
+        pairs = sum(isinstance(term, Pair) and column in term.columns for term in card.terms)
+        ax.set_title(
+            plain(column, 26) + (f"\nalso in {pairs} pair{'s' * (pairs > 1)}" if pairs else ""),
+            size=9,
+            y=1,
+        )
+        ax.axhline(0, color=GREY, linewidth=0.6)
+        ax.tick_params(labelsize=8)
+    limits = np.array([ax.get_ylim() for ax in axes[: len(shown)]])
+    for place, ax in enumerate(axes):
+        ax.set(ylim=(limits.min(), limits.max()), visible=place < len(shown))
+        ax.yaxis.set_major_locator(MaxNLocator(3))
+        ax.set_ylabel("" if place % COLUMNS else "points")
+    return figure
+
+
+def _draw_bars(ax: Axes, parts: Parts) -> None:
+    [(levels, slopes, base)] = parts
+    assert isinstance(levels, Levels)
+    names = [*levels.names, *["(others)"] * levels.pooled]
+    strongest = np.sort(np.argsort(-np.abs(slopes + base))[:MOST_BARS])
+    places = np.arange(len(strongest))
+    ax.bar(places, slopes[strongest] + base, color=BLUE)
+    ax.set_xticks(places, [plain(names[s], 14) for s in strongest], rotation=35, ha="right")
+
+
+def _draw_curve(ax: Axes, parts: Parts, is_date: bool) -> None:
+    ramps = [term for term, _, _ in parts if isinstance(term, Ramps)]
+    knots = np.unique([span for term in ramps for span in term.spans] or [(0, 0)])
+    table = Table({parts[0][0].column: np.append(knots, np.nan)}, len(knots) + 1)
+    points = np.sum([slopes @ list(term.features(table)) + base for term, slopes, base in parts], 0)
+    ax.plot(knots, points[:-1], color=BLUE, marker=".")
+    if any(isinstance(term, Missing) for term, _, _ in parts):
+        ax.axhline(points[-1], color=ORANGE, linestyle="--")
+        ax.annotate(
+            "missing",
+            (1, points[-1]),
+            xycoords=ax.get_yaxis_transform(),
+            size=8,
+            ha="right",
+            va="bottom",
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(2 if is_date else 4))
+    if is_date:
+        ax.xaxis.set_major_formatter(
+            FuncFormatter(lambda day, _: str(np.datetime64(int(day), "D")))
+        )

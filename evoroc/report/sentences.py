@@ -1,0 +1,183 @@
+"""A summary in words and rows, shared by the terminal and the page."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from evoroc.target import Target, percent
+
+Summary = dict[str, Any]
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
+VERDICTS = {
+    "met": "The target is met",
+    "missed": "The target is missed",
+    "unclear": "It is unclear whether the target will be met",
+}
+
+
+def visible(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it can steer nothing."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def target_of(summary: Summary) -> Target:
+    return Target(**summary["settings"]["target"])
+
+
+def model_name(settings: dict[str, Any]) -> str:
+    method = "GA" if settings["method"] == "ga" else settings["method"]
+    method += ", refined" * settings.get("refine", False)
+    return method if settings["model"] == "linear" else f"{settings['model']}, {method}"
+
+
+def data_line(summary: Summary) -> str:
+    return (
+        f"{summary['data']}: {summary['rows']:,} rows, {summary['positives']:,} positive "
+        f"({summary['label']} = {summary['positive']})"
+    )
+
+
+def with_interval(block: Summary, rate: str) -> str:
+    limits = block.get("intervals", {}).get(rate)
+    return f"{block[rate]:.1%}" + (f" ({limits[0]:.1%} to {limits[1]:.1%})" if limits else "")
+
+
+def points(difference: Summary) -> str:
+    low, high = difference["interval"]
+    return f"{100 * difference['estimate']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
+
+
+def rate_table(summary: Summary) -> list[list[str]]:
+    """A header, then each model's rates on training and on held-out rows."""
+    target, settings = target_of(summary), summary["settings"]
+    models = [
+        ("logistic regression", summary["baseline"]),
+        (f"{settings['model']}, no search", summary["unsearched"]),
+        (model_name(settings), summary),
+    ]
+    return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [
+        [rows, name, *(with_interval(blocks[part], measure) for measure in target.measures)]
+        for part, rows in (("train", "training"), ("holdout", "held-out"))
+        for name, blocks in models
+        if blocks and blocks[part]
+    ]
+
+
+def threshold_rates(block: Summary) -> list[tuple[str, str]]:
+    return [
+        (name, with_interval(block, rate) + ", set on these rows" * (block.get("set_here") == rate))
+        for rate, name in _RATE_NAMES.items()
+    ]
+
+
+def verdict_lines(summary: Summary) -> Iterator[str]:
+    target, block = target_of(summary), summary["holdout"]
+    if block is None:
+        reached = "met" if summary["train"]["met"] else "missed"
+        yield (
+            f"The target is {reached} on the training rows. With no holdout, all these figures "
+            "are optimistic."
+        )
+    elif summary["verdict"] == "unclear":
+        yield (
+            f"The target is {'met' if block['met'] else 'missed'} on the held-out rows, but within "
+            "sampling error: for new rows it is unclear."
+        )
+    else:
+        yield f"{VERDICTS[summary['verdict']]}."
+    if easier := summary["nearest_targets"]:
+        yield f"Nearest targets within reach: {'; or '.join(str(Target(**t)) for t in easier)}."
+    if guarantee := summary["guarantee"]:
+        held, share = target.held
+        confidence, other = percent(guarantee["confidence"]), _RATE_NAMES[guarantee["cost_in"]]
+        yield (
+            f"Guaranteed with {confidence} confidence on new rows like these: "
+            f"{_RATE_NAMES[held]} at {'most' if held == 'flagged' else 'least'} {percent(share)}. "
+            f"That costs {100 * guarantee['cost']:.1f} points of {other}."
+        )
+
+
+def gain_lines(summary: Summary) -> Iterator[str]:
+    findings = {"gain": "a real gain", "loss": "a real loss", "none shown": "no gain is shown"}
+    for field, over in (
+        ("gain", "logistic regression"),
+        ("search_gain", "the same model unsearched"),
+    ):
+        if (gain := summary[field]) and any(gain["interval"]):
+            yield f"Held-out points against {over}: {points(gain)}; {findings[gain['finding']]}."
+    if money := summary["money"]:
+        low, high = money["interval"]
+        yield (
+            f"Money for each 1,000 customers: {money['model']:,.0f}, which is "
+            f"{money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against logistic regression."
+        )
+
+
+def search_lines(summary: Summary) -> Iterator[str]:
+    if not (search := summary["search"]):
+        return
+    measures, stages = target_of(summary).measures, search["stages"]
+    scored = {n: 100 * sum(s[m] for m in measures) / len(measures) for n, s in stages.items()}
+    names = list(stages)
+    if "ga" in stages and (seeds := names[: names.index("ga")]):
+        listed = ", ".join(f"{name} {scored[name]:.1f}" for name in seeds)
+        fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
+        yield (
+            f"Seeds, in training points (the mean of the rates above): {listed}. The GA added "
+            f"{scored['ga'] - scored[fittest]:+.1f} in {search['evaluations']:,} evaluations."
+        )
+    if "refined" in stages:
+        yield f"Refinement added {scored['refined'] - scored[names[-2]]:+.1f} training points."
+    yield from search["notes"]
+    if search["kept"] == 0:
+        start = "the run it started from" if search["resumed"] else "the baseline logistic fit"
+        yield f"The guard kept none of the search's move: the model is {start}."
+    elif search["kept"]:
+        yield f"The guard kept {search['kept']:.0%} of the search's move."
+    if search["interrupted"]:
+        yield "Interrupted: this is the best model so far, and the guard did not check it."
+
+
+def comparison_table(summary: Summary) -> list[list[str]]:
+    target = target_of(summary)
+
+    def cells(method: Summary, measure: str) -> list[str]:
+        if method[measure] is None:
+            return ["failed", ""]
+        error, difference = method[f"{measure}_se"], method["difference"][measure]
+        rate = f"{100 * method[measure]:.1f}" + ("" if error is None else f" ± {100 * error:.1f}")
+        return [rate, points(difference) if difference and any(difference["interval"]) else ""]
+
+    header = [
+        text for m in target.measures for text in (target.measure_name(m), "against logistic")
+    ]
+    return [["Method", *header]] + [
+        [name, *(cell for measure in target.measures for cell in cells(method, measure))]
+        for name, method in summary["methods"].items()
+    ]
+
+
+def comparison_lines(summary: Summary) -> Iterator[str]:
+    target = target_of(summary)
+    others = {name: method for name, method in summary["methods"].items() if name != "logistic"}
+    phrases = {
+        "better": "better than logistic regression",
+        "worse": "worse than logistic regression",
+        "noise": "the difference from logistic regression is only noise",
+    }
+    for measure in target.measures:
+        for finding, phrase in phrases.items():
+            found = [
+                n
+                for n, m in others.items()
+                if (m["difference"][measure] or {}).get("finding") == finding
+            ]
+            if found:
+                yield f"{target.measure_name(measure)}, {phrase}: {', '.join(found)}."
+    for name, method in summary["methods"].items():
+        yield from (f"{name} failed on {failure}" for failure in method["failures"])
+        if notes := method["notes"]:
+            more = f" ({len(notes) - 1} more in the JSON summary.)" if len(notes) > 1 else ""
+            yield f"{name}, {notes[0]}{more}"

@@ -1,0 +1,172 @@
+"""Cross-validation of every method on identical folds: the paper's experiment."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from evoroc.errors import InputError
+from evoroc.evidence import cautions
+from evoroc.evidence.bootstrap import LEVEL
+from evoroc.fingerprint import row_hashes, share_of_copies
+from evoroc.roc import Curve
+from evoroc.settings import INNER_FOLDS, Settings, checked_count
+from evoroc.splits import every_fold_has_both, stratified_folds
+from evoroc.tables.table import Examples
+from evoroc.threads import single_threaded_blas, thread_count
+from evoroc.training.folds import TrainingSet
+from evoroc.training.optimisation import optimise
+from evoroc.training.pipeline import check_names, search_settings
+from evoroc.training.preparation import prepare
+from evoroc.training.trial import Oversight
+from evoroc.training.workers import Workers, connect
+
+CONTESTANTS: dict[str, dict[str, Any]] = {
+    "std": {"method": "std"},
+    "logistic": {"method": "logistic"},
+    "emphasis": {"method": "emphasis"},
+    "deemphasis": {"method": "deemphasis"},
+    "constrained": {"method": "constrained"},
+    "ga-paper": {"fitness": "count", "init": "logistic", "guard": False},
+    "ga": {},
+    "ga-refined": {"refine": True},
+}
+MEASURES = ("ca_at_cr", "cr_at_ca")
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    fold: int
+    method: str
+    rates: tuple[float, float] = (math.nan, math.nan)
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the fold's rows
+    history: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    summary: dict[str, Any]
+    results: list[FoldResult]
+    outcomes: list[np.ndarray]  # of each fold's rows
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    examples: Examples
+    fold_of: np.ndarray
+    settings: Settings
+
+
+def compare(
+    examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None]
+) -> Comparison:
+    check_names(settings)
+    fold_of = _folds(examples, checked_count("--folds", folds, 2), settings.seed)
+    results: list[FoldResult] = []
+    with connect(settings.scheduler, thread_count(settings.threads)) as workers:
+        # Methods of one fold share its basis, so they are parted only to fill idle workers.
+        parts = min(len(CONTESTANTS), math.ceil(workers.count / folds))
+        jobs = [(fold, list(CONTESTANTS)[p::parts]) for fold in range(folds) for p in range(parts)]
+        experiment = _Experiment(examples, fold_of, settings)
+        for finished in workers.map(_run_fold, experiment, jobs, processes=True):
+            results += finished
+            progress(len(results) / (folds * len(CONTESTANTS)))
+    if all(result.error for result in results):
+        raise InputError(f"No method could be trained on {examples.source}: {results[0].error}")
+    results.sort(key=lambda result: (list(CONTESTANTS).index(result.method), result.fold))
+    copies = share_of_copies(row_hashes(examples.table, examples.table.values))
+    summary = {
+        "data": examples.source,
+        "synthetic": examples.synthetic,
+        "rows": len(fold_of),
+        "positives": int(examples.positive.sum()),
+        "label": examples.schema.label.name,
+        "positive": examples.schema.label.positive,
+        "folds": folds,
+        "settings": {
+            name: settings.recorded()[name]
+            for name in ("target", "model", "seed", "evaluations", "rounds", "base_rate")
+        },
+        "methods": {name: _method_summary(name, results) for name in CONTESTANTS},
+        "warnings": [
+            *examples.warnings,
+            *cautions.leaks(examples.table, examples.positive),
+            *cautions.dependence(examples, copies, split_by_time=True),
+        ],
+    }
+    return Comparison(summary, results, [examples.positive[fold_of == f] for f in range(folds)])
+
+
+def paired_difference(differences: np.ndarray, folds: int) -> dict[str, Any] | None:
+    """The mean over folds, with Nadeau and Bengio's interval for overlapping training sets."""
+    differences = differences[~np.isnan(differences)]
+    if (count := len(differences)) < 2:
+        return None
+    mean = float(differences.mean())
+    error = math.sqrt((1 / count + 1 / (folds - 1)) * differences.var(ddof=1))
+    reach = float(stdtrit(count - 1, (1 + LEVEL) / 2)) * error
+    finding = "noise" if abs(mean) <= reach else "better" if mean > 0 else "worse"
+    return {"estimate": mean, "interval": [mean - reach, mean + reach], "finding": finding}
+
+
+def _folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
+    needed = max(folds, math.ceil(INNER_FOLDS * folds / (folds - 1)))
+    for kind, members in (("positives", examples.positive), ("negatives", ~examples.positive)):
+        if (count := int(members.sum())) < needed:
+            raise InputError(
+                f"{examples.source} has {count} {kind}, and {folds} folds need at least {needed}. "
+                "Add rows of that class, or lower --folds."
+            )
+    fold_of = stratified_folds(examples.positive, folds, seed, examples.groups)
+    if not every_fold_has_both(fold_of, examples.positive, folds):
+        raise InputError(
+            f"The groups of {examples.source} are too few or too uneven to give each of {folds} "
+            "folds both classes. Lower --folds."
+        )
+    return fold_of
+
+
+def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldResult]:
+    (fold, methods), examples, common = job, experiment.examples, experiment.settings
+    unseen = experiment.fold_of == fold
+    table, positive = examples.table.take(np.flatnonzero(unseen)), examples.positive[unseen]
+    prepared, results = None, []
+    with single_threaded_blas():
+        for method in methods:
+            try:
+                prepared = prepared or prepare(
+                    TrainingSet.of(examples, ~unseen, common.seed, 1), common.model
+                )
+                settings = search_settings(replace(common, **CONTESTANTS[method]), prepared)
+                found = optimise(prepared, settings, Workers(1), Oversight())
+                scores = prepared.basis.scores(table, found.weights)
+                rates = Curve.of(scores, positive, common.base_rate).rates(common.target)
+                results.append(FoldResult(fold, method, rates, scores, found.history, found.notes))
+            except Exception as error:  # one method's failure must not cost the others' results
+                results.append(FoldResult(fold, method, error=str(error) or type(error).__name__))
+    return results
+
+
+def _method_summary(name: str, results: list[FoldResult]) -> dict[str, Any]:
+    own, baseline = ([r for r in results if r.method == method] for method in (name, "logistic"))
+    summary: dict[str, Any] = {"folds": {}, "difference": {}}
+    for place, measure in enumerate(MEASURES):
+        rates, theirs = (np.array([r.rates[place] for r in side]) for side in (own, baseline))
+        known = rates[~np.isnan(rates)]
+        summary[measure] = float(known.mean()) if len(known) else None
+        summary[f"{measure}_se"] = standard_error(known) if len(known) > 1 else None
+        summary["folds"][measure] = [None if math.isnan(rate) else rate for rate in rates.tolist()]
+        summary["difference"][measure] = paired_difference(rates - theirs, len(own))
+    return summary | {
+        "failures": [f"fold {r.fold + 1}: {r.error}" for r in own if r.error],
+        "notes": [f"fold {r.fold + 1}: {note}" for r in own for note in r.notes],
+    }
+
+
+def standard_error(values: np.ndarray) -> float:
+    return float(values.std(ddof=1) / math.sqrt(len(values)))

@@ -1,0 +1,93 @@
+"""Running independent tasks on threads, on processes or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from evoroc.errors import InputError, import_extra
+from evoroc.threads import single_threaded_blas
+
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 30
+
+Result = TypeVar("Result")
+
+
+def on_threads(task: Callable[[Any], Result], items: Iterable[Any], threads: int) -> list[Result]:
+    if threads == 1:
+        return [task(item) for item in items]
+    # A pool of its own each time, since no thread survives a fork.
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(task, items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run: on this machine's cores, or on the cluster of a Dask `client`."""
+
+    threads: int
+    client: Any = None
+
+    @property
+    def count(self) -> int:
+        return self.threads if self.client is None else max(1, sum(self.client.nthreads().values()))
+
+    def map(
+        self,
+        task: Callable[[Any, Any], Result],
+        shared: Any,
+        items: Sequence[Any],
+        *,
+        processes: bool = False,
+    ) -> Iterator[Result]:
+        """task(shared, item) for each item, in order. A cluster is sent `shared` once."""
+        if self.client is None and not (processes and self.threads > 1):
+            if self.threads == 1:
+                yield from (task(shared, item) for item in items)
+            else:
+                yield from on_threads(lambda item: task(shared, item), items, self.threads)
+            return
+        from joblib import Parallel, delayed, parallel_config
+
+        if self.client is None:
+            config = parallel_config("loky", n_jobs=min(self.threads, len(items)))
+        else:
+            # Every worker gets a copy, so that losing one loses nothing.
+            config = parallel_config("dask", client=self.client, scatter=[shared], n_jobs=-1)
+        with config:
+            # joblib cannot stream results from Dask.
+            parallel = Parallel(batch_size=1, return_as="list" if self.client else "generator")
+            yield from parallel(delayed(_remotely)(task, shared, item) for item in items)
+
+
+def _remotely(task: Callable[[Any, Any], Result], shared: Any, item: Any) -> Result:
+    with single_threaded_blas():
+        return task(shared, item)
+
+
+@contextmanager
+def connect(scheduler: str | None, threads: int) -> Iterator[Workers]:
+    if scheduler is None:
+        yield Workers(threads)
+        return
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler} ({error}). Start one with "
+            "`dask scheduler`, or leave out --scheduler to run on this machine."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The scheduler at {scheduler} has no workers. Run `dask worker {scheduler}`."
+            ) from None
+        yield Workers(threads, client)
