@@ -10,8 +10,9 @@ from evoroc.errors import InputError
 from evoroc.target import DEFAULT_TARGET, Target, checked_share, checked_target
 
 EVALUATIONS = 5000
-# With no budget named, the GA stops once this many children in a row have not beaten the best.
-PATIENCE = 1500
+# With no budget named, the GA stops once this many children in a row have improved neither
+# the best member nor the median one.
+PATIENCE = 1000
 INNER_FOLDS = 4
 COMPARE_FOLDS = 10
 CERTIFY_CONFIDENCE = 0.95

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-BLEND_ALPHA = 0.5
-ALIKE_SHARE = 0.5
+BLEND_ALPHA = 0.25  # the usual 0.5 scatters children too widely once there are many genes
 MUTATED_SHARE = 0.1
 FIRST_STEP = 0.1  # of the start's length
-ENTRY_GOAL = 0.3
+ENTRY_GOAL = 0.3  # the share of children that a well-sized step gets into the population
 
 
 def linear_ranks(uniform: np.ndarray, size: int, bias: float) -> np.ndarray:
@@ -38,9 +37,8 @@ def select_by_rank(
 def blend(
     mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """BLX-alpha. Half the pairs blend all genes alike, which follows correlated columns."""
+    """BLX-alpha: each gene lands between its parents', or a little beyond."""
     shares = rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape)
-    shares = np.where(rng.random((len(shares), 1)) < ALIKE_SHARE, shares[:, :1], shares)
     shift = shares * (fathers - mothers)
     mothers += shift
     fathers -= shift

@@ -57,18 +57,18 @@ class Population:
         """A child whose gap is above this cannot get in."""
         return self.gaps[-1] if len(self.gaps) == self.size else math.inf
 
-    def offer(self, genes: np.ndarray, gap: float) -> Individual | None:
+    def offer(self, genes: np.ndarray, gap: float) -> bool:
         """Admit a child by rank, pushing out the worst. Copies and NaN are dropped.
 
         A child goes ahead of its equals, so that the population drifts across plateaus.
         """
         if not gap <= self.entry_limit or (genome := genes.tobytes()) in self._genomes:
-            return None
+            return False
         if len(self.members) == self.size:
             self._genomes.discard(self.members.pop().tobytes())
             self.gaps.pop()
         rank = bisect_left(self.gaps, gap)
-        self.members.insert(rank, child := Individual(genes, (gap,)))
+        self.members.insert(rank, Individual(genes, (gap,)))
         self.gaps.insert(rank, gap)
         self._genomes.add(genome)
-        return child
+        return True

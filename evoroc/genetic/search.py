@@ -102,18 +102,18 @@ def search(
         spent = improved = 0
         while len(children):
             gaps = toolbox.evaluate(children).tolist()
-            entered = [c for c in map(population.offer, children, gaps) if c is not None]
+            entered = sum(map(population.offer, children, gaps))
             if not population.members:
                 raise InputError("The fitness is NaN at the start and all around it.")
             if spent:
-                mutation.adapt(len(entered), len(children))
+                mutation.adapt(entered, len(children))
             spent += len(children)
             if not fame or population.members[0].fitness > fame[0].fitness:
-                fame.update(entered)
+                fame.update(population.members[:1])
+            record = statistics.compile(population.gaps)
+            if not logbook or any(record[key] < logbook[-1][key] for key in ("best", "median")):
                 improved = spent
-            logbook.record(
-                phase="evolution", evaluations=spent, **statistics.compile(population.gaps)
-            )
+            logbook.record(phase="evolution", evaluations=spent, **record)
             if watch(dict(logbook[-1]), fame[0]) or spent - improved >= patience:
                 break
             children = breed(population, toolbox, min(settings.batch, budget - spent))

@@ -1,9 +1,9 @@
 """One look for all figures, without pyplot and without touching Matplotlib's global settings."""
 
 import io
+import re
 import threading
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -69,14 +69,11 @@ def label_axes(ax: Axes, x: str, y: str) -> None:
     ax.set_axisbelow(True)
 
 
-def legend(ax: Axes, place: Any, artists: Sequence[Any] | None = None, columns: int = 1) -> None:
+def legend(ax: Axes, place: Any) -> None:
     """Labels are set afterwards, since Matplotlib hides one that begins with an underscore."""
-    if artists is None:
-        drawn = (*ax.lines, *ax.patches, *ax.collections)
-        artists = [a for a in drawn if not str(a.get_label()).startswith(("_child", "_nolegend"))]
-    box = ax.legend(
-        artists, [" "] * len(artists), loc=place, fontsize=9, ncols=columns, edgecolor="none"
-    )
+    drawn = (*ax.lines, *ax.patches, *ax.collections)
+    artists = [a for a in drawn if not re.fullmatch(r"(_child\d+|_nolegend_)?", str(a.get_label()))]
+    box = ax.legend(artists, [" "] * len(artists), loc=place, fontsize=9, edgecolor="none")
     for text, artist in zip(box.get_texts(), artists, strict=True):
         text.set_text(artist.get_label())
 

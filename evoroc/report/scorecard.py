@@ -91,6 +91,8 @@ def _draw_curve(ax: Axes, parts: Parts, is_date: bool) -> None:
             va="bottom",
         )
     ax.xaxis.set_major_locator(MaxNLocator(2 if is_date else 4))
+    if knots.tolist() == [0, 1]:
+        ax.set_xticks(knots)
     if is_date:
         ax.xaxis.set_major_formatter(
             FuncFormatter(lambda day, _: str(np.datetime64(int(day), "D")))
