@@ -38,16 +38,17 @@ def checked_numbers(
     return array
 
 
-def checked_outcomes(y: Any, rows: int) -> np.ndarray:
+def checked_outcomes(y: Any, rows: int, positive: Any = None) -> np.ndarray:
     """Which rows are positive, by the rule that `fit` uses."""
-    if isinstance(y, np.ndarray) and y.dtype == bool and y.shape == (rows,) and 0 < y.sum() < rows:
+    is_mask = isinstance(y, np.ndarray) and y.dtype == bool and y.shape == (rows,)
+    if is_mask and positive is None and 0 < y.sum() < rows:
         return y
     name, cells = outcome_cells(y)
     if cells.size != rows:
         raise InputError(f"y has {cells.size} values for {rows} rows. Give one for each row.")
     table, block = ArrayTable([name], [], rows), Block({name: cells}, np.arange(rows))
     table.name = "y"
-    values = read_outcomes(table, name, block, None, None).values
+    values = read_outcomes(table, name, block, positive, None).values
     if (values < 0).any():
         raise InputError(f"y is missing in {_rows(values < 0)}. Remove those rows.")
     return np.asarray(values == 1)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from evoroc.arrays import checked_outcomes
 from evoroc.errors import InputError, InputWarning, import_extra
 from evoroc.model import Model
-from evoroc.settings import Settings
+from evoroc.settings import Settings, options_from
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.target import Target
@@ -22,11 +23,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 
 class EvoROCClassifier(ClassifierMixin, BaseEstimator):
-    """`evoroc.fit` as an estimator, with the same parameters. The positive class is `classes_[1]`.
+    """`evoroc.fit` as an estimator, with the same parameters.
 
     `predict` applies the target's threshold, while `predict_proba` is calibrated, so the two
     disagree wherever that threshold is not at a probability of one half. After `fit`, `model_`
-    is the evoroc model and `summary_` the run's summary.
+    is the evoroc model, `summary_` the run's summary and `positive_` the class that is flagged.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         target: Target | None = None,
         *,
         holdout: float = 0,
+        positive: Any = None,
         method: str = Settings.method,
         model: str = Settings.model,
         refine: bool = Settings.refine,
@@ -46,6 +48,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.target = target
         self.holdout = holdout
+        self.positive = positive
         self.method = method
         self.model = model
         self.refine = refine
@@ -57,38 +60,38 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
-        settings = Settings(**self.get_params(deep=False))
+        settings = options_from(Settings, self.get_params(deep=False))
         X = self._checked(X, reset=True)
-        y = column_or_1d(validate_data(self, y=y, reset=False), warn=True)
+        y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")
-        classes, codes = np.unique(y, return_inverse=True)
-        examples = frame_examples(X, codes, Roles(positive=1))
+        examples = frame_examples(X, y, Roles(positive=self.positive))
         findings = train(examples, settings, Oversight(), folds_optional=True)
         for message in findings.summary["warnings"]:
             warnings.warn(message, InputWarning, stacklevel=2)
-        self.classes_, self.model_, self.summary_ = (
-            classes,
-            Model(findings.stored),
-            findings.summary,
+        self.classes_, self.positive_ = (
+            np.unique(y),
+            y[checked_outcomes(y, len(y), self.positive)][0],
         )
+        self.model_, self.summary_ = Model(findings.stored), findings.summary
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The score less the threshold: above 0 exactly where a row is flagged."""
+        """The score less the threshold, signed so that above 0 means `classes_[1]`."""
         check_is_fitted(self, "model_")
         margins = self.model_.scores(self._checked(X, reset=False)) - self.model_.threshold
-        return np.where(margins == 0, np.finfo(float).tiny, margins)
+        margins[margins == 0] = np.finfo(float).tiny  # a row on the threshold is flagged
+        return margins if self.positive_ == self.classes_[1] else -margins
 
     def predict(self, X: Any) -> np.ndarray:
-        flagged = self.decision_function(X) > 0
-        return np.asarray(self.classes_[flagged.astype(np.intp)])
+        is_second = self.decision_function(X) > 0
+        return np.asarray(self.classes_[is_second.astype(np.intp)])
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         chances = self.model_.probabilities(self._checked(X, reset=False))
-        return np.column_stack([1 - chances, chances])
+        return np.where(self.classes_ == self.positive_, chances[:, None], 1 - chances[:, None])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

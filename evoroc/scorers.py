@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evoroc.arrays import checked_outcomes
 from evoroc.errors import InputError
 from evoroc.point import checked_curve
 from evoroc.target import Target, checked_target
@@ -13,6 +14,7 @@ from evoroc.target import Target, checked_target
 @dataclass(frozen=True)
 class _Scorer:
     target: Target
+    positive: Any
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         if len(classes := estimator.classes_) != 2:
@@ -21,14 +23,15 @@ class _Scorer:
             scores = estimator.decision_function(X)
         else:
             scores = estimator.predict_proba(X)[:, 1]
-        return float(
-            np.nanmean(checked_curve(scores, np.ravel(y) == classes[1]).rates(self.target))
-        )
+        positive = checked_outcomes(y, len(scores), self.positive)
+        # scikit-learn's scores speak of the second class, whichever that is.
+        sign = 1 if np.ravel(y)[positive][0] == classes[1] else -1
+        return float(np.nanmean(checked_curve(sign * scores, positive).rates(self.target)))
 
 
-def scorer(target: Target | None = None) -> _Scorer:
+def scorer(target: Target | None = None, *, positive: Any = None) -> _Scorer:
     """For `scoring=`: the mean of the target's rates (CA at CR, CR at CA); higher is better.
 
-    As everywhere in scikit-learn, the positive class is the estimator's `classes_[1]`.
+    The positive class is `positive`, else 1, true or yes, else the rarer one.
     """
-    return _Scorer(checked_target(target))
+    return _Scorer(checked_target(target), positive)

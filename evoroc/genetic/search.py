@@ -109,7 +109,8 @@ def search(
                 mutation.adapt(entered, len(children))
             spent += len(children)
             if not fame or population.members[0].fitness > fame[0].fitness:
-                fame.update(population.members[:1])
+                first = int(np.nanargmin(gaps))  # of equals, so that a start keeps its place
+                fame.update([Individual(children[first], (gaps[first],))])
             record = statistics.compile(population.gaps)
             if not logbook or any(record[key] < logbook[-1][key] for key in ("best", "median")):
                 improved = spent

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import brentq
 
 from evoroc.gradient.descent import Loss, Rows, minimise, sigmoid, total, whiten
 from evoroc.target import Target
@@ -12,6 +13,7 @@ from evoroc.target import Target
 # Multiples of std's ridge. The result is sensitive to it, so each is tried.
 RIDGE_FACTORS = (100.0, 10.0, 1.0)
 SETTLED = 0.002  # nu has settled once the smooth constraint is met this closely
+SLOW = 0.9  # a round that leaves more than this share of the excess doubles mu
 
 
 @dataclass(frozen=True)
@@ -55,22 +57,24 @@ class Lagrangian:
         in_ca, in_cr = np.eye(2)
         if target.ca is not None:
             return cr, ca - target.ca, in_cr, in_ca
-        rate = target.held[1]
-        # Near the end of its range a rate moves little, and so would nu: stretch it. At .5, by 1.
-        stretch = 0.5 / math.sqrt(max(rate * (1 - rate), 1e-3))
         if target.cr is not None:
-            return ca, stretch * (cr - rate), in_ca, stretch * in_cr
+            return ca, cr - target.cr, in_ca, in_cr
         share = rows.positives / len(rows)
-        spare = rate - share * ca - (1 - share) * (1 - cr)
-        return ca, stretch * spare, in_ca, stretch * np.array([-share, 1 - share])
+        spare = target.held[1] - share * ca - (1 - share) * (1 - cr)
+        return ca, spare, in_ca, np.array([-share, 1 - share])
 
 
 def multiplier_rounds(
     lagrangian: Lagrangian, start: np.ndarray, ridge: float, nu: float, steps: int = 50
 ) -> Iterator[tuple[np.ndarray, float]]:
     """(weights, bias and t; the excess) after each update of nu, until nu settles."""
-    rows = lagrangian.rows
-    parameters = np.append(start, sigmoid(rows.scores(start))[: rows.positives].mean())
+    rows, target = lagrangian.rows, lagrangian.target
+    # Near the end of its range a rate hardly moves, and neither would nu. At .5 this is 1.
+    rate = target.ca or target.held[1]
+    room = max(min(rate, 1 - rate), 0.005) / 0.5
+    lagrangian = replace(lagrangian, mu=lagrangian.mu / room**2)
+    parameters = np.append(start, _first_threshold(lagrangian, start))
+    earlier = math.inf
     balance = np.where(rows.positive, 1 / rows.positives, 1 / rows.negatives)
     while True:
         chances = sigmoid(rows.scores(parameters))
@@ -90,3 +94,18 @@ def multiplier_rounds(
             return
         # The paper prints a plus here and before mu. With those, nu grows without end.
         nu -= lagrangian.mu * excess
+        if abs(excess) > SLOW * earlier:
+            lagrangian = replace(lagrangian, mu=min(2 * lagrangian.mu, 1e6))
+        earlier = abs(excess)
+
+
+def _first_threshold(lagrangian: Lagrangian, start: np.ndarray) -> float:
+    """The t that meets the constraint at the start, or comes nearest to it."""
+
+    def excess(t: float) -> float:
+        return lagrangian.excess(np.append(start, t))
+
+    ends = (-5 / lagrangian.beta, 1 + 5 / lagrangian.beta)
+    if excess(ends[0]) * excess(ends[1]) >= 0:
+        return min(ends, key=lambda t: abs(excess(t)))
+    return float(brentq(excess, *ends, xtol=1e-3))

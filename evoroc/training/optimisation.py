@@ -77,7 +77,11 @@ def optimise(
     )
     guarded = settings.guarded and prepared.folds is not None
     folds = [None] * settings.restarts + list(range(INNER_FOLDS if guarded else 0))
-    results = _run_all(shared, folds, settings, workers, oversight)
+    try:
+        results = _run_all(shared, folds, settings, workers, oversight)
+    except BaseException:
+        oversight.stop.set()  # or the other threads would search on
+        raise
     searches = [result for result in results if isinstance(result, _Search)]
     checks = [result for result in results if isinstance(result, _Check)]
     best = min(searches, key=lambda search: search.gap)
@@ -87,7 +91,7 @@ def optimise(
         for record in search.history
     ]
     weights, kept, fold_weights = best.weights, None, []
-    interrupted = oversight.stop.is_set()
+    interrupted = oversight.stop.is_set() and workers.client is None  # a cluster finishes anyway
     if guarded and not interrupted:
         kept = share_to_keep([check.merits for check in checks])
         origin = prepared.logistic.weights if start is None else start

@@ -1,0 +1,105 @@
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import evoroc
+from evoroc.bases.additive import fit_additive
+from evoroc.bases.blend import NO_CREDITS
+from evoroc.bases.linear import fit_linear
+from evoroc.bases.terms import Pair
+from evoroc.bases.tree_walk import walk
+from evoroc.bases.trees import forest_of
+from evoroc.tables.examples import frame_examples
+from evoroc.tables.options import Roles
+from evoroc.tables.scoring import frame_table
+
+
+def table_of(**columns):
+    frame = pd.DataFrame(columns)
+    return frame_examples(frame, np.arange(len(frame)) % 2, Roles()).table
+
+
+def test_numbers_are_clipped_and_standardised_and_gaps_are_marked():
+    numbers = np.random.default_rng(0).normal(size=1000)
+    numbers[:3] = 1e300, -1e300, np.nan
+    table = table_of(x=numbers)
+    line, mark = fit_linear(table).matrix(table).T
+    assert (line.mean(), line.std()) == pytest.approx((0, 1), abs=1e-5)
+    assert np.abs(line).max() < 3
+    assert np.flatnonzero(mark > 0).tolist() == [2]
+
+
+def test_a_rare_flag_survives_clipping_but_a_constant_fee_is_ignored():
+    table = table_of(rare=np.arange(1000) < 5, fee=np.tile([19.99, 19.99 + 4e-15], 500))
+    assert [term.column for term in fit_linear(table).terms] == ["rare"]
+
+
+def test_rare_categories_are_pooled_and_missing_is_its_own():
+    [levels] = fit_linear(
+        table_of(net=["DSL"] * 90 + ["None"] * 60 + [None] * 47 + list("abc"))
+    ).terms
+    assert (levels.names, levels.pooled) == (("DSL", "None", "(missing)"), True)
+
+
+def test_many_rare_categories_make_few_features():
+    codes = np.random.default_rng(0).zipf(1.2, 30_000) % 100_000
+    assert fit_linear(table_of(town=[f"t{code}" for code in codes])).width == 101
+
+
+@pytest.mark.parametrize(("interaction", "pairs"), [(0, set()), (2, {("a", "b")})])
+def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs):
+    rng = np.random.default_rng(0)
+    a, b, c = rng.normal(size=(3, 4000))
+    y = np.abs(a) + c + interaction * a * b + rng.logistic(size=4000) > 2
+    table = table_of(a=a, b=b, c=c).take(np.argsort(~y))
+    terms = fit_additive(table, int(y.sum())).terms
+    assert {tuple(sorted(term.columns)) for term in terms if isinstance(term, Pair)} == pairs
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 1000), st.sampled_from([5, 60, 400]), st.integers(1, 6))
+def test_the_walk_equals_lightgbms_own_prediction_and_its_credits_add_up(seed, rows, features):
+    rng = np.random.default_rng(seed)
+    inputs = rng.integers(-3, 4, (rows, features)).astype(np.float32)
+    y = inputs[:, 0] + rng.normal(size=rows) > 0
+    options = {"objective": "binary", "verbose": -1, "min_data_in_leaf": 3, "num_threads": 1}
+    booster = lightgbm.train(options, lightgbm.Dataset(inputs, y), 8)
+    forest, credits = forest_of(booster), np.zeros(inputs.shape)
+    sums = walk(inputs, forest.arrays(), NO_CREDITS)
+    assert sums == pytest.approx(booster.predict(inputs, raw_score=True))
+    walk(inputs, forest.arrays(), credits)
+    assert credits.sum(axis=1) + sum(forest.value[root] for root in forest.roots) == pytest.approx(
+        sums
+    )
+
+
+@pytest.mark.parametrize("model", ["linear", "additive", "blend"])
+def test_every_model_scores_a_row_the_same_alone_and_its_points_add_up(model, xy, tmp_path):
+    X, y = xy()
+    X = X.rename(columns={"bill": "bill, [EUR]"})
+    run = evoroc.fit(X, y, model=model, evaluations=200)
+    run.save(tmp_path / "run")
+    loaded, scores = evoroc.load(tmp_path / "run"), run.model.scores(X)
+    assert loaded.scores(X[::-1]).tolist() == scores[::-1].tolist()
+    assert [loaded.scores(X[row : row + 1])[0] for row in range(5)] == scores[:5].tolist()
+    points = loaded._points(frame_table(X, loaded._stored.schema))
+    assert set(points) == set(X)
+    assert np.ptp(scores - sum(points.values())) < 1e-9
+    assert "bill, [EUR]" in (tmp_path / "run/report.html").read_text(encoding="utf-8")
+
+
+def test_richer_models_beat_a_straight_line_on_new_rows_and_a_blend_does_not_flatter_itself(xy):
+    (X, y), (X_new, y_new), target = xy(4000), xy(8000, seed=1), evoroc.Target(cr=0.9)
+    runs = {
+        m: evoroc.fit(X, y, target=target, model=m, method="logistic")
+        for m in ("linear", "additive", "blend")
+    }
+    ca = {
+        m: evoroc.operating_point(run.model.scores(X_new), y_new, target).ca
+        for m, run in runs.items()
+    }
+    assert min(ca["additive"], ca["blend"]) > ca["linear"] + 0.1
+    assert runs["blend"].summary["train"]["ca_at_cr"] == pytest.approx(ca["blend"], abs=0.05)

@@ -1,0 +1,101 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from evoroc import Target
+from evoroc.evidence import bootstrap
+from evoroc.evidence.assessment import Scored
+from evoroc.evidence.verdict import nearest_targets, verdict
+from evoroc.settings import Settings
+
+TARGET = Target(ca=0.5, cr=0.9)
+POSITIVE = np.arange(800) < 150
+
+
+def true_rates(separation):
+    return {"ca_at_cr": norm.sf(norm.ppf(0.9) - separation), "cr_at_ca": norm.cdf(separation)}
+
+
+def sample(rng, separation=1.0, positive=POSITIVE):
+    noise, other = rng.normal(size=(2, len(positive)))
+    return {
+        "model": noise + separation * positive,
+        "baseline": 0.8 * noise + 0.6 * other + 0.8 * positive,
+    }
+
+
+def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
+    rng, covered, samples = np.random.default_rng(0), Counter(), 400
+    gain = np.mean(list(true_rates(1).values())) - np.mean(list(true_rates(0.8).values()))
+    for _ in range(samples):
+        rows = Scored(sample(rng), POSITIVE, None, TARGET)
+        threshold = rows.threshold("model", None)
+        truth = true_rates(1) | {
+            "ca": norm.sf(threshold - 1),
+            "cr": norm.cdf(threshold),
+            "gain": gain,
+        }
+        intervals = rows.block_with_intervals("model", threshold)["intervals"]
+        intervals["gain"] = rows.gain("baseline")["interval"]
+        covered.update(
+            name for name, rate in truth.items() if intervals[name][0] <= rate <= intervals[name][1]
+        )
+    assert len(covered) == 5
+    assert all(0.925 <= count / samples <= 0.99 for count in covered.values()), covered
+
+
+def test_copies_within_a_group_neither_narrow_an_interval_nor_cheapen_a_guarantee():
+    scores = sample(np.random.default_rng(0))
+    once = Scored(scores, POSITIVE, None, TARGET)
+    copies = Scored(
+        {"model": scores["model"].repeat(5)}, POSITIVE.repeat(5), np.arange(800).repeat(5), TARGET
+    )
+    threshold = once.threshold("model", 0.95)
+    assert copies.threshold("model", 0.95) == threshold
+    for name, limits in once.block_with_intervals("model", threshold)["intervals"].items():
+        assert copies.block_with_intervals("model", threshold)["intervals"][name] == pytest.approx(
+            limits, abs=0.01
+        )
+
+
+@pytest.mark.parametrize(
+    ("separation", "target", "confidence", "expected"),
+    [
+        (3, TARGET, None, "met"),
+        (1.3, TARGET, None, "unclear"),
+        (0.5, TARGET, None, "missed"),
+        (0.5, TARGET, 0.95, "missed"),
+        (1, Target(cr=0.9), None, "unclear"),
+        (1, Target(cr=0.9), 0.95, "met"),
+        (1, Target(contact=0.1), 0.95, "met"),
+    ],
+)
+def test_the_verdict_follows_the_intervals(separation, target, confidence, expected):
+    rows = Scored(sample(np.random.default_rng(1), separation), POSITIVE, None, target)
+    block = rows.block_with_intervals("model", rows.threshold("model", confidence))
+    assert verdict(block, target, certified=bool(confidence), set_here=True) == expected
+
+
+def test_the_nearest_targets_can_be_met_and_no_stricter_ones():
+    rows = Scored(sample(np.random.default_rng(0)), POSITIVE, None, TARGET)
+    less_ca, less_cr = nearest_targets(rows.block("model", rows.threshold("model", None)), TARGET)
+
+    def met(ca, cr):
+        curve, target = rows.curves["model"], Target(ca=ca, cr=cr)
+        return curve.point(target, curve.choose_threshold(target)).met
+
+    assert (less_ca["cr"], less_cr["ca"]) == (0.9, 0.5)
+    assert met(**less_ca) and not met(less_ca["ca"] + 0.002, 0.9)
+    assert met(**less_cr) and not met(0.5, less_cr["cr"] + 0.002)
+
+
+def test_money_is_saved_value_less_the_cost_of_contacts():
+    positive = np.arange(10) < 2
+    scores = {"model": np.array([9.0, 8, *range(8)]), "baseline": np.array([9.0, -1, *range(8)])}
+    rows = Scored(scores, positive, None, Target(contact=0.2))
+    money = rows.money(Settings(value=100, save_rate=0.5, contact_cost=10))
+    # Two calls cost 20 for ten customers, and each churner reached is worth 50.
+    assert (money["model"], money["baseline"], money["gain"]) == pytest.approx((8000, 3000, 5000))
