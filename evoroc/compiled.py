@@ -6,13 +6,18 @@ from typing import Any
 import numba
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
     """Serial and free of the GIL, so safe on threads and after a fork; cached where possible.
 
     The cache only notices changes to a kernel's own file, so keep its callees beside it.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable: compile in each process
         return numba.njit(**options)(function)
+
+
+def summing_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel whose sums may be regrouped, so that they vectorise. NaN keeps its meaning."""
+    return kernel(function, {"reassoc", "contract", "nsz"})

@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Real
 
 from evoroc.errors import InputError
 
 
-def exact(share: float) -> Fraction:
-    """The decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0."""
-    return Fraction(str(share))
+@lru_cache(maxsize=64)
+def _ceiling(share: float, rows: int) -> int:
+    """Of share * rows, from the decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0."""
+    return math.ceil(Fraction(str(share)) * rows)
 
 
 def checked_share(name: str, value: object, *, allow_one: bool = False) -> float:
@@ -79,13 +81,13 @@ class Target:
 
     def positives_needed(self, positives: int) -> int:
         """k = ceil(ca * P), or 0 where the target has no CA."""
-        return 0 if self.ca is None else math.ceil(exact(self.ca) * positives)
+        return 0 if self.ca is None else _ceiling(self.ca, positives)
 
     def flags_allowed(self, positives: int, negatives: int) -> int:
         """m = floor((1 - cr) * N) negatives, or floor(contact * (P + N)) rows, or else 0."""
         if self.contact is not None:
-            return math.floor(exact(self.contact) * (positives + negatives))
-        return 0 if self.cr is None else math.floor((1 - exact(self.cr)) * negatives)
+            return -_ceiling(-self.contact, positives + negatives)
+        return 0 if self.cr is None else negatives - _ceiling(self.cr, negatives)
 
     def __str__(self) -> str:
         if self.contact is not None:

@@ -2,10 +2,14 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
@@ -15,6 +19,20 @@ def thread_count(threads: int | None) -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
+
+
+def on_threads(
+    task: Callable[[Any], Result], items: Iterable[Any], threads: int
+) -> Iterator[Result]:
+    """Results in order, from a pool of its own, since no thread survives a fork."""
+    if threads == 1:
+        yield from map(task, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(task, items)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class _BlasHold:

@@ -34,7 +34,8 @@ def loaded_by(code):
 
 
 def command(*arguments):
-    return f"from evoroc.cli import app; app({list(map(str, arguments))}, standalone_mode=False, obj=[])"
+    words = list(map(str, arguments))
+    return f"from evoroc.cli import app; app({words}, standalone_mode=False, obj=[])"
 
 
 def test_imports_go_one_way():
@@ -77,7 +78,8 @@ import evoroc
 from evoroc.roc import Curve
 rng, target = np.random.default_rng(0), evoroc.Target(ca=0.5, cr=0.9)
 X, y, W = rng.integers(-9, 9, (999, 7)), rng.random(999) < 0.3, rng.integers(-9, 9, (5, 7))
-print((evoroc.Fitness(X, y, target).rates(W) == [Curve.of(X @ w, y).rates(target) for w in W]).all())
+rates = evoroc.Fitness(X, y, target).rates(W)
+print((rates == [Curve.of(X @ w, y).rates(target) for w in W]).all())
 """
     assert python(code, NUMBA_CPU_NAME="generic") == "True\n"
 

@@ -4,7 +4,7 @@ import itertools
 import math
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, expit
 
 from evoroc.bases.linear import (
     centred,
@@ -16,7 +16,7 @@ from evoroc.bases.linear import (
 )
 from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Pair, Ramps, Single
-from evoroc.gradient.descent import Rows, sigmoid
+from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
 from evoroc.tables.table import Table
 
@@ -51,7 +51,7 @@ def _with_pairs(basis: Scorecard, table: Table, positives: int) -> Scorecard:
     values = np.array([next(factor.features(table)) for factor in factors], np.float32)
     for _ in range(PAIR_ROUNDS):
         rows = Rows(basis.matrix(table), positives)
-        chances = sigmoid(rows.scores(fit_logistic(rows, PAIR_RIDGE, tolerance=2e-4).parameters))
+        chances = expit(rows.scores(fit_logistic(rows, PAIR_RIDGE, tolerance=2e-4).parameters))
         pairs = _strongest_pairs(factors, values, rows.positive - chances, chances * (1 - chances))
         pairs = [pair for pair in pairs if pair.factors not in _paired(basis)]
         if not pairs:

@@ -28,6 +28,7 @@ class Scored:
     groups: np.ndarray | None
     target: Target
     base_rate: float | None = None
+    threads: int = 1
 
     @cached_property
     def curves(self) -> dict[str, Curve]:
@@ -36,7 +37,7 @@ class Scored:
     @cached_property
     def _resampled(self) -> dict[str, Delivery]:
         curves, scores = list(self.curves.values()), list(self.scores.values())
-        samples = resample(curves, scores, self.positive, self.groups, self.target)
+        samples = resample(curves, scores, self.positive, self.groups, self.target, self.threads)
         return dict(zip(self.scores, samples, strict=True))
 
     def threshold(self, name: str, confidence: float | None) -> float:

@@ -1,15 +1,18 @@
 """A paired, stratified bootstrap that finds the thresholds again in each resample."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from evoroc.roc import Curve
 from evoroc.target import Target
+from evoroc.threads import on_threads
 
 RESAMPLES = 500
 LEVEL = 0.95
+CELLS_AT_ONCE = 100_000  # rows times resamples: few enough to stay in the cache
 
 
 class Delivery(NamedTuple):
@@ -32,6 +35,7 @@ def resample(
     positive: np.ndarray,
     groups: np.ndarray | None,
     target: Target,
+    threads: int,
 ) -> list[Delivery]:
     """For each model, its figures in each resample. A group is drawn whole."""
     units = (
@@ -49,18 +53,24 @@ def resample(
         ]
         for own, curve in zip(scores, curves, strict=True)
     ]
-    rng = np.random.default_rng(0)
-    draws = np.zeros(len(sizes), np.intp)
-    figures = np.empty((len(curves), len(Delivery._fields), RESAMPLES))
-    for sample in range(RESAMPLES):
+    at_once = max(1, min(RESAMPLES // 20, CELLS_AT_ONCE // len(positive)))
+
+    def batch(first: int) -> np.ndarray:
+        rng, count = np.random.default_rng(first), min(at_once, RESAMPLES - first)
+        draws = np.empty((count, len(sizes)), np.int32)
         for members in strata:
-            picks = rng.integers(len(members), size=len(members))
-            draws[members] = np.bincount(picks, minlength=len(members))
-        for model, (curve, ranking) in enumerate(zip(curves, rankings, strict=True)):
-            caught, alarms = (_running(draws.take(best)).take(cuts) for best, cuts in ranking)
-            drawn = Curve(curve.scores, caught, alarms, curve.base_rate)
-            figures[model, :, sample] = delivered(drawn, target)
-    return [Delivery(*of_model) for of_model in figures]
+            picks = rng.integers(len(members), size=(count, len(members)))
+            picks += len(members) * np.arange(count)[:, None]
+            draws[:, members] = np.bincount(picks.ravel(), minlength=picks.size).reshape(count, -1)
+        figures = []
+        for curve, ranking in zip(curves, rankings, strict=True):
+            caught, alarms = (_running(draws.take(best, 1)).take(cuts, 1) for best, cuts in ranking)
+            drawn = map(Curve, repeat(curve.scores), caught, alarms, repeat(curve.base_rate))
+            figures.append([delivered(resampled, target) for resampled in drawn])
+        return np.array(figures)
+
+    batches = list(on_threads(batch, range(0, RESAMPLES, at_once), threads))
+    return [Delivery(*of_model.T) for of_model in np.concatenate(batches, axis=1)]
 
 
 def interval(resampled: np.ndarray) -> list[float]:
@@ -68,6 +78,6 @@ def interval(resampled: np.ndarray) -> list[float]:
 
 
 def _running(counts: np.ndarray) -> np.ndarray:
-    totals = np.zeros(len(counts) + 1, np.intp)
-    counts.cumsum(out=totals[1:])
+    totals = np.zeros((len(counts), counts.shape[1] + 1), np.intp)
+    counts.cumsum(axis=1, out=totals[:, 1:])
     return totals

@@ -14,7 +14,7 @@ from evoroc.settings import Settings
 from evoroc.tables.table import Examples, Table
 from evoroc.tables.wording import listed, quoted
 
-DRIVER_ROWS = 5_000
+DRIVER_ROWS = 2_500
 
 
 @dataclass(frozen=True)

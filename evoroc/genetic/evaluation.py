@@ -13,7 +13,7 @@ from evoroc.genetic.kernels import QUAD
 from evoroc.genetic.population import Population
 
 # Below this many cells a thread, handing work over costs more than it saves.
-CELLS_A_THREAD = 1_000_000
+CELLS_A_THREAD = 500_000
 
 
 def gaps_of(fitness: Callable[..., Any], candidates: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ class Evaluator:
         if type(fitness) is not Fitness:  # a subclass may score in its own way
             return gaps_of(fitness, children)
         if limit < math.inf and self._scored >= self._next_reordering:
-            fitness._put_rivals_first(np.mean(self._population.members, axis=0))
+            fitness._put_rivals_first(self._population.genomes.mean(axis=0))
             self._next_reordering = 1000 + 4 * self._scored
         self._scored += len(children)
         parts = min(self._threads, fitness._tiles.size // CELLS_A_THREAD, len(children) // QUAD)

@@ -38,7 +38,10 @@ class Fitness:
         self._kind = checked_choice("kind", kind, FITNESS_KINDS)
         self._question = self._ask(kind)
         order = np.argsort(~positive, kind="stable")
-        self._tiles = _tiled(lambda feature: matrix[:, feature], matrix.shape[1], order)
+        self._tiles = _aligned((math.ceil(len(order) / TILE), matrix.shape[1], TILE))
+        _fill(self._tiles, lambda feature: matrix[:, feature], order)
+        self._one_search = False  # true once its maker promises that no other thread shares it
+        self._head = len(positive)
         self._buffers: list[np.ndarray] = []
 
     def __call__(self, W: Any) -> np.ndarray:
@@ -100,23 +103,16 @@ class Fitness:
                 f"W has {candidates.shape[1]} weights a candidate, but the matrix has "
                 f"{tiles.shape[1]} columns. Give one weight a column, and no bias."
             )
-        candidates = np.require(candidates, np.float64, ["C", "W", "E"])
-        stops = np.array([self._question.rows] if limit == math.inf else self._stops())
+        candidates = np.array(candidates, np.float64, order="C")  # one layout, compiled once
+        head = self._question.rows if limit == math.inf else self._head
         try:
             scores = self._buffers.pop()
         except IndexError:  # one buffer for each thread that is in here at once
             # An odd number of cache lines keeps the candidates in different cache sets.
             scores = _aligned((GROUP, len(tiles) * TILE + CACHE_LINE // 4))
-        results = count_gaps(tiles, self._question, candidates, stops, limit, scores)
+        results = count_gaps(tiles, tuple(self._question), candidates, head, limit, scores)
         self._buffers.append(scores)
         return results
-
-    def _stops(self) -> list[int]:
-        """Where to look at the bound: once well past the rows that a threshold flags, and again."""
-        question = self._question
-        first = max(2 * (question.allowed + 1), self._negatives // 5)
-        stops = [math.ceil((self._positives + n) / TILE) * TILE for n in (first, 2 * first)]
-        return [*(stop for stop in dict.fromkeys(stops) if stop < question.rows), question.rows]
 
     def _put_rivals_first(self, weights: np.ndarray) -> None:
         """Order the negatives by this score, so that early rows give a tight bound.
@@ -127,15 +123,19 @@ class Fitness:
         direction = (weights / (np.abs(weights).max() or 1)).astype(np.float32)
         scores = np.einsum("tfr,f->tr", tiles, direction).ravel()[self._positives : question.rows]
         order = np.r_[: self._positives, self._positives + np.argsort(-scores)]
-        self._tiles = _tiled(lambda feature: tiles[:, feature].ravel(), tiles.shape[1], order)
+        reordered = tiles if self._one_search else _aligned(tiles.shape)
+        _fill(reordered, lambda feature: tiles[:, feature].flatten(), order)
+        self._tiles = reordered
+        # The head takes in the negatives that either threshold flags, with room for children.
+        alarms = self._count(weights)[0, 2]
+        needed = self._positives + max(1.3 * alarms, 2.5 * (question.allowed + 1), TILE)
+        self._head = min(math.ceil(needed / TILE) * TILE, question.rows)
 
 
-def _tiled(column: Callable[[int], np.ndarray], features: int, order: np.ndarray) -> np.ndarray:
+def _fill(tiles: np.ndarray, column: Callable[[int], np.ndarray], order: np.ndarray) -> None:
     padded = np.pad(order, (0, -len(order) % TILE)).reshape(-1, TILE)
-    tiles = _aligned((len(padded), features, TILE))
-    for feature in range(features):
+    for feature in range(tiles.shape[1]):
         tiles[:, feature] = column(feature).take(padded)
-    return tiles
 
 
 def _aligned(shape: tuple[int, ...]) -> np.ndarray:

@@ -22,6 +22,8 @@ QUAD = 4  # candidates whose sums share the registers
 GROUP = 16  # candidates with a score buffer at any one time
 FEW = 96  # scores that are quicker to pick out and order than to count again
 WORD = ir.IntType(32)
+# A result's fields. AHEAD counts the rivals at or above the lowest positive that is caught.
+GAP, CAUGHT, ALARMS, THETA_CA, LAST_CAUGHT, AHEAD = range(6)
 
 
 class Question(NamedTuple):
@@ -90,7 +92,7 @@ def _score_tile(_: Any, tile: Any, weights: Any, scores: Any, features: Any, str
 
 
 @kernel
-def score_rows(
+def _score_rows(
     tiles: np.ndarray, weights: np.ndarray, scores: np.ndarray, live: int, start: int, stop: int
 ) -> None:
     """Fill scores[:live] for tiles start to stop. Both arrays are padded to whole QUADs."""
@@ -217,54 +219,89 @@ def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
 @kernel
 def count_gaps(
     tiles: np.ndarray,
-    question: Question,
+    asked: tuple[int, ...],
     candidates: np.ndarray,
-    stops: np.ndarray,
+    head: int,
     limit: float,
     scores: np.ndarray,
 ) -> np.ndarray:
     """A row of (gap, caught, alarms) for each candidate; NaN for one that is not finite.
 
-    Rows are read up to each of `stops` in turn, the last being all of them. More negatives can
-    only widen the gap, so a candidate already past `limit` is left with that lower bound.
+    The first `head` rows (whole tiles, or all rows) are read first. More negatives can only
+    widen the gap, so a candidate already past `limit` is left with that lower bound.
     """
-    q = question
-    results = np.full((len(candidates), 3), np.nan)
+    question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
+    results = np.full((len(candidates), AHEAD + 1), np.nan)
+    waiting = np.ones(len(candidates), np.bool_)
+    _read(tiles, question, candidates, waiting, np.int64(0), head, scores, results)
+    if head < question.rows:
+        for candidate in range(len(candidates)):
+            waiting[candidate] = results[candidate, GAP] <= limit
+        _read(tiles, question, candidates, waiting, head, question.rows, scores, results)
+        _read(tiles, question, candidates, waiting, np.int64(0), question.rows, scores, results)
+    return results[:, :THETA_CA]
+
+
+@kernel
+def _read(
+    tiles: np.ndarray,
+    question: Question,
+    candidates: np.ndarray,
+    waiting: np.ndarray,
+    start: int,
+    stop: int,
+    scores: np.ndarray,
+    results: np.ndarray,
+) -> None:
+    """Tally rows start to stop for the waiting candidates. Those left unsettled go on waiting."""
     weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
     owners = np.empty(GROUP, np.int64)
-    theta_ca = np.empty(GROUP, np.float32)
     few = np.empty(FEW, np.float32)
-    for first in range(0, len(candidates), GROUP):
-        live = 0
-        for owner in range(first, min(first + GROUP, len(candidates))):
-            if _load(candidates[owner], weights[live]):
-                owners[live] = owner
-                live += 1
-        read = 0
-        for stop in stops:
-            score_rows(tiles, weights, scores, live, read // TILE, (stop + TILE - 1) // TILE)
-            kept = 0
+    live = 0
+    for candidate in range(len(candidates)):
+        if waiting[candidate] and _load(candidates[candidate], weights[live]):
+            owners[live] = candidate
+            live += 1
+        if live == GROUP or (live and candidate == len(candidates) - 1):
+            _score_rows(tiles, weights, scores, live, start // TILE, (stop + TILE - 1) // TILE)
             for slot in range(live):
-                own = scores[slot]
-                caught = alarms = 0
-                if q.needed:
-                    if read == 0:
-                        theta_ca[slot] = kth_highest(own[: q.positives], q.needed, few)
-                    alarms = _count_from(own[q.positives : stop], theta_ca[slot])
-                if q.allowed >= 0:
-                    rival = kth_highest(own[q.first_rival : stop], q.allowed + 1, few)
-                    caught = _count_from(own[: q.positives], _above(rival))
-                gap = (q.per_alarm * alarms - q.per_catch * caught + q.offset) / q.divisor
-                result = results[owners[slot]]
-                result[0], result[1], result[2] = gap, caught, alarms
-                if gap <= limit and stop < q.rows:
-                    if kept < slot:
-                        owners[kept], theta_ca[kept] = owners[slot], theta_ca[slot]
-                        _copy(weights[slot], weights[kept])
-                        _copy(own[:stop], scores[kept])
-                    kept += 1
-            live, read = kept, stop
-    return results
+                owner = owners[slot]
+                waiting[owner] = not _tally(
+                    question, scores[slot, :stop], start, few, results[owner]
+                )
+            live = 0
+
+
+@kernel
+def _tally(
+    q: Question, scores: np.ndarray, start: int, few: np.ndarray, result: np.ndarray
+) -> bool:
+    """Fill in a result from the first rows, or from `start` on, add to it.
+
+    False where the added rivals push theta_CR past a positive: all rows must then be read anew.
+    """
+    positives = scores[: q.positives]
+    if start == 0:
+        result[CAUGHT] = result[ALARMS] = result[AHEAD] = 0
+        result[LAST_CAUGHT] = np.inf
+        if q.needed:
+            result[THETA_CA] = kth_highest(positives, q.needed, few)
+        if q.allowed >= 0:
+            theta_cr = _above(kth_highest(scores[q.first_rival :], q.allowed + 1, few))
+            result[CAUGHT] = _count_from(positives, theta_cr)
+            if result[CAUGHT] and len(scores) < q.rows:
+                result[LAST_CAUGHT] = _extremes(positives, theta_cr, theta_cr)[0]
+    if result[LAST_CAUGHT] < np.inf:
+        rivals = scores[max(start, q.first_rival) :]
+        result[AHEAD] += _count_from(rivals, np.float32(result[LAST_CAUGHT]))
+        if result[AHEAD] > q.allowed:
+            return False
+    if q.needed:
+        negatives = scores[max(start, q.positives) :]
+        result[ALARMS] += _count_from(negatives, np.float32(result[THETA_CA]))
+    total = q.per_alarm * result[ALARMS] - q.per_catch * result[CAUGHT] + q.offset
+    result[GAP] = total / q.divisor
+    return True
 
 
 @kernel
@@ -279,9 +316,3 @@ def _load(candidate: np.ndarray, weights: np.ndarray) -> bool:
     for feature in range(len(candidate)):
         weights[feature] = math.ldexp(candidate[feature], -exponent)
     return True
-
-
-@kernel
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    for place in range(len(source)):
-        destination[place] = source[place]

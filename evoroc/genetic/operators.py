@@ -5,10 +5,11 @@ genomes, one a row, and draw from a NumPy Generator.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from evoroc.genetic.population import Population
 
 BLEND_ALPHA = 0.25  # the usual 0.5 scatters children too widely once there are many genes
 MUTATED_SHARE = 0.1
@@ -23,15 +24,15 @@ def linear_ranks(uniform: np.ndarray, size: int, bias: float) -> np.ndarray:
 
 
 def select_by_rank(
-    members: Sequence[np.ndarray], pairs: int, bias: float, rng: np.random.Generator
+    population: Population, pairs: int, bias: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Copies of the mothers and of the fathers. No member is paired with itself."""
-    size = len(members)
-    mothers, fathers = linear_ranks(rng.random((2, pairs)), size, bias)
-    while size > 1 and (same := np.flatnonzero(mothers == fathers)).size:
-        fathers[same] = linear_ranks(rng.random(same.size), size, bias)
-    genomes = np.array(members)
-    return genomes[mothers], genomes[fathers]
+    genomes = population.genomes
+    mothers, fathers, spares = linear_ranks(rng.random((3, pairs)), len(genomes), bias)
+    fathers = np.where(mothers == fathers, spares, fathers)
+    while len(genomes) > 1 and (same := np.flatnonzero(mothers == fathers)).size:
+        fathers[same] = linear_ranks(rng.random(same.size), len(genomes), bias)
+    return genomes.take(mothers, axis=0), genomes.take(fathers, axis=0)
 
 
 def blend(
@@ -58,7 +59,10 @@ class GaussianMutation:
     def __call__(self, children: np.ndarray) -> tuple[np.ndarray]:
         count, genes = children.shape
         moved = math.ceil(MUTATED_SHARE * genes)
-        places = np.arange(count)[:, None], self.rng.integers(genes, size=(count, moved))
+        places = (
+            np.arange(count)[:, None],
+            (genes * self.rng.random((count, moved))).astype(np.intp),
+        )
         children[places] += self.rng.normal(0, self.step / math.sqrt(moved), (count, moved))
         return (children,)
 

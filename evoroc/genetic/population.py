@@ -44,31 +44,46 @@ class Individual(np.ndarray):
 
 
 class Population:
-    """At most `size` different individuals, best first."""
+    """At most `size` different genomes, best first.
+
+    Each is kept as its bytes, which both tell copies apart and join into a matrix in one step.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.members: list[Individual] = []
         self.gaps: list[float] = []
-        self._genomes: set[bytes] = set()
+        self.entry_limit = math.inf  # a child whose gap is above this cannot get in
+        self._ranked: list[bytes] = []
+        self._present: set[bytes] = set()
 
     @property
-    def entry_limit(self) -> float:
-        """A child whose gap is above this cannot get in."""
-        return self.gaps[-1] if len(self.gaps) == self.size else math.inf
+    def genomes(self) -> np.ndarray:
+        """Read-only, one a row."""
+        return np.frombuffer(b"".join(self._ranked)).reshape(len(self._ranked), -1)
 
-    def offer(self, genes: np.ndarray, gap: float) -> bool:
-        """Admit a child by rank, pushing out the worst. Copies and NaN are dropped.
+    def individuals(self) -> list[Individual]:
+        return [Individual(g, (gap,)) for g, gap in zip(self.genomes, self.gaps, strict=True)]
 
-        A child goes ahead of its equals, so that the population drifts across plateaus.
+    def offer(self, children: np.ndarray, gaps: list[float]) -> int:
+        """Admit each child in turn by rank, pushing out the worst, and count those that got in.
+
+        Copies and NaN are dropped. A child goes ahead of its equals, so that the population
+        drifts across plateaus.
         """
-        if not gap <= self.entry_limit or (genome := genes.tobytes()) in self._genomes:
-            return False
-        if len(self.members) == self.size:
-            self._genomes.discard(self.members.pop().tobytes())
-            self.gaps.pop()
-        rank = bisect_left(self.gaps, gap)
-        self.members.insert(rank, Individual(genes, (gap,)))
-        self.gaps.insert(rank, gap)
-        self._genomes.add(genome)
-        return True
+        entered = 0
+        for place, gap in enumerate(gaps):
+            if (
+                gap <= self.entry_limit
+                and (child := children[place].tobytes()) not in self._present
+            ):
+                rank = bisect_left(self.gaps, gap)
+                self._ranked.insert(rank, child)
+                self.gaps.insert(rank, gap)
+                self._present.add(child)
+                entered += 1
+                if len(self.gaps) > self.size:
+                    self._present.remove(self._ranked.pop())
+                    self.gaps.pop()
+                if len(self.gaps) == self.size:
+                    self.entry_limit = self.gaps[-1]
+        return entered

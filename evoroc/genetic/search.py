@@ -102,13 +102,13 @@ def search(
         spent = improved = 0
         while len(children):
             gaps = toolbox.evaluate(children).tolist()
-            entered = sum(map(population.offer, children, gaps))
-            if not population.members:
+            entered = population.offer(children, gaps)
+            if not population.gaps:
                 raise InputError("The fitness is NaN at the start and all around it.")
             if spent:
                 mutation.adapt(entered, len(children))
             spent += len(children)
-            if not fame or population.members[0].fitness > fame[0].fitness:
+            if not fame or population.gaps[0] < logbook[-1]["best"]:
                 first = int(np.nanargmin(gaps))  # of equals, so that a start keeps its place
                 fame.update([Individual(children[first], (gaps[first],))])
             record = statistics.compile(population.gaps)
@@ -118,13 +118,13 @@ def search(
             if watch(dict(logbook[-1]), fame[0]) or spent - improved >= patience:
                 break
             children = breed(population, toolbox, min(settings.batch, budget - spent))
-    return Evolution(np.array(fame[0]), population.members, logbook)
+    return Evolution(np.array(fame[0]), population.individuals(), logbook)
 
 
 def breed(population: Population, toolbox: base.Toolbox, count: int) -> np.ndarray:
     if count <= 0:
         return np.empty(0)
-    mothers, fathers = toolbox.select(population.members, count)
+    mothers, fathers = toolbox.select(population, count)
     children, _ = toolbox.mate(mothers, fathers)
     return toolbox.mutate(children)[0]
 

@@ -2,7 +2,7 @@
 
 import random
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from deap import base
 
 from evoroc.errors import InputError
 from evoroc.genetic.operators import GaussianMutation, blend, select_by_rank
-from evoroc.genetic.population import Individual
+from evoroc.genetic.population import Individual, Population
 
 _global_random_lock = threading.RLock()
 
@@ -42,7 +42,8 @@ def user_operators(overrides: Any) -> dict[str, Callable[..., Any]]:
     return found
 
 
-def _select_pairs(select: Callable[..., Any], members: Sequence[Individual], pairs: int) -> Any:
+def _select_pairs(select: Callable[..., Any], population: Population, pairs: int) -> Any:
+    members = population.individuals()
     chosen = [_genomes("select", select(list(members), 2), 2, members[0]) for _ in range(pairs)]
     return np.stack(chosen, axis=1)
 

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
 
-from evoroc.gradient.descent import Loss, Rows, minimise, sigmoid, total, whiten
+from evoroc.gradient.descent import Loss, Rows, minimise, whiten
+from evoroc.gradient.kernels import smooth_share, steepness
 from evoroc.target import Target
 
 # Multiples of std's ridge. The result is sensitive to it, so each is tried.
@@ -28,32 +30,38 @@ class Lagrangian:
     beta: float
     mu: float
 
-    def excess(self, parameters: np.ndarray) -> float:
-        flags = sigmoid(self.beta * (sigmoid(self.rows.scores(parameters)) - float(parameters[-1])))
-        return self._terms(flags)[1]
+    def excess(self, scores: np.ndarray, t: float) -> float:
+        ca, alarms, _, _ = self._flagged(scores, t)
+        return self._terms(ca, 1 - alarms)[1]
 
     def loss(self, nu: float) -> Loss:
         """The negated Lagrangian. Its one extra parameter is t."""
-        positives, negatives = self.rows.positives, self.rows.negatives
 
         def loss(scores: np.ndarray, extras: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            chances = sigmoid(scores)
-            flags = sigmoid(self.beta * (chances - float(extras[0])))
-            objective, excess, objective_slopes, excess_slopes = self._terms(flags)
+            ca, alarms, slopes, in_t = self._flagged(scores, float(extras[0]))
+            objective, excess, objective_slopes, excess_slopes = self._terms(ca, 1 - alarms)
             in_ca, in_cr = objective_slopes + (nu - self.mu * excess) * excess_slopes
-            slopes = self.beta * flags * (1 - flags)
-            slopes[:positives] *= float(-in_ca / positives)
-            slopes[positives:] *= float(in_cr / negatives)
+            slopes[: self.rows.positives] *= float(-in_ca)
+            slopes[self.rows.positives :] *= float(in_cr)
             value = objective + nu * excess - self.mu / 2 * excess**2
-            return -value, slopes * chances * (1 - chances), np.array([-total(slopes)])
+            return -value, slopes, np.array([in_cr * in_t[1] - in_ca * in_t[0]])
 
         return loss
 
-    def _terms(self, flags: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
+    def _flagged(
+        self, scores: np.ndarray, t: float
+    ) -> tuple[float, float, np.ndarray, tuple[float, ...]]:
+        """The smooth share flagged of each class, then their slopes in the scores and in t."""
+        slopes, positives = np.empty_like(scores), self.rows.positives
+        ca, ca_in_t = smooth_share(scores[:positives], float(self.beta), t, slopes[:positives])
+        alarms, alarms_in_t = smooth_share(
+            scores[positives:], float(self.beta), t, slopes[positives:]
+        )
+        return ca, alarms, slopes, (ca_in_t, alarms_in_t)
+
+    def _terms(self, ca: float, cr: float) -> tuple[float, float, np.ndarray, np.ndarray]:
         """The objective and the excess, then the slopes of each in (CA, CR)."""
         rows, target = self.rows, self.target
-        ca = total(flags[: rows.positives]) / rows.positives
-        cr = 1 - total(flags[rows.positives :]) / rows.negatives
         in_ca, in_cr = np.eye(2)
         if target.ca is not None:
             return cr, ca - target.ca, in_cr, in_ca
@@ -73,12 +81,12 @@ def multiplier_rounds(
     rate = target.ca or target.held[1]
     room = max(min(rate, 1 - rate), 0.005) / 0.5
     lagrangian = replace(lagrangian, mu=lagrangian.mu / room**2)
-    parameters = np.append(start, _first_threshold(lagrangian, start))
+    scores = rows.scores(start)
+    parameters = np.append(start, _first_threshold(lagrangian, scores))
     earlier = math.inf
-    balance = np.where(rows.positive, 1 / rows.positives, 1 / rows.negatives)
+    balance = np.where(rows.positive, 1 / rows.positives, 1 / rows.negatives).astype(scores.dtype)
     while True:
-        chances = sigmoid(rows.scores(parameters))
-        whitening = whiten(rows, balance * chances * (1 - chances), ridge, (lagrangian.beta,))
+        whitening = whiten(rows, balance * steepness(scores), ridge, (lagrangian.beta,))
         parameters = minimise(
             rows,
             lagrangian.loss(nu),
@@ -88,7 +96,8 @@ def multiplier_rounds(
             tolerance=1e-4,
             steps=steps,
         )
-        excess = lagrangian.excess(parameters)
+        scores = rows.scores(parameters)
+        excess = lagrangian.excess(scores, parameters[-1])
         yield parameters, excess
         if abs(excess) <= SETTLED:
             return
@@ -99,12 +108,9 @@ def multiplier_rounds(
         earlier = abs(excess)
 
 
-def _first_threshold(lagrangian: Lagrangian, start: np.ndarray) -> float:
+def _first_threshold(lagrangian: Lagrangian, scores: np.ndarray) -> float:
     """The t that meets the constraint at the start, or comes nearest to it."""
-
-    def excess(t: float) -> float:
-        return lagrangian.excess(np.append(start, t))
-
+    excess = partial(lagrangian.excess, scores)
     ends = (-5 / lagrangian.beta, 1 + 5 / lagrangian.beta)
     if excess(ends[0]) * excess(ends[1]) >= 0:
         return min(ends, key=lambda t: abs(excess(t)))

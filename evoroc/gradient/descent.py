@@ -10,7 +10,9 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 from scipy.optimize import fmin_l_bfgs_b
 
-CURVATURE_ROWS = 8192
+from evoroc.gradient.kernels import curvature_sample, mean_and_spread
+
+CURVATURE_ROWS = 4096
 
 # (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
@@ -57,7 +59,7 @@ class Rows:
     def unit_spread(self, weights: np.ndarray) -> np.ndarray:
         """The same ranking, with scores whose standard deviation is 1."""
         weights = weights[: self.features]
-        return weights / (float(self.scores(weights).std()) or 1)
+        return weights / (mean_and_spread(self.scores(weights))[1] or 1)
 
 
 class Round(NamedTuple):
@@ -67,25 +69,13 @@ class Round(NamedTuple):
     note: str = ""
 
 
-def sigmoid(values: np.ndarray) -> np.ndarray:
-    """Through tanh, which NumPy vectorises and which cannot overflow."""
-    result = np.tanh(0.5 * values)
-    result += 1
-    result *= 0.5
-    return result
-
-
-def total(values: np.ndarray) -> float:
-    return float(values.sum(dtype=np.float64))
-
-
 def penalised(
     rows: Rows, loss: Loss, parameters: np.ndarray, ridge: float, anchor: np.ndarray | float = 0
 ) -> tuple[float, np.ndarray]:
     """loss + ridge / 2 * |weights - anchor|^2, and its gradient in all the parameters."""
     value, slopes, extra_slopes = loss(rows.scores(parameters), parameters[rows.features + 1 :])
     pull = parameters[: rows.features] - anchor
-    gradient = [np.dot(slopes, rows.matrix) + ridge * pull, [total(slopes)], extra_slopes]
+    gradient = [np.dot(slopes, rows.matrix) + ridge * pull, [slopes.sum(dtype=float)], extra_slopes]
     return value + ridge / 2 * float(pull @ pull), np.concatenate(gradient)
 
 
@@ -113,7 +103,7 @@ def minimise(
         return (value - first[0]) / unit**2, gradient @ whitening / unit
 
     move, _, _ = fmin_l_bfgs_b(
-        objective, np.zeros(len(start)), pgtol=tolerance / unit, maxiter=steps, maxls=8
+        objective, np.zeros(len(start)), pgtol=tolerance / unit, m=5, maxiter=steps, maxls=8
     )
     return start + unit * (whitening @ move)
 
@@ -124,21 +114,10 @@ def whiten(
     """A matrix A with A'HA near the identity, so that L-BFGS needs only a few steps.
 
     H is the Hessian of a loss with this second derivative in each score, and `extras` in its
-    further parameters. It only sets the pace, so it is estimated from a systematic sample in
-    which a row's chance follows its curvature.
+    further parameters. It only sets the pace, so a sample of the rows will do.
     """
     size = rows.features + 1
-    mass = np.cumsum(curvature, dtype=np.float64)
-    draws = max(CURVATURE_ROWS, 8 * size)
-    if len(rows) > draws and mass[-1] > 0:
-        hits = np.diff(np.floor(mass * (draws / mass[-1])), prepend=0)
-        chosen = np.flatnonzero(hits)
-        sample, shares = rows.matrix.T.take(chosen, axis=1), hits[chosen] * (mass[-1] / draws)
-    else:
-        sample, shares = rows.matrix.T, curvature
-    scaled = np.empty((size, len(shares)), rows.matrix.dtype)
-    scaled[-1] = np.sqrt(shares)
-    np.multiply(sample, scaled[-1], out=scaled[:-1])
+    scaled = curvature_sample(rows.matrix.T, curvature, max(CURVATURE_ROWS, 16 * size))
     hessian = np.diag(np.r_[np.full(rows.features, ridge), 0, extras])
     hessian[:size, :size] += scaled @ scaled.T
     # Lifted past float32's rounding, so that repeated columns leave it positive definite.

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, sigmoid, total, whiten
+from evoroc.gradient import kernels
+from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, whiten
+from evoroc.threads import on_threads
 
 # Against the summed loss, so a ridge of r is scikit-learn's C = 1 / r. Strongest first.
 RIDGES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
@@ -24,14 +27,7 @@ class Logistic:
 
 
 def log_loss(rows: Rows) -> Loss:
-    def loss(scores: np.ndarray, _: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        slopes = sigmoid(scores)
-        slopes[: rows.positives] -= 1
-        slopes /= len(rows)
-        softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.minimum(np.abs(scores), 60)))
-        return (total(softplus) - total(scores[: rows.positives])) / len(rows), slopes, NO_EXTRAS
-
-    return loss
+    return lambda scores, _: (*kernels.log_loss(scores, rows.positives), NO_EXTRAS)
 
 
 def fit_logistic(
@@ -39,9 +35,8 @@ def fit_logistic(
 ) -> Logistic:
     if start is None:
         start = np.append(np.zeros(rows.features), math.log(rows.positives / rows.negatives))
-    chances = sigmoid(rows.scores(start))
     mean_ridge = ridge / len(rows)
-    whitening = whiten(rows, chances * (1 - chances) / len(rows), mean_ridge)
+    whitening = whiten(rows, kernels.steepness(rows.scores(start)) / len(rows), mean_ridge)
     parameters = minimise(
         rows, log_loss(rows), start, ridge=mean_ridge, whitening=whitening, tolerance=tolerance
     )
@@ -56,19 +51,24 @@ def as_log_odds(rows: Rows, weights: np.ndarray) -> np.ndarray:
     return np.append(direction * max(slope, 0.01), bias)
 
 
-def ridge_path(seen: Rows, unseen: Rows) -> list[tuple[float, Logistic]]:
-    """For each of RIDGES, the fit to `seen` after its summed log loss on `unseen`."""
-    path: list[tuple[float, Logistic]] = []
-    start = None
+def cross_validated(folds: Sequence[tuple[Rows, Rows]], threads: int) -> list[Logistic]:
+    """For each (seen, unseen) pair, the fit to `seen` at the ridge with the least unseen loss.
+
+    The ridge weakens step by step, each fit starting from the last, until that stops helping.
+    """
+
+    def step(ridge: float, starts: list[Logistic], fold: int) -> tuple[Logistic, float]:
+        seen, unseen = folds[fold]
+        fit = fit_logistic(seen, ridge, starts[fold].parameters if starts else None, 2e-4)
+        return fit, kernels.log_loss(unseen.scores(fit.parameters), unseen.positives)[0]
+
+    best: list[Logistic] = []
+    least = math.inf
     for ridge in RIDGES:
-        fit = fit_logistic(seen, ridge, start, tolerance=2e-4)
-        loss = log_loss(unseen)(unseen.scores(fit.parameters), NO_EXTRAS)[0]
-        path.append((loss * len(unseen), fit))
-        start = fit.parameters
-    return path
-
-
-def best_on_paths(paths: Sequence[list[tuple[float, Logistic]]]) -> list[Logistic]:
-    """Each fold's fit at the ridge whose loss over all folds is least."""
-    best = int(np.argmin(np.sum([[loss for loss, _ in path] for path in paths], axis=0)))
-    return [path[best][1] for path in paths]
+        fits, losses = zip(
+            *on_threads(partial(step, ridge, best), range(len(folds)), threads), strict=True
+        )
+        if sum(losses) >= least:
+            break
+        best, least = list(fits), sum(losses)
+    return best

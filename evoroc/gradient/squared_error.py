@@ -2,21 +2,14 @@
 
 import numpy as np
 
-from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, sigmoid, total, whiten
+from evoroc.gradient import kernels
+from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, whiten
 from evoroc.gradient.logistic import Logistic
 
 
-def squared_error(rows: Rows, emphasis: np.ndarray) -> Loss:
-    """The mean of (sigmoid(score) - label)^2, weighted by `emphasis`."""
-    shares = (emphasis / emphasis.sum()).astype(rows.matrix.dtype)
-
-    def loss(scores: np.ndarray, _: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        chances = sigmoid(scores)
-        errors = chances - rows.positive
-        weighted = shares * errors
-        return total(weighted * errors), 2 * weighted * chances * (1 - chances), NO_EXTRAS
-
-    return loss
+def squared_error(rows: Rows, shares: np.ndarray) -> Loss:
+    """The mean of (sigmoid(score) - label)^2, weighted by `shares`, which add up to 1."""
+    return lambda scores, _: (*kernels.squared_error(scores, rows.positives, shares), NO_EXTRAS)
 
 
 def std_ridge(rows: Rows, logistic: Logistic) -> float:
@@ -27,9 +20,9 @@ def std_ridge(rows: Rows, logistic: Logistic) -> float:
 def fit_weighted(
     rows: Rows, emphasis: np.ndarray, start: np.ndarray, ridge: float, tolerance: float = 1e-5
 ) -> np.ndarray:
-    chances = sigmoid(rows.scores(start))
-    curvature = 2 * (chances * (1 - chances)) ** 2 * (emphasis / emphasis.sum())
-    loss, whitening = squared_error(rows, emphasis), whiten(rows, curvature, ridge)
+    shares = (emphasis / emphasis.sum()).astype(rows.matrix.dtype, copy=False)
+    curvature = 2 * kernels.steepness(rows.scores(start)) ** 2 * shares
+    loss, whitening = squared_error(rows, shares), whiten(rows, curvature, ridge)
     return minimise(rows, loss, start, ridge=ridge, whitening=whitening, tolerance=tolerance)
 
 

@@ -10,8 +10,8 @@ from evoroc.errors import InputError, import_extra
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
 from evoroc.splits import every_fold_has_both, random_holdout, stratified_folds
+from evoroc.threads import on_threads
 from evoroc.training.folds import TrainingSet, tuned_logistic
-from evoroc.training.workers import on_threads
 
 FOLDS = 5
 WATCHED_SHARE = 0.2

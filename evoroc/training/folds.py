@@ -8,14 +8,13 @@ from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import (
     UNTUNED_RIDGE,
     Logistic,
-    best_on_paths,
+    cross_validated,
     fit_logistic,
-    ridge_path,
 )
 from evoroc.settings import INNER_FOLDS
 from evoroc.splits import every_fold_has_both, random_holdout, stratified_folds
 from evoroc.tables.table import Examples, Table
-from evoroc.training.workers import on_threads
+from evoroc.threads import on_threads
 
 # Inner folds use a sample once it can be this large and still hold this many of each class.
 # By then little overfits, and every running fold costs a copy of its rows.
@@ -74,11 +73,9 @@ def tuned_logistic(
     """The fit to all rows at the cross-validated ridge, and each fold's fit at that ridge."""
     if folds is None:
         return fit_logistic(rows, UNTUNED_RIDGE), []
-    paths = on_threads(
-        lambda fold: ridge_path(folds.seen(rows, fold), folds.unseen(rows, fold)),
-        range(INNER_FOLDS),
-        threads,
+    pairs = on_threads(
+        lambda f: (folds.seen(rows, f), folds.unseen(rows, f)), range(INNER_FOLDS), threads
     )
-    fits = best_on_paths(paths)
+    fits = cross_validated(list(pairs), threads)
     start = np.mean([fit.parameters for fit in fits], axis=0)
     return fit_logistic(rows, fits[0].ridge, start), fits

@@ -15,9 +15,10 @@ from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_roun
 from evoroc.gradient.smooth import REFINE_TEMPERATURES, SEED_TEMPERATURES, smooth_rounds
 from evoroc.gradient.squared_error import fit_weighted, std_ridge
 from evoroc.settings import EVALUATIONS
+from evoroc.threads import on_threads
 from evoroc.training.trial import Trial
 
-SEED_ROUNDS = 6
+SEED_ROUNDS = 4
 SEED_RIDGE_FACTOR = 30.0
 SEED_STEPS = 10
 # Where each phase must end, as a share of a time limit.
@@ -73,6 +74,16 @@ SEED_METHODS: dict[str, Callable[[Trial], Iterator[Round]]] = {
 }
 
 
+def _best_round(trial: Trial, name: str) -> tuple[np.ndarray, float]:
+    rounds = []
+    for weights, _ in SEED_METHODS[name](trial):
+        rounds.append(trial.rows.unit_spread(weights))
+        if trial.should_stop(SEEDING_ENDS):
+            break
+    gaps = np.nan_to_num(gaps_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
+    return rounds[gaps.argmin()], float(gaps.min())
+
+
 def seeds(trial: Trial) -> np.ndarray:
     """The GA's starting vectors: each seed method's best round, at one spread."""
     rows, settings = trial.rows, trial.settings
@@ -84,16 +95,11 @@ def seeds(trial: Trial) -> np.ndarray:
         count = min(settings.population, settings.evaluations or EVALUATIONS)
         return rng.normal(0, rows.features**-0.5, (count, rows.features))
     found: list[float] = []
-    for name in settings.seeds:
-        rounds = []
-        for weights, _ in SEED_METHODS[name](trial):
-            rounds.append(rows.unit_spread(weights))
-            if trial.should_stop(SEEDING_ENDS):
-                break
-        gaps = np.nan_to_num(gaps_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
-        trial.milestones[name] = rounds[gaps.argmin()]
-        found.append(float(gaps.min()))
-        trial.keep_if_better(trial.milestones[name], found[-1])
+    bests = on_threads(partial(_best_round, trial), settings.seeds, settings.threads or 1)
+    for name, (weights, gap) in zip(settings.seeds, bests, strict=True):
+        trial.milestones[name] = weights
+        found.append(gap)
+        trial.keep_if_better(weights, gap)
         trial.spent += 1
         trial.record("seeding", trial.best, float(np.median(found)), max(found))
         trial.report_progress(0.3 * len(found) / len(settings.seeds))

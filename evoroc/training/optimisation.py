@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -113,29 +114,31 @@ def _run_all(
         # Users' code may not be safe on threads, and stock operators share one random state.
         workers = replace(workers, threads=1)
     deadline = time.monotonic() + (settings.time_limit or math.inf)
+    results: list[_Search | _Check | None] = []
     done = [0.0] * len(folds)
 
-    def job(number: int, side_by_side: int, local: bool) -> _Job:
-        def progress(share: float) -> None:
-            done[number] = share
-            if oversight.progress:
-                oversight.progress(sum(done) / len(done))
+    def progress(number: int, share: float) -> None:
+        done[number] = share
+        if oversight.progress:
+            oversight.progress(sum(done) / len(done))
 
-        waves = math.ceil((len(folds) - len(results)) / side_by_side)
+    def job(number: int, side_by_side: int, local: bool) -> _Job:
+        """Jobs run in waves, which share the time. A thin wave's jobs get the spare threads."""
+        fold, left, place = folds[number], len(folds) - len(results), number - len(results)
+        wave = min(side_by_side, left - place + place % side_by_side)
+        seconds = (deadline - time.monotonic()) / math.ceil(left / side_by_side)
+        # Its own seed, which neither the threads nor the number of restarts changes.
+        entropy = [settings.seed, *((0, number) if fold is None else (1, fold))]
         own = replace(
             settings,
-            seed=int(
-                np.random.SeedSequence([settings.seed, *_key(number, folds)]).generate_state(1)[0]
-            ),
-            threads=max(1, workers.threads // min(side_by_side, len(folds))) if local else 1,
-            time_limit=settings.time_limit and max(0.001, (deadline - time.monotonic()) / waves),
+            seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
+            threads=max(1, workers.threads // wave) if local else 1,
+            time_limit=settings.time_limit and max(0.001, seconds),
         )
-        callback = oversight.callback if folds[number] is None else None
-        return _Job(
-            own, folds[number], Oversight(callback, progress, oversight.stop) if local else None
-        )
+        callback = oversight.callback if fold is None else None
+        watched = Oversight(callback, partial(progress, number), oversight.stop)
+        return _Job(own, fold, watched if local else None)
 
-    results: list[_Search | _Check | None] = []
     # A callback runs in the caller's thread. If it ends the search, the folds stop as early.
     while oversight.callback and len(results) < settings.restarts:
         search = _run(shared, job(len(results), 1, local=True))
@@ -146,12 +149,6 @@ def _run_all(
             settings = replace(settings, evaluations=spent, rounds=min(settings.rounds, spent))
     jobs = [job(n, workers.count, workers.client is None) for n in range(len(results), len(folds))]
     return [*results, *workers.map(_run, shared, jobs)]
-
-
-def _key(number: int, folds: list[int | None]) -> tuple[int, int]:
-    """A job's own seed, which no count of threads or of other restarts changes."""
-    fold = folds[number]
-    return (0, number) if fold is None else (1, fold)
 
 
 def _run(shared: _Shared, job: _Job) -> _Search | _Check | None:

@@ -186,7 +186,14 @@ def _learn(
     weights["unsearched" if baseline else "baseline"] = prepared.logistic.weights
     out_of_fold_matrix = rows.matrix if isinstance(basis, Blend) else None
     scores = _scores(basis, weights, baseline, training.table, out_of_fold_matrix)
-    scored = Scored(scores, rows.positive, training.groups, settings.target, settings.base_rate)
+    scored = Scored(
+        scores,
+        rows.positive,
+        training.groups,
+        settings.target,
+        settings.base_rate,
+        training.threads,
+    )
     out_of_fold = None
     if optimised.fold_weights and prepared.folds:
         # Each fold's model has a scale of its own, but ranks carry over to the final one.

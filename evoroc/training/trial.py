@@ -44,6 +44,7 @@ class Trial:
         self._began = time.monotonic()
         kind = settings.fitness if isinstance(settings.fitness, str) else "balanced"
         self._exact = Fitness(rows.matrix, rows.positive, settings.target, kind=kind)
+        self._exact._one_search = True  # spares a copy of the matrix when its rows are reordered
         self.fitness = own_fitness(rows, settings) or self._exact
         self.best = logistic.weights if start is None else start
         self.best_gap = math.inf

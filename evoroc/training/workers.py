@@ -1,29 +1,16 @@
 """Running independent tasks on threads, on processes or on a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from evoroc.errors import InputError, import_extra
-from evoroc.threads import single_threaded_blas
+from evoroc.threads import Result, on_threads, single_threaded_blas
 
 CONNECT_SECONDS = 3
 WORKER_SECONDS = 30
-
-Result = TypeVar("Result")
-
-
-def on_threads(task: Callable[[Any], Result], items: Iterable[Any], threads: int) -> list[Result]:
-    if threads == 1:
-        return [task(item) for item in items]
-    # A pool of its own each time, since no thread survives a fork.
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(pool.map(task, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @dataclass(frozen=True)
@@ -47,10 +34,7 @@ class Workers:
     ) -> Iterator[Result]:
         """task(shared, item) for each item, in order. A cluster is sent `shared` once."""
         if self.client is None and not (processes and self.threads > 1):
-            if self.threads == 1:
-                yield from (task(shared, item) for item in items)
-            else:
-                yield from on_threads(lambda item: task(shared, item), items, self.threads)
+            yield from on_threads(partial(task, shared), items, self.threads)
             return
         from joblib import Parallel, delayed, parallel_config
 

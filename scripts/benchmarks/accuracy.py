@@ -101,7 +101,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="shuffles of the folds")
     parser.add_argument("--tables", nargs="+", default=list(TABLES), choices=TABLES)
-    parser.add_argument("--methods", nargs="+", default=[*OURS, *PEERS], choices=[*OURS, *PEERS])
+    usual = [name for name in (*OURS, *PEERS) if name != "EBM, pairs"]  # that one takes hours
+    parser.add_argument("--methods", nargs="+", default=usual, choices=[*OURS, *PEERS])
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     for table in options.tables:

@@ -67,12 +67,15 @@ def test_the_kernel_equals_the_oracle_and_the_curve(problem, target, kind):
 
 
 @settings(max_examples=200)
-@given(problems(), TARGETS, st.floats(0, 1))
-def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(problem, target, quantile):
+@given(problems(), TARGETS, st.floats(0, 1), st.booleans())
+def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
+    problem, target, quantile, in_place
+):
     matrix, y, W = problem
     fitness = Fitness(matrix, y, target)
     exact = fitness(W)
     limit = np.quantile(exact, quantile, method="nearest")
+    fitness._one_search = in_place
     fitness._put_rivals_first(W.mean(axis=0))
     screened = fitness._count(W, limit)[:, 0]
     assert (screened[exact <= limit] == exact[exact <= limit]).all()

@@ -62,7 +62,8 @@ def test_ranks_follow_genitors_formula():
 
 @pytest.mark.parametrize("bias", [1, 1.7, 2])
 def test_parents_are_drawn_by_linear_rank_and_differ(bias):
-    members = np.arange(10.0)[:, None]
+    members = Population(10)
+    members.offer(np.arange(10.0)[:, None], list(range(10)))
     mothers, fathers = select_by_rank(members, 100_000, bias, np.random.default_rng(0))
     expected = (bias - 2 * (bias - 1) * (np.arange(10) + 0.5) / 10) / 10
     assert np.bincount(mothers[:, 0].astype(int)) / 100_000 == pytest.approx(expected, abs=0.004)
@@ -72,9 +73,9 @@ def test_parents_are_drawn_by_linear_rank_and_differ(bias):
 def test_a_tie_with_the_worst_gets_in_but_no_worse_child_copy_or_nan():
     population = Population(2)
     offers = [(1, 1), (2, 5), (3, 6), (1, 1), (4, np.nan), (5, 5)]
-    entered = [population.offer(np.array([gene], float), gap) for gene, gap in offers]
+    entered = [population.offer(np.array([[gene]], float), [gap]) for gene, gap in offers]
     assert entered == [True, True, False, False, False, True]
-    assert [member[0] for member in population.members] == [1, 5]
+    assert population.genomes[:, 0].tolist() == [1, 5]
 
 
 def test_the_start_is_returned_unless_strictly_beaten():

@@ -9,7 +9,7 @@ from evoroc import Target
 from evoroc.gradient import reweighting
 from evoroc.gradient.constrained import SETTLED, Lagrangian, multiplier_rounds
 from evoroc.gradient.descent import Rows, penalised
-from evoroc.gradient.logistic import best_on_paths, fit_logistic, log_loss, ridge_path
+from evoroc.gradient.logistic import cross_validated, fit_logistic, log_loss
 from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_rounds, thresholds
 from evoroc.gradient.smooth import smooth_gap
 from evoroc.gradient.squared_error import fit_std, squared_error, std_ridge
@@ -26,7 +26,7 @@ def make_rows(size=3000, features=5, dtype=np.float32, signal=1.0, seed=0):
 
 def all_losses():
     rows = make_rows(300, dtype=np.float64)
-    losses = [(log_loss(rows), 0), (squared_error(rows, np.linspace(1, 3, 300)), 0)]
+    losses = [(log_loss(rows), 0), (squared_error(rows, np.linspace(1, 3, 300) / 600), 0)]
     for target in TARGETS:
         losses.append((Lagrangian(rows, target, beta=10, mu=1).loss(nu=0.7), 1))
         losses.append((smooth_gap(rows, target, 0.3), 0))
@@ -68,7 +68,7 @@ def test_std_reaches_the_optimum_of_its_loss():
 def test_cross_validation_picks_a_stronger_ridge_for_noise_than_for_signal():
     def chosen(signal):
         seen, unseen = (make_rows(1000, 30, signal=signal, seed=seed) for seed in (0, 1))
-        return best_on_paths([ridge_path(seen, unseen)])[0].ridge
+        return cross_validated([(seen, unseen)], threads=1)[0].ridge
 
     assert chosen(0) >= 100 > 10 >= chosen(3)
 

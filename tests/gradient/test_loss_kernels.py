@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from evoroc.gradient import kernels
+
+
+@st.composite
+def scored(draw):
+    """Scores of any size in either precision, and how many come first as positives."""
+    rng, size = np.random.default_rng(draw(st.integers(0, 2**32))), draw(st.integers(2, 300))
+    scores = rng.normal(0, draw(st.sampled_from([0.01, 1, 30, 1e4])), size)
+    return scores.astype(draw(st.sampled_from([np.float32, np.float64]))), draw(
+        st.integers(1, size - 1)
+    )
+
+
+def close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
+
+
+@given(scored())
+def test_the_losses_equal_their_formulas(case):
+    scores, positives = case
+    z, y = scores.astype(float), np.arange(len(scores)) < positives
+    f, shares = expit(z), np.linspace(0, 1, len(z), dtype=scores.dtype)
+    close(kernels.steepness(scores), f * (1 - f))
+    close(kernels.mean_and_spread(scores), (z.mean(), z.std()))
+    loss, slopes = kernels.log_loss(scores, positives)
+    close(loss, np.mean(np.logaddexp(0, z) - y * z))
+    close(slopes, (f - y) / len(z))
+    loss, slopes = kernels.squared_error(scores, positives, shares)
+    close(loss, shares @ (f - y) ** 2)
+    close(slopes, 2 * shares * (f - y) * f * (1 - f))
+    flags = expit(10 * (f - 0.3))
+    close(
+        kernels.smooth_share(scores, 10.0, 0.3, slopes),
+        (flags.mean(), -10 * np.mean(flags * (1 - flags))),
+    )
+    close(slopes, 10 * flags * (1 - flags) * f * (1 - f) / len(z))
+
+
+@given(scored(), st.floats(0.05, 0.95))
+def test_the_soft_count_is_taken_where_the_setters_share_is_met(case, share):
+    scores, positives = case
+    z, size = scores.astype(float), len(scores)
+    width, wanted = 0.3 * z.std(), share * (size - positives)
+    reach = np.abs(z).max() + 9 * width
+    t = brentq(lambda t: expit((z[positives:] - t) / width).sum() - wanted, -reach, reach)
+    guess, slopes = np.quantile(z[positives:], 1 - share), np.zeros_like(scores)
+    count = kernels.add_soft_count(
+        scores, (positives, size), wanted, guess, (0, positives), 1.0, width, slopes
+    )
+    assert count == pytest.approx(expit((z[:positives] - t) / width).sum(), rel=1e-4, abs=1e-8)
+    kernels.ignore_scale(scores, z.mean(), z.std(), slopes)
+    # Neither shifting nor stretching all scores changes the count.
+    assert [slopes.sum() * width, slopes @ (z - z.mean())] == pytest.approx([0, 0], abs=1e-4)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([(50, 1e-9), (20_000, 0.15)]))
+def test_the_sample_gives_the_curvature_exactly_for_few_rows_and_nearly_for_many(seed, case):
+    (rows, error), rng = case, np.random.default_rng(seed)
+    columns, curvature = rng.normal(size=(3, rows)), rng.random(rows) ** 4 * 5 / rows
+    sample, whole = (
+        kernels.curvature_sample(columns, curvature, 4096),
+        np.vstack([columns, np.ones(rows)]),
+    )
+    np.testing.assert_allclose(sample @ sample.T, whole * curvature @ whole.T, atol=error)
