@@ -128,4 +128,6 @@ def _raised_by(table: Table, column: str, points: np.ndarray) -> str:
     )
     if abs(agreement) < 0.3:
         return "no one direction"
+    if np.isin(numbers[known], (0, 1)).all():
+        return "yes (1)" if agreement > 0 else "no (0)"
     return "higher values" if agreement > 0 else "lower values"

@@ -16,7 +16,6 @@ CURVATURE_ROWS = 4096
 
 # (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
-NO_EXTRAS = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,10 @@ class Round(NamedTuple):
 
     weights: np.ndarray
     note: str = ""
+
+
+def without_extras(loss: Callable[[np.ndarray], tuple[float, np.ndarray]]) -> Loss:
+    return lambda scores, extras: (*loss(scores), extras)
 
 
 def penalised(

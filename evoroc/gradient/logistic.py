@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from evoroc.gradient import kernels
-from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, whiten
+from evoroc.gradient.descent import Loss, Rows, minimise, whiten, without_extras
 from evoroc.threads import on_threads
 
 # Against the summed loss, so a ridge of r is scikit-learn's C = 1 / r. Strongest first.
@@ -27,7 +27,7 @@ class Logistic:
 
 
 def log_loss(rows: Rows) -> Loss:
-    return lambda scores, _: (*kernels.log_loss(scores, rows.positives), NO_EXTRAS)
+    return without_extras(lambda scores: kernels.log_loss(scores, rows.positives))
 
 
 def fit_logistic(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoroc.gradient.descent import NO_EXTRAS, Loss, Round, Rows, minimise, whiten
+from evoroc.gradient.descent import Loss, Round, Rows, minimise, whiten, without_extras
 from evoroc.gradient.kernels import add_soft_count, ignore_scale, mean_and_spread
 from evoroc.target import Target
 
@@ -30,7 +30,7 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
             (positives, target.ca, negatives, 1 / (rows.negatives if balanced else rows.positives))
         )
 
-    def loss(scores: np.ndarray, _: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
         mean, spread = mean_and_spread(scores)
         gap, slopes, spread = 0.0, np.zeros(len(scores), scores.dtype), spread + 1e-12
         for setters, share, counted, factor in terms:
@@ -42,9 +42,9 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
                 scores, setters, wanted, t, counted, factor, temperature * spread, slopes
             )
         ignore_scale(scores, mean, spread, slopes)
-        return gap, slopes, NO_EXTRAS
+        return gap, slopes
 
-    return loss
+    return without_extras(loss)
 
 
 def smooth_rounds(

@@ -3,13 +3,13 @@
 import numpy as np
 
 from evoroc.gradient import kernels
-from evoroc.gradient.descent import NO_EXTRAS, Loss, Rows, minimise, whiten
+from evoroc.gradient.descent import Loss, Rows, minimise, whiten, without_extras
 from evoroc.gradient.logistic import Logistic
 
 
 def squared_error(rows: Rows, shares: np.ndarray) -> Loss:
     """The mean of (sigmoid(score) - label)^2, weighted by `shares`, which add up to 1."""
-    return lambda scores, _: (*kernels.squared_error(scores, rows.positives, shares), NO_EXTRAS)
+    return without_extras(lambda scores: kernels.squared_error(scores, rows.positives, shares))
 
 
 def std_ridge(rows: Rows, logistic: Logistic) -> float:
@@ -26,6 +26,7 @@ def fit_weighted(
     return minimise(rows, loss, start, ridge=ridge, whitening=whitening, tolerance=tolerance)
 
 
-def fit_std(rows: Rows, logistic: Logistic) -> np.ndarray:
-    """Weights and bias. From the logistic fit, since from far away this loss can saturate."""
-    return fit_weighted(rows, np.ones(len(rows)), logistic.parameters, std_ridge(rows, logistic))
+def fit_std(rows: Rows, logistic: Logistic, start: np.ndarray | None = None) -> np.ndarray:
+    """Weights and bias. By default from the logistic fit: from far away this loss can saturate."""
+    start = logistic.parameters if start is None else start
+    return fit_weighted(rows, np.ones(len(rows)), start, std_ridge(rows, logistic))

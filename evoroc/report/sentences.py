@@ -100,7 +100,11 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
 
 
 def gain_lines(summary: Summary) -> Iterator[str]:
-    findings = {"gain": "a real gain", "loss": "a real loss", "none shown": "no gain is shown"}
+    findings = {
+        "gain": "a real gain",
+        "loss": "a real loss",
+        "none shown": "within noise, so no gain is claimed",
+    }
     for field, over in (
         ("gain", "logistic regression"),
         ("search_gain", "the same model unsearched"),

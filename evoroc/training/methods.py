@@ -13,7 +13,7 @@ from evoroc.gradient.constrained import RIDGE_FACTORS, SETTLED, Lagrangian, mult
 from evoroc.gradient.descent import Round
 from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_rounds
 from evoroc.gradient.smooth import REFINE_TEMPERATURES, SEED_TEMPERATURES, smooth_rounds
-from evoroc.gradient.squared_error import fit_weighted, std_ridge
+from evoroc.gradient.squared_error import fit_std, std_ridge
 from evoroc.settings import EVALUATIONS
 from evoroc.threads import on_threads
 from evoroc.training.trial import Trial
@@ -30,16 +30,16 @@ def logistic(trial: Trial) -> Iterator[Round]:
 
 
 def std(trial: Trial) -> Iterator[Round]:
-    ridge = std_ridge(trial.rows, trial.logistic)
-    yield Round(fit_weighted(trial.rows, np.ones(len(trial.rows)), trial.std, ridge)[:-1])
+    saved = None if trial.start is None else trial.origin
+    yield Round(fit_std(trial.rows, trial.logistic, saved)[:-1])
 
 
 def reweighted(name: str, trial: Trial, short: bool = False) -> Iterator[Round]:
     rows, settings = trial.rows, trial.settings
     rule = (in_the_gap, settings.kappa_e) if name == "emphasis" else (not_needed, settings.kappa_d)
-    yield Round(trial.std[:-1])
+    yield Round(trial.origin[:-1])
     ridge = std_ridge(rows, trial.logistic)
-    rounds = reweighting_rounds(rows, settings.target, trial.std, ridge, *rule)
+    rounds = reweighting_rounds(rows, settings.target, trial.origin, ridge, *rule)
     yield from islice(rounds, SEED_ROUNDS if short else settings.rounds)
 
 
@@ -47,10 +47,10 @@ def constrained(trial: Trial, short: bool = False) -> Iterator[Round]:
     rows, settings = trial.rows, trial.settings
     lagrangian = Lagrangian(rows, settings.target, settings.beta, settings.mu)
     updates, steps = (SEED_ROUNDS, SEED_STEPS) if short else (settings.rounds, 50)
-    yield Round(trial.std[:-1])
+    yield Round(trial.origin[:-1])
     for factor in (SEED_RIDGE_FACTOR,) if short else RIDGE_FACTORS:
         ridge = factor * std_ridge(rows, trial.logistic)
-        rounds = multiplier_rounds(lagrangian, trial.std, ridge, settings.nu, steps)
+        rounds = multiplier_rounds(lagrangian, trial.origin, ridge, settings.nu, steps)
         for update, (parameters, excess) in enumerate(islice(rounds, updates), start=1):
             unsettled = update == updates and abs(excess) > SETTLED
             note = (

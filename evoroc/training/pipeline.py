@@ -124,7 +124,9 @@ def train(
     warnings += cautions.dependence(examples, fingerprint.copies, by_time)
     optimised = learnt.optimised
     search = {
-        "evaluations": max(record["evaluations"] for record in optimised.history),
+        "evaluations": max(
+            r["evaluations"] for r in optimised.history if r["phase"] != "refinement"
+        ),
         "stages": optimised.stages,
         "kept": optimised.kept,
         "interrupted": optimised.interrupted,

@@ -56,7 +56,7 @@ class Trial:
         self._records: list[tuple[Record, np.ndarray]] = []
 
     @cached_property
-    def std(self) -> np.ndarray:
+    def origin(self) -> np.ndarray:
         """Where the paper's methods begin: the weights and bias of std, or of the saved run."""
         if self.start is None:
             return fit_std(self.rows, self.logistic)

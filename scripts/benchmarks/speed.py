@@ -5,6 +5,8 @@ With no parts named, it runs them all and redraws figures/speed.png.
 
 import argparse
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 # A pinned BLAS kernel would slow the peers, and must go before NumPy loads.
@@ -18,9 +20,7 @@ import speed_search
 from markdown_tables import markdown
 from threadpoolctl import threadpool_limits
 
-from evoroc.report.canvas import BLUE, GREY, new_figure, png
-
-CHART = Path(__file__).resolve().parents[2] / "figures" / "speed.png"
+ROOT = Path(__file__).resolve().parents[2]
 PARTS = {
     "fitness": speed_search.fitness,
     "search": speed_search.search,
@@ -31,24 +31,6 @@ PARTS = {
     "reading": speed_commands.reading,
     "scale": speed_commands.scale,
 }
-
-
-def draw_chart(timings: pd.DataFrame) -> None:
-    title = "Microseconds on one thread, synthetic 50,000 × 35 (shorter is faster)"
-    figure, axes = new_figure(title, (9, 2.8), columns=2, left=0.15, wspace=0.5, bottom=0.05)
-    names = {"fitness": "scoring a candidate", "search": "a whole search, for each child"}
-    for ax, (task, name) in zip(axes, names.items(), strict=True):
-        rows = timings[(timings["task"] == task) & (timings["data"] == "set1")]
-        costs = dict(zip(rows["peer"], rows["theirs"], strict=True)) | {
-            "evoroc": rows["ours"].iloc[0]
-        }
-        bars = ax.barh(list(costs), list(costs.values()), color=[GREY] * len(rows) + [BLUE])
-        ax.bar_label(bars, fmt="{:,.0f}", padding=3)
-        ax.set(xticks=[], xlim=(0, 1.15 * max(costs.values())))
-        ax.set_title(name, size=10)
-        ax.spines["bottom"].set_visible(False)
-        ax.invert_yaxis()
-    CHART.write_bytes(png(figure))
 
 
 def main() -> None:
@@ -68,7 +50,11 @@ def main() -> None:
     for peer, ratios in timings[timings["task"] == "race"].groupby("peer")["ratio"]:
         print(f"\nThe race's median ratio against {peer}: {ratios.median():.1f}")
     if not parts:
-        draw_chart(timings)
+        charted = timings.query("data == 'set1' and task in ('fitness', 'search')")
+        charted[["task", "peer", "theirs", "ours"]].round(1).to_csv(
+            ROOT / "figures/speed.csv", index=False
+        )
+        subprocess.run([sys.executable, ROOT / "scripts/redraw_figures.py", "speed"], check=True)
 
 
 if __name__ == "__main__":

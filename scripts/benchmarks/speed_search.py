@@ -59,7 +59,7 @@ def fitness() -> Iterator[Timing]:
         W = peers.around(prepared(name).logistic.weights, 0)[: peers.BATCH]
         ours, batched = evoroc.Fitness(matrix, y, DEFAULT_TARGET), peers.BatchedNumpy(matrix, y)
         np.testing.assert_allclose(ours(W), batched(W), atol=1e-3)
-        calls = {
+        calls: dict[str, Callable[[np.ndarray], Any]] = {
             "ours": ours.rates,
             "plain NumPy": peers.PlainNumpy(matrix, y),
             "batched NumPy": batched,
@@ -108,9 +108,8 @@ def search() -> Iterator[Timing]:
     for name in SETS:
         data = prepared(name)
         rows, start = data.rows, data.logistic.weights
-        plain, batched = (
-            kind(rows.matrix, rows.positive) for kind in (peers.PlainNumpy, peers.BatchedNumpy)
-        )
+        plain = peers.PlainNumpy(rows.matrix, rows.positive)
+        batched = peers.BatchedNumpy(rows.matrix, rows.positive)
         runs = {
             "ours": partial(run_ours, data, EVALUATIONS),
             "stock DEAP": partial(peers.run_deap, plain, start, 600),

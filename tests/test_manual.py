@@ -1,0 +1,86 @@
+"""The manual's examples, run as typed on a synthetic table with the public one's columns."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    rng, rows = np.random.default_rng(0), 5000
+    table = pd.DataFrame(
+        {
+            "state": rng.choice(["KS", "OH", "NJ"], rows),
+            "account_length": rng.integers(1, 200, rows),
+        }
+    )
+    table["area_code"] = rng.choice(["area_code_408", "area_code_415"], rows)
+    for plan in ("international_plan", "voice_mail_plan"):
+        table[plan] = rng.choice(["no", "yes"], rows)
+    table["number_vmail_messages"] = rng.poisson(8, rows)
+    for time in ("day", "eve", "night", "intl"):
+        for amount in ("minutes", "calls", "charge"):
+            table[f"total_{time}_{amount}"] = rng.normal(100, 20, rows).round(1)
+    table["number_customer_service_calls"] = rng.poisson(1.5, rows)
+    table["churn"] = np.where(
+        table["total_day_minutes"] + rng.normal(0, 20, rows) > 130, "yes", "no"
+    )
+    (tmp_path / "data").mkdir()
+    table.to_csv(tmp_path / "data/mlc.csv", index=False)
+
+    def run(page):
+        code, environment = (
+            "\n".join(blocks(page, "python")),
+            {"MPLBACKEND": "Agg", "PYTHONPATH": str(ROOT)},
+        )
+        done = subprocess.run(
+            [sys.executable, "-c", code],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+
+    return run
+
+
+def test_the_walkthrough_ends_in_a_call_list_and_a_certified_run(run_python, cli):
+    run_python("docs/walkthrough.md")
+    for line in "".join(blocks("docs/walkthrough.md", "sh")).replace("\\\n", "").splitlines():
+        cli(*line.split()[1:])
+    assert pd.read_csv("calls.csv")["rank"].tolist() == list(range(1, 101))
+    assert Path("runs/certified/model.json").exists()
+
+
+def test_the_python_examples_run(run_python, tmp_path):
+    run_python("docs/python.md")
+    assert (tmp_path / "roc.png").exists()
+
+
+def test_extended_runs_load_without_the_code_that_made_them(run_python, cli):
+    run_python("docs/extending.md")
+    assert "Wrote" in cli("plot", "runs/sparse", "runs/means", "runs/two-slopes").out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / path if path else page
+        assert linked.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
