@@ -40,12 +40,16 @@ def calibrate(scores: np.ndarray, positive: np.ndarray, base_rate: float | None)
     bin_of = np.unique(((mass.cumsum() - mass / 2) * bins).astype(int), return_inverse=True)[1]
     rows, found = np.bincount(bin_of, sizes), np.bincount(bin_of, hits)
     medians = distinct[sizes.cumsum().searchsorted(rows.cumsum() - rows / 2)]
-    # Half a row at the overall rate in each bin, so that nothing is called certain.
-    chances = isotonic_regression((found + share / 2) / (rows + 0.5), weights=rows).x
+    levels, level_of = np.unique(
+        isotonic_regression(found / rows, weights=rows).x, return_inverse=True
+    )
+    # Half a row at the overall rate on each level, so that nothing is called certain.
+    on_level = np.bincount(level_of, rows)
+    chances = ((levels * on_level + share / 2) / (on_level + 0.5))[level_of]
     if base_rate is not None:
         odds = chances / (1 - chances) * (base_rate / (1 - base_rate)) / (share / (1 - share))
         chances = odds / (1 + odds)
-    return Calibration(tuple(medians.tolist()), tuple(np.maximum.accumulate(chances).tolist()))
+    return Calibration(tuple(medians.tolist()), tuple(np.sort(chances).tolist()))
 
 
 def at_same_ranks(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:

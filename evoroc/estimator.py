@@ -18,6 +18,7 @@ from evoroc.training.trial import Oversight
 import_extra("sklearn", "sklearn", "EvoROCClassifier")
 
 from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils import assert_all_finite  # noqa: E402
 from sklearn.utils.multiclass import check_classification_targets, type_of_target  # noqa: E402
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data  # noqa: E402
 
@@ -63,6 +64,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         settings = options_from(Settings, self.get_params(deep=False))
         X = self._checked(X, reset=True)
         y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")

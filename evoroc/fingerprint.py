@@ -11,7 +11,7 @@ import numpy as np
 
 from evoroc.tables.table import Categories, Table
 
-SKETCH_SIZE = 256
+SKETCH_SIZE = 4096
 
 
 def row_hashes(table: Table, columns: Iterable[str]) -> np.ndarray:

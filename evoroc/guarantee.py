@@ -36,7 +36,7 @@ def certified_rank(target: Target, positives: int, negatives: int, confidence: f
         raise InputError(
             f"To guarantee {name} {percent(share)} with {percent(confidence)} confidence takes "
             f"{needed} {kind} that training never saw, and there are {rows}. "
-            "Hold out more rows (--holdout), or lower --confidence."
+            "Give it more (when training, by a larger holdout), or lower the confidence."
         )
     return rank
 

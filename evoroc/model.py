@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoroc.drift import DriftWatch
-from evoroc.errors import InputWarning
+from evoroc.errors import InputError, InputWarning
 from evoroc.model_file import StoredModel, read_model
 from evoroc.tables.scoring import frame_table
 from evoroc.tables.table import Table
@@ -65,4 +65,6 @@ class Model:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """The model in a run folder, or in its model.json. Loading runs no code from the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A saved run is named by its path, not by a {type(path).__name__}.")
     return Model(read_model(Path(path)))

@@ -32,6 +32,8 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: str
     method: str
     seed: Annotated[int, msgspec.Meta(ge=0)]
+    holdout: Share
+    ordered: bool
     base_rate: Share | None
     confidence: Share | None
     # At the threshold, on the rows that set it.

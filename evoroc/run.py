@@ -8,14 +8,14 @@ from typing import Any
 
 from evoroc.errors import InputWarning
 from evoroc.evidence.summary import Findings
-from evoroc.model import Model
-from evoroc.model_file import read_model
+from evoroc.model import Model, load
 from evoroc.run_folder import write_run
 from evoroc.settings import Settings, options_from
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.target import Target
-from evoroc.training.pipeline import resumed, train
+from evoroc.training.pipeline import train
+from evoroc.training.resuming import resumed
 from evoroc.training.trial import Oversight
 
 
@@ -63,8 +63,8 @@ def fit(
     ordered: bool = Settings.ordered,
     group: str | None = None,
     base_rate: float | None = None,
-    start: str | os.PathLike[str] | None = None,
-    init: str = Settings.init,
+    start: str | os.PathLike[str] | Run | None = None,
+    init: str | Sequence[str] = Settings.init,
     population: int = Settings.population,
     bias: float = Settings.bias,
     batch: int = Settings.batch,
@@ -90,7 +90,9 @@ def fit(
     """
     options = dict(locals())
     settings, roles = options_from(Settings, options), options_from(Roles, options)
-    saved = None if start is None else read_model(Path(start))
+    saved = (
+        None if start is None else (start.model if isinstance(start, Run) else load(start))._stored
+    )
     settings, roles = resumed(saved, settings, roles, target_given=target is not None)
     examples = frame_examples(X, y, roles, saved.schema if saved else None)
     findings = train(examples, settings, Oversight(callback), saved)
@@ -104,7 +106,7 @@ def _recipe(options: dict[str, Any]) -> str:
     arguments = ["X", "y"]
     for name, default in (fit.__kwdefaults__ or {}).items():
         value = options[name]
-        if callable(value) or (name == "toolbox" and value is not None):
+        if callable(value) or isinstance(value, Run) or (name == "toolbox" and value is not None):
             arguments.append(f"{name}=your_{name}")
         elif repr(value) != repr(default):
             arguments.append(f"{name}={'evoroc.' * (name == 'target')}{value!r}")

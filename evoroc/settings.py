@@ -120,6 +120,8 @@ class Settings:
             raise InputError("Money is counted on held-out rows. Leave out --holdout 0.")
         if not callable(self.fitness):
             check("fitness", checked_choice, FITNESS_KINDS)
+        if isinstance(self.init, list | tuple):
+            check("init", lambda _, names: ",".join(map(str, names)))
         if self.init != "random":
             for name in self.seeds:
                 checked_choice("init is 'random' alone, or a list in which each", name, SEEDS)

@@ -84,7 +84,8 @@ def evolve(
     from evoroc.model_file import FILE_NAME, read_model
     from evoroc.report import terminal
     from evoroc.run_folder import as_json, write_run
-    from evoroc.training.pipeline import check_names, resumed, train
+    from evoroc.training.pipeline import check_names, train
+    from evoroc.training.resuming import resumed
     from evoroc.training.trial import Oversight
 
     check_names(settings)

@@ -28,6 +28,7 @@ class Scored:
     groups: np.ndarray | None
     target: Target
     base_rate: float | None = None
+    confidence: float | None = None
     threads: int = 1
 
     @cached_property
@@ -37,15 +38,18 @@ class Scored:
     @cached_property
     def _resampled(self) -> dict[str, Delivery]:
         curves, scores = list(self.curves.values()), list(self.scores.values())
-        samples = resample(curves, scores, self.positive, self.groups, self.target, self.threads)
+        cuts = list(map(self._cut, self.scores))
+        samples = resample(
+            curves, cuts, scores, self.positive, self.groups, self.target, self.threads
+        )
         return dict(zip(self.scores, samples, strict=True))
 
-    def threshold(self, name: str, confidence: float | None) -> float:
+    def threshold(self, name: str) -> float:
         curve = self.curves[name]
-        if confidence and self.groups is not None:
+        if self.confidence and self.groups is not None:
             rows = independent_rows(self.positive, self.groups, self.target, self.base_rate)
             curve = Curve.of(self.scores[name][rows], self.positive[rows], self.base_rate)
-        return curve.choose_threshold(self.target, confidence)
+        return curve.choose_threshold(self.target, self.confidence)
 
     def block(self, name: str, threshold: float) -> Block:
         curve = self.curves[name]
@@ -97,7 +101,7 @@ class Scored:
         return {"estimate": estimate, "interval": [low, high], "finding": finding}
 
     def money(self, settings: Settings) -> Block | None:
-        """Profit for each 1,000 customers, with both models just meeting the held rate."""
+        """Profit for each 1,000 customers, with each model at its own threshold."""
         if settings.value is None or settings.save_rate is None or settings.contact_cost is None:
             return None
         share = self.base_rate or float(self.positive.mean())
@@ -116,7 +120,10 @@ class Scored:
         }
 
     def _delivered(self, name: str) -> Delivery:
-        return Delivery(*np.array(delivered(self.curves[name], self.target)))
+        return Delivery(*np.array(delivered(self.curves[name], self._cut(name), self.target)))
+
+    def _cut(self, name: str) -> int:
+        return self.curves[name].cut_at(self.threshold(name))
 
     def _units(self, rows: np.ndarray | slice) -> int:
         """How many of these rows are independent."""

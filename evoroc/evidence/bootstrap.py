@@ -16,7 +16,7 @@ CELLS_AT_ONCE = 100_000  # rows times resamples: few enough to stay in the cache
 
 
 class Delivery(NamedTuple):
-    """The target's two measures, and both rates where its held rate is just met."""
+    """The target's two measures, and both rates at the threshold that is stored."""
 
     ca_at_cr: np.ndarray
     cr_at_ca: np.ndarray
@@ -24,13 +24,13 @@ class Delivery(NamedTuple):
     cr: np.ndarray
 
 
-def delivered(curve: Curve, target: Target) -> tuple[float, ...]:
-    cut = curve.held_cut(target)
+def delivered(curve: Curve, cut: int, target: Target) -> tuple[float, ...]:
     return (*curve.rates(target), curve.ca(cut), curve.cr(cut))
 
 
 def resample(
     curves: Sequence[Curve],
+    cuts: Sequence[int],
     scores: Sequence[np.ndarray],
     positive: np.ndarray,
     groups: np.ndarray | None,
@@ -63,10 +63,10 @@ def resample(
             picks += len(members) * np.arange(count)[:, None]
             draws[:, members] = np.bincount(picks.ravel(), minlength=picks.size).reshape(count, -1)
         figures = []
-        for curve, ranking in zip(curves, rankings, strict=True):
-            caught, alarms = (_running(draws.take(best, 1)).take(cuts, 1) for best, cuts in ranking)
+        for curve, cut, ranking in zip(curves, cuts, rankings, strict=True):
+            caught, alarms = (_running(draws.take(best, 1)).take(ends, 1) for best, ends in ranking)
             drawn = map(Curve, repeat(curve.scores), caught, alarms, repeat(curve.base_rate))
-            figures.append([delivered(resampled, target) for resampled in drawn])
+            figures.append([delivered(resampled, cut, target) for resampled in drawn])
         return np.array(figures)
 
     batches = list(on_threads(batch, range(0, RESAMPLES, at_once), threads))

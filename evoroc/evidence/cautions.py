@@ -82,6 +82,19 @@ def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterat
         )
 
 
+def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[str]:
+    """Whole groups can keep a split by time from being one."""
+    if (
+        times is not None
+        and held_out.any()
+        and (late := np.mean(times[~held_out] > times[held_out].min()))
+    ):
+        yield (
+            f"The newest groups are held out, but {late:.0%} of the training rows are later than "
+            "the first held-out row, so the holdout shows drift only in part."
+        )
+
+
 def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) -> Iterator[str]:
     """A threshold that flags nobody, or that few rows decide. `rows` names them: 'held-out'."""
     cut = curve.cut_at(threshold)
@@ -106,6 +119,6 @@ def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) ->
     for kind, count in deciders.items():
         if count < FEW_ROWS:
             yield (
-                f"Only {count} {rows} {kind} lie beyond the threshold, and so few decide the "
-                "answer. Expect other rates on new rows: add rows, or ease the target."
+                f"Only {count} {rows} {kind} may lie beyond the threshold, so a handful of rows "
+                "decides the answer. Expect other rates on new rows: add rows, or ease the target."
             )

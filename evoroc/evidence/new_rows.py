@@ -1,5 +1,6 @@
 """A saved model on newly labelled rows: measuring it, and setting its threshold anew."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,8 @@ def certify(
         base_rate=base_rate,
     )
     rows, warnings = _scored(model, examples, base_rate)
-    threshold = rows.threshold("model", settings.confidence)
+    rows = dataclasses.replace(rows, confidence=settings.confidence)
+    threshold = rows.threshold("model")
     point = rows.curves["model"].point(model.target, threshold)
     flagged = float(np.mean(rows.scores["model"] >= threshold))
     evidence = replace(evidence, confidence=confidence, ca=point.ca, cr=point.cr, flagged=flagged)

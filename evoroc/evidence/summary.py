@@ -39,7 +39,7 @@ def summarise(
     assert deciding is not None
     blocks: dict[str, dict[str, Any]] = {}
     for name in deciding.scores:
-        threshold = deciding.threshold(name, settings.confidence)
+        threshold = deciding.threshold(name)
         blocks[name] = {
             "threshold": threshold,
             "train": training and training.block(name, threshold),
@@ -67,8 +67,8 @@ def summarise(
         "search_gain": holdout.gain("unsearched") if holdout and "unsearched" in blocks else None,
         "money": holdout.money(settings) if holdout else None,
         "verdict": verdict(block, target, certified=bool(settings.confidence), set_here=True),
-        "nearest_targets": nearest_targets(block, target),
-        "guarantee": _guarantee(deciding, block, settings.confidence),
+        "nearest_targets": nearest_targets(block, target, settings.confidence),
+        "guarantee": _guarantee(deciding, block),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
         "drivers": _drivers(stored, examples.table),
@@ -85,13 +85,16 @@ def _unused(stored: StoredModel, table: Table) -> list[str]:
     return [f"Ignored {listed(names, 10)}: constant, or only rare values."] if names else []
 
 
-def _guarantee(rows: Scored, block: Block, confidence: float | None) -> Block | None:
-    if confidence is None:
+def _guarantee(rows: Scored, block: Block) -> Block | None:
+    if rows.confidence is None:
         return None
     held = rows.target.held[0]
     other = "cr" if held == "ca" else "ca"
-    cost = rows.block("model", rows.threshold("model", None))[other] - block[other]
-    return {"rate": held, "confidence": confidence, "cost_in": other, "cost": cost}
+    cost = (
+        rows.block("model", rows.curves["model"].choose_threshold(rows.target))[other]
+        - block[other]
+    )
+    return {"rate": held, "confidence": rows.confidence, "cost_in": other, "cost": cost}
 
 
 def _drivers(stored: StoredModel, table: Table) -> list[Block]:

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+from evoroc.errors import InputError
 from evoroc.evidence.assessment import Block
+from evoroc.guarantee import certified_rank, upper_bound
 from evoroc.target import Target
 
 
@@ -28,14 +30,18 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     return "missed" if any(hopeless) else "met" if all(sure) else "unclear"
 
 
-def nearest_targets(block: Block, target: Target) -> list[dict[str, float]]:
+def nearest_targets(
+    block: Block, target: Target, confidence: float | None
+) -> list[dict[str, float]]:
     """Where both rates cannot be met on these rows: keep either, and ask less of the other."""
     if target.ca is None or target.cr is None or block["met"]:
         return []
-    ca, cr = (math.floor(block[rate] * 1000) / 1000 for rate in ("ca", "cr_at_ca"))
-    easier = [{"ca": ca, "cr": target.cr}] if ca else []
-    # Under a guarantee, the CR at the target's CA can be enough and still not be provable.
-    return easier + ([{"ca": target.ca, "cr": cr}] if 0 < cr < target.cr else [])
+    cr, negatives = block["cr_at_ca"], block["rows"] - block["positives"]
+    if confidence:  # the CR that can be guaranteed there
+        cr = 1 - float(upper_bound(round((1 - cr) * negatives), negatives, 1 - confidence))
+    ca, cr = (math.floor(rate * 1000) / 1000 for rate in (block["ca"], cr))
+    easier = [{"ca": ca, "cr": target.cr}, {"ca": target.ca, "cr": cr}]
+    return [rates for rates in easier if all(rates.values()) and rates["cr"] <= target.cr]
 
 
 def advice(summary: dict[str, Any], target: Target) -> str:
@@ -54,10 +60,23 @@ def advice(summary: dict[str, Any], target: Target) -> str:
         f"flag about {100 * block['flagged']:.3g}% of {customers} "
         f"to catch about {block['ca']:.0%} of the positives (likely {low:.0%} to {high:.0%})"
     )
+    if low <= block["flagged"]:
+        return f"Do not use this model yet: you would {outcome}, which chance might do as well."
+    if summary["money"] and summary["money"]["model"] <= 0:
+        return f"At these prices the contacts lose money: you would {outcome}."
     if summary["verdict"] == "met":
         return f"Go ahead: {outcome}."
     if summary["verdict"] == "missed":
         return f"Agree a lower target or find better columns, since you can only {outcome}."
-    if summary["guarantee"] is None and (not target.two_sided or low >= (target.ca or 0)):
+    only_held_rate_in_doubt = not target.two_sided or low >= (target.ca or 0)
+    if summary["guarantee"] is None and only_held_rate_in_doubt and _can_certify(block, target):
         return f"You can {outcome}; before promising {target}, run again with --confidence 0.95."
     return f"You can {outcome}, but do not promise the target until more rows confirm it."
+
+
+def _can_certify(block: Block, target: Target) -> bool:
+    try:
+        certified_rank(target, block["positives"], block["rows"] - block["positives"], 0.95)
+    except InputError:
+        return False
+    return True

@@ -28,8 +28,8 @@ def select_by_rank(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Copies of the mothers and of the fathers. No member is paired with itself."""
     genomes = population.genomes
-    mothers, first, spares = linear_ranks(rng.random((3, pairs)), len(genomes), bias)
-    fathers: np.ndarray = np.where(mothers == first, spares, first)
+    mothers, fathers, spares = linear_ranks(rng.random((3, pairs)), len(genomes), bias)
+    np.copyto(fathers, spares, where=mothers == fathers)
     while len(genomes) > 1 and (same := np.flatnonzero(mothers == fathers)).size:
         fathers[same] = linear_ranks(rng.random(same.size), len(genomes), bias)
     return genomes.take(mothers, axis=0), genomes.take(fathers, axis=0)

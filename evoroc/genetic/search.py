@@ -49,7 +49,7 @@ def evolve(
     """Minimise `fitness`, a function from (candidates, genes) to one number a candidate.
 
     `start` is one vector or several, such as an earlier result's population. `evaluations`
-    counts the first population too; with None, the search also ends when progress has.
+    counts the starts too, though all are scored; with None, the search also ends when progress has.
     `toolbox` overrides any of `select`, `mate` and `mutate`. `callback` gets each logbook
     record, and returns true to stop.
     """
@@ -63,6 +63,7 @@ def evolve(
         batch=batch,
         time_limit=time_limit,
     )
+    check_callback(callback)
     if not callable(fitness):
         raise InputError("fitness must be an evoroc.Fitness, or a function of W.")
     starts = checked_numbers("start", start, dimensions=2, one_row=True).astype(np.float64)
@@ -73,6 +74,11 @@ def evolve(
         return bool(callback and callback(record)) or time.monotonic() >= deadline
 
     return search(fitness, starts, settings, watch)
+
+
+def check_callback(callback: object) -> None:
+    if callback is not None and not callable(callback):
+        raise InputError("callback must be a function, which gets each record.")
 
 
 def search(

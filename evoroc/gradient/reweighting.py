@@ -59,7 +59,7 @@ def reweighting_rounds(
         scores = rows.scores(parameters)
         chosen = choose(scores, rows.positives, *thresholds(scores, rows.positives, target))
         if not chosen.any():
-            note = "The rounds ended early: the target is met, so nothing is left to reweight."
+            note = "The rounds ended early: the target is met on the training rows."
             yield Round(parameters[:-1], note)
             return
         emphasis = reweight(emphasis, chosen, kappa)

@@ -26,12 +26,17 @@ CA_LABEL, CR_LABEL = "CA: positives caught, %", "CR: negatives left alone, %"
 
 
 def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
-    """CR against CA, as the paper draws it."""
+    """CR against CA, as the paper draws it. In steps, since no threshold splits a tie."""
     earlier = sum(line.get_gid() == "curve" for line in ax.lines)
     for number, (name, curve) in enumerate(curves.items(), start=earlier):
         rates = curve.caught / curve.positives, 1 - curve.alarms / curve.negatives
         ax.plot(
-            *rates, label=plain(name), gid="curve", zorder=3 - number / 10, **line_style(number)
+            *rates,
+            label=plain(name),
+            gid="curve",
+            drawstyle="steps-pre",
+            zorder=3 - number / 10,
+            **line_style(number),
         )
     if not earlier:
         _mark_target(ax, next(iter(curves.values())), target)
@@ -73,6 +78,8 @@ def roc_figure(
     cuts = [(curve, curve.held_cut(target)) for curve in curves.values()]
     if target.ca is not None:
         cuts += [(curve, curve.cut_at_ca(target)) for curve in curves.values()]
+    if threshold is not None:
+        cuts.append((first, first.cut_at(threshold)))
     for ax, name in ((whole, "whole curve"), (close, "close-up")):
         draw_roc(ax, curves, target)
         ax.set_title(name, size=10, y=1)

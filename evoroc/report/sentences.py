@@ -136,7 +136,8 @@ def search_lines(summary: Summary) -> Iterator[str]:
         yield f"Refinement added {scored['refined'] - scored[names[-2]]:+.1f} training points."
     yield from search["notes"]
     if search["kept"] == 0:
-        start = "the run it started from" if search["resumed"] else "the baseline logistic fit"
+        start = "the unsearched one" if summary["unsearched"] else "the baseline logistic fit"
+        start = "the run it started from" if search["resumed"] else start
         yield f"The guard kept none of the search's move: the model is {start}."
     elif search["kept"]:
         yield f"The guard kept {search['kept']:.0%} of the search's move."

@@ -42,33 +42,40 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
     )
     fitness, gap, *rates = axes
     draw_fitness(fitness, {name: history for name, (history, _) in runs.items()})
-    for number, (history, target) in enumerate(runs.values()):
-        best = _best_restart(history)
+    for number, (history, _) in enumerate(runs.values()):
+        best, style = _best_restart(history), line_style(number)
+        spent, kept = _series(best, "evaluations"), np.argmin([record["best"] for record in best])
         for ax, field in zip(axes[1:], ("in_gap", *measures), strict=True):
-            ax.step(_series(best, "evaluations"), _series(best, field), **_steps(best, number))
-            aim = {"ca_at_cr": target.ca, "cr_at_ca": target.cr}.get(field)
-            if aim is not None and target.two_sided:
-                ax.axhline(aim, color=RED, linestyle=":")
-                ax.annotate(
-                    "target ",
-                    (1, aim),
-                    xycoords=ax.get_yaxis_transform(),
-                    color=RED,
-                    size=9,
-                    ha="right",
-                    va="bottom",
-                )
-                ax.margins(y=0.25)
+            values = _series(best, field)
+            ax.step(spent, values, **_steps(best, number))
+            ax.plot(spent[kept], values[kept], "o", color=style["color"], label="the fittest")
+    if len(runs) == 1:
+        legend(gap, "upper right")
     fitness.set_xlabel("")
     counted = "in the gap" if all(target.two_sided for target in targets) else "wrong side"
     label_axes(gap, "", f"rows\n{counted}")
     for ax, measure in zip(rates, measures, strict=True):
+        _mark_aims(ax, {t.ca if measure == "ca_at_cr" else t.cr for t in targets if t.two_sided})
         name = "CA at CR" if targets[0].contact is None else "CA"
         label_axes(ax, "", f"{name if measure == 'ca_at_cr' else 'CR at CA'}, %")
     for ax in axes[1:]:
         ax.yaxis.set_major_locator(MaxNLocator(3, integer=ax is gap))
     axes[-1].set_xlabel("evaluations")
     return figure
+
+
+def _mark_aims(ax: Axes, aims: set[Any]) -> None:
+    for aim in aims:
+        ax.axhline(aim, color=RED, linestyle=":")
+    if aims:
+        name = "target " if len(aims) == 1 else "targets "
+        place = ax.get_yaxis_transform()
+        ax.annotate(
+            name, (1, max(aims)), xycoords=place, color=RED, size=9, ha="right", va="bottom"
+        )
+    ax.margins(y=0.25)
+    low, high = ax.get_ylim()
+    ax.set_ylim(max(low, -0.02), min(high, 1.02))
 
 
 def draw_fitness(ax: Axes, histories: Mapping[str, History]) -> None:

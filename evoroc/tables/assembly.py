@@ -36,6 +36,8 @@ class Assembly:
             None if name is None else find_column(table, name, flag)
             for name, flag in ((roles.id, "--id"), (roles.time, "--time"), (roles.group, "--group"))
         )
+        if stored and self._group is None and (group := stored.column_for("group")):
+            self._group = look_up(table, group)  # or its rows would pass for independent ones
         drop, categorical = ((), ()) if stored else (roles.drop, roles.categorical)
         self._categorical = {find_column(table, name, "--categorical") for name in categorical}
         # Why each of these columns is no feature.

@@ -122,6 +122,11 @@ def read_outcomes(
             raise InputError(
                 f"{subject} has no value {quoted(str(positive))}. Give --positive one of {found}."
             )
+        if stored is not None and _key(classes.names[chosen]) == _key(stored.negative):
+            raise InputError(
+                f"The model was trained to catch {quoted(stored.positive)}, not "
+                f"{quoted(stored.negative)}. Leave out --positive, or train again."
+            )
     elif stored is not None:
         chosen = _position(classes.keys, stored.positive)
         if chosen is None or _position(classes.keys, stored.negative) != 1 - chosen:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Sized
 
 from evoroc.errors import InputError
 from evoroc.tables.cells import RawTable
@@ -59,6 +59,8 @@ def look_up(table: RawTable, name: object) -> str | None:
 
 
 def find_column(table: RawTable, name: object, flag: str) -> str:
+    if isinstance(name, Sized) and not isinstance(name, str):
+        raise InputError(f"{flag} takes a column's name (x0, x1… in an array), not its values.")
     if found := look_up(table, name):
         return found
     raise InputError(

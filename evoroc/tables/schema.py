@@ -48,3 +48,7 @@ class Schema(msgspec.Struct, frozen=True):
     columns: tuple[Column, ...]
     label: Label
     id: str | None = None
+
+    def column_for(self, role: str) -> str | None:
+        """The name of training's "time" or "group" column."""
+        return next((column.name for column in self.columns if column.reason == role), None)

@@ -115,7 +115,7 @@ def genetic(trial: Trial, share_of_time: float) -> None:
 
     def watch(record: Record, best: np.ndarray) -> bool:
         trial.spent = record["evaluations"]
-        trial.keep_if_better(best, record["best"])
+        trial.keep_if_better(np.array(best), record["best"])
         trial.record("evolution", trial.best, record["median"], record["worst"])
         trial.report_progress(0.3 + 0.7 * trial.spent / (settings.evaluations or EVALUATIONS))
         return trial.should_stop(share_of_time)
@@ -124,15 +124,10 @@ def genetic(trial: Trial, share_of_time: float) -> None:
     if trial.called_off:
         return
     search(trial.fitness, starts, replace(settings, time_limit=None), watch)
-    trial.best = trial.milestones["ga"] = np.array(trial.best)
 
 
 def _by_rounds(name: str, rounds: Callable[[Trial], Iterator[Round]]) -> "Method":
-    def method(trial: Trial, share_of_time: float) -> None:
-        trial.follow(name, rounds(trial), share_of_time)
-        trial.milestones[name] = trial.best
-
-    return method
+    return lambda trial, share_of_time: trial.follow(name, rounds(trial), share_of_time)
 
 
 Method = Callable[[Trial, float], None]
@@ -149,6 +144,7 @@ METHODS: dict[str, Method] = {
 def run_method(trial: Trial) -> None:
     refine = trial.settings.refine
     METHODS[trial.settings.method](trial, METHOD_ENDS_BEFORE_REFINEMENT if refine else 1.0)
+    trial.milestones[trial.settings.method] = trial.best
     if refine and not trial.should_stop():
         trial.follow("refinement", smooth(trial, trial.best, REFINE_TEMPERATURES))
         trial.milestones["refined"] = trial.best

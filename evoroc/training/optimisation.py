@@ -94,10 +94,13 @@ def optimise(
     weights, kept, fold_weights = best.weights, None, []
     interrupted = oversight.stop.is_set() and workers.client is None  # a cluster finishes anyway
     if guarded and not interrupted:
-        kept = share_to_keep([check.merits for check in checks])
         origin = prepared.logistic.weights if start is None else start
+        before, after = map(prepared.rows.unit_spread, (origin, weights))
+        moved = not np.allclose(before, after, atol=1e-5)
+        kept = share_to_keep([check.merits for check in checks]) if moved else 0.0
         weights = part_way(prepared.rows, origin, weights, kept)
-        fold_weights = [check.candidates[SHARES.index(kept)] for check in checks]
+        if start is None:  # the folds know nothing of a saved run's weights
+            fold_weights = [check.candidates[SHARES.index(kept)] for check in checks]
     elif np.array_equal(weights, prepared.logistic.weights):
         fold_weights = [fit.weights for fit in prepared.fold_logistics]
     return Optimised(weights, kept, fold_weights, history, best.stages, best.notes, interrupted)

@@ -17,7 +17,6 @@ from evoroc.fingerprint import Fingerprint, row_hashes
 from evoroc.model_file import Evidence, StoredModel
 from evoroc.roc import Curve
 from evoroc.settings import INNER_FOLDS, Settings, checked_choice
-from evoroc.tables.options import Roles
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples, Table
 from evoroc.threads import single_threaded_blas, thread_count
@@ -26,6 +25,7 @@ from evoroc.training.holdout import check_enough, choose_holdout
 from evoroc.training.methods import METHODS
 from evoroc.training.optimisation import Optimised, optimise
 from evoroc.training.preparation import MODELS, Prepared, prepare
+from evoroc.training.resuming import saved_holdout
 from evoroc.training.trial import Oversight
 from evoroc.training.workers import connect
 
@@ -47,17 +47,6 @@ def check_names(settings: Settings) -> None:
     checked_choice("model", settings.model, MODELS)
 
 
-def resumed(
-    start: StoredModel | None, settings: Settings, roles: Roles, *, target_given: bool
-) -> tuple[Settings, Roles]:
-    """Going on from a saved run keeps its groups, and its target unless another is given."""
-    if start is None:
-        return settings, roles
-    group = next((column.name for column in start.columns if column.reason == "group"), None)
-    target = settings.target if target_given else start.target
-    return replace(settings, target=target), replace(roles, group=group or roles.group)
-
-
 def train(
     examples: Examples,
     settings: Settings,
@@ -66,12 +55,12 @@ def train(
     *,
     folds_optional: bool = False,
 ) -> Findings:
-    """`start` is a saved run to go on from; `examples` were then read by its stored types."""
+    """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_names(settings)
     if start is None:
         held_out = choose_holdout(examples, settings)
     else:
-        held_out, settings = _as_in_saved_run(start, examples, settings)
+        held_out = saved_holdout(start, examples)
     check_enough(examples, held_out, settings, least=1 if folds_optional else INNER_FOLDS)
     seed = settings.seed if start is None else start.evidence.seed
     training = TrainingSet.of(examples, ~held_out, seed, thread_count(settings.threads))
@@ -90,12 +79,13 @@ def train(
         learnt = _learn(training, settings, oversight, start)
     holdout = _score_holdout(learnt, examples, held_out) if held_out.any() else None
     deciding = holdout or learnt.scored
-    threshold = deciding.threshold("model", settings.confidence)
+    threshold = deciding.threshold("model")
     point = deciding.curves["model"].point(settings.target, threshold)
 
     used = list(dict.fromkeys(c for term in learnt.basis.all_terms() for c in term.columns))
     fingerprint = Fingerprint.of(row_hashes(examples.table, used), examples.positive, held_out)
-    by_time = settings.ordered or examples.times is not None
+    times = np.arange(len(held_out)) if settings.ordered else examples.times
+    by_time = times is not None
     stored = StoredModel(
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
         label=examples.schema.label,
@@ -111,6 +101,8 @@ def train(
             model=settings.model,
             method=settings.method,
             seed=seed,
+            holdout=settings.holdout,
+            ordered=settings.ordered,
             base_rate=settings.base_rate,
             confidence=settings.confidence,
             ca=point.ca,
@@ -122,6 +114,7 @@ def train(
     )
     warnings += cautions.leaks(training.table, training.positive)
     warnings += cautions.dependence(examples, fingerprint.copies, by_time)
+    warnings += cautions.overlap_in_time(times, held_out)
     optimised = learnt.optimised
     search = {
         "evaluations": max(
@@ -145,27 +138,6 @@ def search_settings(settings: Settings, prepared: Prepared) -> Settings:
     curve = Curve.of(rows.scores(prepared.logistic.weights), rows.positive, settings.base_rate)
     share = replace(curve, base_rate=None).shares(max(1, curve.held_cut(target)))
     return replace(settings, target=replace(target, contact=min(float(share), 1 - 1 / len(rows))))
-
-
-def _as_in_saved_run(
-    start: StoredModel, examples: Examples, settings: Settings
-) -> tuple[np.ndarray, Settings]:
-    evidence = start.evidence
-    hashes = row_hashes(examples.table, examples.table.values)
-    held_out = evidence.rows.held_out_rows(hashes, examples.positive)
-    if held_out is None:
-        raise InputError(
-            f"{examples.source} is not the data that the run in --start was trained on "
-            f"({evidence.source}). Give the same rows in the same order, or leave out --start."
-        )
-    if settings.model not in (Settings.model, evidence.model):
-        raise InputError(f"--start keeps that run's {evidence.model} model. Leave out --model.")
-    return held_out, replace(
-        settings,
-        model=evidence.model,
-        holdout=round(float(held_out.mean()), 4),
-        base_rate=settings.base_rate or evidence.base_rate,
-    )
 
 
 def _learn(
@@ -194,6 +166,7 @@ def _learn(
         training.groups,
         settings.target,
         settings.base_rate,
+        settings.confidence,
         training.threads,
     )
     out_of_fold = None

@@ -13,7 +13,7 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.genetic.evaluation import gaps_of
 from evoroc.genetic.fitness import Fitness
-from evoroc.genetic.search import Record
+from evoroc.genetic.search import Record, check_callback
 from evoroc.gradient.descent import Round, Rows
 from evoroc.gradient.logistic import Logistic, as_log_odds
 from evoroc.gradient.squared_error import fit_std
@@ -27,6 +27,9 @@ class Oversight:
     callback: Callable[[Record], Any] | None = None
     progress: Callable[[float], None] | None = None  # gets the share that is done
     stop: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        check_callback(self.callback)
 
 
 class Trial:
@@ -123,9 +126,12 @@ def own_fitness(rows: Rows, settings: Settings) -> Callable[[np.ndarray], Any] |
     """The user's fitness for these rows, if they brought one."""
     if isinstance(settings.fitness, str):
         return None
-    fitness = settings.fitness(rows.matrix, rows.positive, settings.target)
+    make = settings.fitness
+    fitness = (
+        None if isinstance(make, Fitness) else make(rows.matrix, rows.positive, settings.target)
+    )
     if not callable(fitness):
-        raise InputError("fitness(matrix, y, target) must return a function of W.")
+        raise InputError("fit's fitness must take (matrix, y, target), and return a function of W.")
     return fitness
 
 

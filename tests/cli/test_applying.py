@@ -156,6 +156,24 @@ def test_certify_refuses_training_rows_in_any_disguise(disguise, cli, saved_run,
     assert not Path("sure").exists()
 
 
+def test_certify_remembers_the_group_and_the_class_to_catch(cli, customers):
+    customers().assign(home=np.arange(2000) // 2).to_csv("old.csv", index=False)
+    customers(seed=1).assign(home=np.arange(2000) % 20).to_csv("new.csv", index=False)
+    cli("evolve", "--data", "old.csv", "--group", "home", "--method", "logistic", "--out", "run")
+    command = ("certify", "run", "--data", "new.csv", "--out", "sure")
+    assert "there are 20" in cli(*command, status=2).err
+    assert "trained to catch 'Yes'" in cli(*command, "--positive", "no", status=2).err
+
+
+def test_certify_notices_a_hundred_rows_of_a_large_training_file(cli, customers):
+    old = customers(40_000)
+    old.to_csv("old.csv", index=False)
+    cli("evolve", "--data", "old.csv", "--holdout", 0, "--method", "logistic", "--out", "run")
+    for first in range(0, 1000, 100):
+        old[first : first + 100].to_csv("few.csv", index=False)
+        assert "never saw" in cli("certify", "run", "--data", "few.csv", "--out", "x", status=2).err
+
+
 def test_certify_accepts_new_rows_that_equal_old_ones_by_nature(cli):
     rng = np.random.default_rng(0)
     for name in ("old.csv", "new.csv"):

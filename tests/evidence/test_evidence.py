@@ -32,7 +32,7 @@ def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch)
     gain = np.mean(list(true_rates(1).values())) - np.mean(list(true_rates(0.8).values()))
     for _ in range(samples):
         rows = Scored(sample(rng), POSITIVE, None, TARGET)
-        threshold = rows.threshold("model", None)
+        threshold = rows.threshold("model")
         truth = true_rates(1) | {
             "ca": norm.sf(threshold - 1),
             "cr": norm.cdf(threshold),
@@ -49,12 +49,16 @@ def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch)
 
 def test_copies_within_a_group_neither_narrow_an_interval_nor_cheapen_a_guarantee():
     scores = sample(np.random.default_rng(0))
-    once = Scored(scores, POSITIVE, None, TARGET)
+    once = Scored(scores, POSITIVE, None, TARGET, confidence=0.95)
     copies = Scored(
-        {"model": scores["model"].repeat(5)}, POSITIVE.repeat(5), np.arange(800).repeat(5), TARGET
+        {"model": scores["model"].repeat(5)},
+        POSITIVE.repeat(5),
+        np.arange(800).repeat(5),
+        TARGET,
+        confidence=0.95,
     )
-    threshold = once.threshold("model", 0.95)
-    assert copies.threshold("model", 0.95) == threshold
+    threshold = once.threshold("model")
+    assert copies.threshold("model") == threshold
     for name, limits in once.block_with_intervals("model", threshold)["intervals"].items():
         assert copies.block_with_intervals("model", threshold)["intervals"][name] == pytest.approx(
             limits, abs=0.01
@@ -74,18 +78,23 @@ def test_copies_within_a_group_neither_narrow_an_interval_nor_cheapen_a_guarante
     ],
 )
 def test_the_verdict_follows_the_intervals(separation, target, confidence, expected):
-    rows = Scored(sample(np.random.default_rng(1), separation), POSITIVE, None, target)
-    block = rows.block_with_intervals("model", rows.threshold("model", confidence))
+    rows = Scored(
+        sample(np.random.default_rng(1), separation), POSITIVE, None, target, confidence=confidence
+    )
+    block = rows.block_with_intervals("model", rows.threshold("model"))
     assert verdict(block, target, certified=bool(confidence), set_here=True) == expected
 
 
-def test_the_nearest_targets_can_be_met_and_no_stricter_ones():
-    rows = Scored(sample(np.random.default_rng(0)), POSITIVE, None, TARGET)
-    less_ca, less_cr = nearest_targets(rows.block("model", rows.threshold("model", None)), TARGET)
+@pytest.mark.parametrize("confidence", [None, 0.95])
+def test_the_nearest_targets_can_be_met_and_no_stricter_ones(confidence):
+    rows = Scored(sample(np.random.default_rng(0)), POSITIVE, None, TARGET, confidence=confidence)
+    less_ca, less_cr = nearest_targets(
+        rows.block("model", rows.threshold("model")), TARGET, confidence
+    )
 
     def met(ca, cr):
         curve, target = rows.curves["model"], Target(ca=ca, cr=cr)
-        return curve.point(target, curve.choose_threshold(target)).met
+        return curve.point(target, curve.choose_threshold(target, confidence)).met
 
     assert (less_ca["cr"], less_cr["ca"]) == (0.9, 0.5)
     assert met(**less_ca) and not met(less_ca["ca"] + 0.002, 0.9)

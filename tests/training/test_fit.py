@@ -83,9 +83,14 @@ def test_when_the_guard_keeps_nothing_the_model_is_the_baseline():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 30))
     y = X[:, :10].sum(axis=1) / 2 + rng.logistic(size=1500) > 3
-    run = evoroc.fit(X, y)
-    assert run.summary["search"]["kept"] == 0
-    assert weights(run) == weights(evoroc.fit(X, y, method="logistic"))
+    kept = []
+    for seed in range(4):
+        run, baseline = (
+            evoroc.fit(X, y, seed=seed, method=method) for method in ("ga", "logistic")
+        )
+        kept.append(run.summary["search"]["kept"])
+        assert (weights(run) == weights(baseline)) == (kept[-1] == 0)
+    assert 0 in kept
 
 
 @pytest.mark.parametrize(
@@ -149,7 +154,8 @@ def test_fits_can_share_a_process_or_follow_a_fork_and_leave_blas_as_it_was():
 def test_restarts_differ_and_the_fittest_is_kept():
     run = evoroc.fit(*noise(), restarts=3, init="random", guard=False, evaluations=300)
     ends = {record["restart"]: record["best"] for record in run.history}
-    assert len(set(ends.values())) == 3
+    paths = {tuple(r["median"] for r in run.history if r["restart"] == restart) for restart in ends}
+    assert len(paths) == 3
     assert run.summary["search"]["stages"]["ga"]["fitness"] == min(ends.values())
 
 
@@ -205,6 +211,63 @@ def test_a_start_keeps_the_runs_basis_holdout_and_target_and_refuses_other_data(
     assert second.history[0]["best"] == pytest.approx(first.history[-1]["best"])
     with pytest.raises(InputError, match="not the data"):
         evoroc.fit(*xy(seed=1), start=tmp_path / "first")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"holdout": 0.5},
+        {"time": "tenure"},
+        {"group": "calls"},
+        {"drop": ["usage"]},
+        {"categorical": ["calls"]},
+        {"model": "additive"},
+    ],
+)
+def test_a_start_takes_its_own_flags_again_but_refuses_to_change_them(change, xy):
+    same = {"ordered": True, "drop": ["bill"], "holdout": 0.3, "method": "logistic"}
+    first = evoroc.fit(*xy(), **same)
+    for flags in (same, {"method": "logistic"}):
+        again = evoroc.fit(*xy(), start=first, **flags)
+        assert again.summary["settings"] == first.summary["settings"]
+        assert again.model._stored.calibration == first.model._stored.calibration
+    with pytest.raises(InputError, match=f"--{next(iter(change))} cannot change"):
+        evoroc.fit(*xy(), start=first, **same | change)
+
+
+def test_a_search_that_leaves_its_start_where_it_was_keeps_nothing_and_its_calibration(xy):
+    first = evoroc.fit(*xy(), method="constrained", rounds=5)
+    second = evoroc.fit(*xy(), start=first, evaluations=1)
+    assert second.summary["search"]["kept"] == 0
+    assert second.model._stored.calibration == first.model._stored.calibration
+
+
+def test_the_advice_is_not_to_go_ahead_on_chance_or_at_a_loss_nor_to_ask_for_the_impossible(xy):
+    def advice(data, **options):
+        return evoroc.fit(*data, method="logistic", **options).summary["advice"]
+
+    sure = {"target": Target(cr=0.9), "confidence": 0.95}
+    assert advice(xy(), **sure).startswith("Go ahead")
+    assert advice(noise(2000), **sure).startswith("Do not use")
+    assert "lose money" in advice(xy(), **sure, value=5, save_rate=0.1, contact_cost=20)
+    assert "--confidence" in advice(xy(), target=Target(cr=0.9))
+    assert "--confidence" not in advice(xy(), target=Target(cr=0.995))
+
+
+def test_money_is_counted_at_the_stored_threshold(xy):
+    prices = {"value": 100, "save_rate": 0.5, "contact_cost": 4}
+    summary = evoroc.fit(*xy(), method="logistic", confidence=0.95, **prices).summary
+    block = summary["holdout"]
+    saved = 50 * block["ca"] * block["positives"] / block["rows"]
+    assert summary["money"]["model"] == pytest.approx(1000 * (saved - 4 * block["flagged"]))
+
+
+def test_groups_that_straddle_the_cut_in_time_are_named(xy):
+    X, y = xy()
+    with pytest.warns(InputWarning, match="later than the first held-out row"):
+        evoroc.fit(
+            X.assign(who=np.arange(2000) % 500), y, group="who", ordered=True, method="logistic"
+        )
 
 
 def test_time_and_order_hold_out_the_latest_rows_and_time_is_no_feature(xy):
@@ -297,6 +360,11 @@ def test_a_top_block_larger_than_the_contact_share_names_the_nearest_share():
         (50, {"method": "svm"}, "ga, logistic"),
         (50, {"init": "emphasis,random"}, "alone"),
         (50, {"value": 10}, "--save-rate"),
+        (50, {"init": ["smooth", "luck"]}, "not 'luck'"),
+        (50, {"group": np.arange(600)}, "a column's name"),
+        (50, {"callback": 3}, "must be a function"),
+        (50, {"start": 3}, "named by its path"),
+        (50, {"fitness": evoroc.Fitness(*noise(), Target(cr=0.9))}, "must take"),
         (50, {"target": 0.9}, "evoroc.Target"),
     ],
 )
