@@ -18,8 +18,9 @@ from evoroc.splits import every_fold_has_both, stratified_folds
 from evoroc.tables.table import Examples
 from evoroc.threads import single_threaded_blas, thread_count
 from evoroc.training.folds import TrainingSet
+from evoroc.training.learning import search_settings
 from evoroc.training.optimisation import optimise
-from evoroc.training.pipeline import check_names, search_settings
+from evoroc.training.pipeline import check_names
 from evoroc.training.preparation import prepare
 from evoroc.training.trial import Oversight
 from evoroc.training.workers import Workers, connect

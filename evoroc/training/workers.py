@@ -1,11 +1,13 @@
 """Running independent tasks on threads, on processes or on a Dask cluster."""
 
+import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from evoroc import __version__
 from evoroc.errors import InputError, import_extra
 from evoroc.threads import Result, on_threads, single_threaded_blas
 
@@ -74,4 +76,15 @@ def connect(scheduler: str | None, threads: int) -> Iterator[Workers]:
             raise InputError(
                 f"The scheduler at {scheduler} has no workers. Run `dask worker {scheduler}`."
             ) from None
+        _check_versions(client, scheduler)
         yield Workers(threads, client)
+
+
+def _check_versions(client: Any, scheduler: str) -> None:
+    # A lambda travels by value, so a worker without evoroc can still run it and say so.
+    found = client.run(lambda: importlib.import_module("evoroc").__version__, on_error="return")
+    if others := [worker for worker, version in found.items() if version != __version__]:
+        raise InputError(
+            f"{len(others)} of the workers of {scheduler}, such as {others[0]}, lack evoroc "
+            f"{__version__}. Install it there, and start them again."
+        )

@@ -59,6 +59,12 @@ def test_losing_a_worker_loses_no_result(cluster, tmp_path):
     assert (tmp_path / "died").exists()
 
 
+def test_workers_with_another_evoroc_are_refused(cluster, xy, monkeypatch):
+    monkeypatch.setattr("evoroc.training.workers.__version__", "99")
+    with pytest.raises(evoroc.InputError, match="lack evoroc 99"):
+        evoroc.fit(*xy(), scheduler=cluster.scheduler_address)
+
+
 def test_a_closed_port_gets_a_clear_error(cli, saved_run):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
