@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from evoroc.tables.table import Categories, Table
-from evoroc.tables.wording import counted, quoted
+from evoroc.tables.wording import counted, places, quoted
 
 PROFILE_ROWS = 20_000
 MOST_KNOWN_CATEGORIES = 2_000
@@ -56,11 +56,13 @@ class DriftWatch:
     def __init__(self, profiles: Profiles, flagged_in_training: float) -> None:
         self._profiles, self._expected = profiles, flagged_in_training
         self._rows = self._flagged = 0
+        self._blank: list[int] = []
         self._sums = {column: np.zeros(4) for column in profiles}
         self._unseen: Counter[str] = Counter()
         self._example: dict[str, str] = {}
 
     def add(self, table: Table, flags: np.ndarray) -> None:
+        self._note_blank_rows(table)
         self._rows += len(table)
         self._flagged += int(flags.sum())
         for column, before in self._profiles.items():
@@ -82,6 +84,11 @@ class DriftWatch:
             f"training, such as {quoted(self._example[column])}. Each is scored as a rare one."
             for column, rows in self._unseen.items()
         ]
+        if self._blank:
+            found.append(
+                f"Data {places('row', self._blank)}: no value in any column that the model uses, "
+                "so the score says nothing. Remove any that is not a customer."
+            )
         if self._rows < LEAST_ROWS:
             return found
         for column, before in self._profiles.items():
@@ -96,6 +103,16 @@ class DriftWatch:
                 "columns' units, and whether these rows are the same kind of customer."
             )
         return found
+
+    def _note_blank_rows(self, table: Table) -> None:
+        """Such as a row of units under the header. With one column, a gap is just a gap."""
+        rows = np.arange(len(table) if len(table.values) > 1 else 0)
+        for column, values in table.values.items():
+            left, is_text = table.take(rows), isinstance(values, Categories)
+            rows = rows[
+                left.categories(column).codes < 0 if is_text else np.isnan(left.numbers(column))
+            ]
+        self._blank += (self._rows + 1 + rows).tolist()
 
     def _change(self, column: str, before: NumberProfile) -> str | None:
         known, outside, sized, log_size = self._sums[column]

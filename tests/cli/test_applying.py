@@ -86,6 +86,13 @@ def test_drift_is_named_by_column(score, customers):
     assert "is far from training's" in done.err
 
 
+def test_a_row_of_units_is_scored_but_named(score, customers):
+    units = pd.DataFrame([{"tenure": "-", "bill": "$"}])
+    scored, done = score(pd.concat([units, customers(30)], ignore_index=True))
+    assert len(scored) == 31
+    assert "Data row 1: no value in any column" in done.err
+
+
 def test_a_refused_score_writes_nothing_and_never_over_its_inputs(cli, saved_run, customers):
     customers(50).drop(columns="usage").to_csv("new.csv", index=False)
     command = ("score", saved_run.path, "--data", "new.csv", "--out")
