@@ -73,7 +73,7 @@ def legend(ax: Axes, place: Any) -> None:
     """Labels are set afterwards, since Matplotlib hides one that begins with an underscore."""
     drawn = (*ax.lines, *ax.patches, *ax.collections)
     artists = [a for a in drawn if not re.fullmatch(r"(_child\d+|_nolegend_)?", str(a.get_label()))]
-    box = ax.legend(artists, [" "] * len(artists), loc=place, fontsize=9, edgecolor="none")
+    box = ax.legend(artists, [" "] * len(artists), loc=place, fontsize=9, edgecolor="#cccccc")
     for text, artist in zip(box.get_texts(), artists, strict=True):
         text.set_text(artist.get_label())
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, new_figure, png
+from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, legend, line_style, new_figure, png
 from evoroc.report.curves import draw_score_line, roc_figure
 from evoroc.report.sentences import target_of
 from evoroc.roc import Curve
@@ -55,13 +55,25 @@ def _emphasis(comparison: Comparison) -> Figure | None:
     target, rounds = target_of(comparison.summary), range(max(map(len, histories)))
     title = f"Emphasis: {comparison.summary['data']}, training rows, ±1 standard error"
     figure, axes = new_figure(title, (9, 4), columns=len(target.measures), wspace=0.28)
+    # A fold that met the target early stays where it stopped.
+    latest = [[history[min(r, len(history) - 1)] for history in histories] for r in rounds]
+    kept = [
+        [min(h[: r + 1], key=lambda record: record["median"]) for h in histories] for r in rounds
+    ]
     for ax, measure in zip(axes, target.measures, strict=True):
-        # A fold that met the target early stays where it stopped.
-        rates = np.array([[h[min(r, len(h) - 1)][measure] for h in histories] for r in rounds])
-        means, errors = rates.mean(axis=1), np.array(list(map(standard_error, rates)))
-        ax.fill_between(rounds, means - errors, means + errors, color=BLUE, alpha=0.2, linewidth=0)
-        ax.plot(rounds, means, color=BLUE)
+        for number, (name, records) in enumerate(
+            (("this round", latest), ("the fittest so far", kept))
+        ):
+            rates = np.array([[record[measure] for record in folds] for folds in records])
+            means, errors = rates.mean(axis=1), np.array(list(map(standard_error, rates)))
+            style = line_style(number)
+            ax.fill_between(rounds, means - errors, means + errors, color=style["color"], alpha=0.2)
+            ax.plot(rounds, means, label=name, **style)
+        # Close in on the gain, even where late rounds fall far below it.
+        reach = np.ptp(means) + 2 * errors.max() + 0.002
+        ax.set_ylim(max(ax.get_ylim()[0], means.min() - 2 * reach), means.max() + reach / 2)
         label_axes(ax, "round (0 is std)", f"{target.measure_name(measure)}, %")
+        legend(ax, "lower right")
     return figure
 
 

@@ -130,6 +130,10 @@ def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
     seeded, evolved = end_of("seeding"), end_of("evolution")
     refined = len(histories) == 1 and end_of("refinement") == last
     stops = [seeded + 0.5 if seeded else 0.5, evolved + 0.5 if refined else last + 0.5]
+    if len(histories) > 1 and last > 10 * min(history[-1]["evaluations"] for history in histories):
+        ax.set_xscale("log")  # or a gradient method's few rounds would vanish beside a GA
+        ax.set_xlim(0.9, 1.05 * last)
+        return
     if evolved > 10 * max(seeded, 5):
         knots = np.array([0, *stops, last + 1.0])
         places = np.cumsum(
