@@ -5,6 +5,7 @@ one chain of multiply-adds over the features in order, so identical rows tie exa
 they lie. A BLAS product does not promise that, and a search exploits the difference.
 """
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from numba.extending import intrinsic
 from evoroc.compiled import kernel
 
 TILE = 64  # rows; a tile stays in the nearest cache while a group's candidates pass over it
+LINE = 16  # floats in a cache line
 QUAD = 4  # candidates whose sums share the registers
 GROUP = 16  # candidates with a score buffer at any one time
 FEW = 96  # scores that are quicker to pick out and order than to count again
@@ -47,20 +49,25 @@ def _spread(builder: Any, number: Any, lanes: int) -> Any:
 
 
 @intrinsic
-def _score_tile(_: Any, tile: Any, weights: Any, scores: Any, features: Any, stride: Any) -> Any:
+def _score_tile(
+    _: Any, tile: Any, weights: Any, scores: Any, features: Any, stride: Any, ahead: Any, pace: Any
+) -> Any:
     """scores[c * stride + r] = sum over f of weights[c * features + f] * tile[f * TILE + r].
 
     For c < QUAD and r < TILE; the first three arguments are addresses of float32. LLVM will
     not keep a block of sums in registers unprompted, so this spells the loop out in its
     portable vectors, which it lowers to whatever the processor has.
+
+    Meanwhile it prefetches from the address `ahead` on: `pace` bytes for each cache line of the
+    tile that it reads. A prefetch past an array's end is harmless.
     """
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        *addresses, features, stride = arguments
+        *addresses, features, stride, ahead, pace = arguments
         number, index = ir.FloatType(), features.type
         tile, weights, scores = (builder.inttoptr(a, number.as_pointer()) for a in addresses)
         # As many rows at once as leave the sums room in the registers.
-        lanes = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else 16
+        lanes = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else LINE
         vector = ir.VectorType(number, lanes)
         multiply_add = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes}f32"
@@ -72,15 +79,20 @@ def _score_tile(_: Any, tile: Any, weights: Any, scores: Any, features: Any, str
             offset = builder.add(builder.mul(line, width), place)
             return builder.bitcast(builder.gep(base, [offset]), kind.as_pointer())
 
+        fetching = cgutils.alloca_once_value(builder, ahead)
         for row in map(index, range(0, TILE, lanes)):
             sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(QUAD)]
+            for c, line in itertools.product(range(QUAD), range(0, lanes, LINE)):
+                next_tile = builder.add(row, index(TILE + line))
+                place = at(scores, index(c), stride, next_tile, number)
+                builder.call(prefetch, [place, WORD(1), WORD(3), WORD(1)])  # to be written
             with cgutils.for_range(builder, features) as loop:
                 values = builder.load(at(tile, loop.index, index(TILE), row), align=4)
-                # Ask for the tile after next. A prefetch past the end is harmless.
-                coming = builder.add(loop.index, builder.add(features, features))
-                for line in range(0, lanes, 16):
-                    place = at(tile, coming, index(TILE), builder.add(row, index(line)), number)
+                for _ in range(lanes // LINE):
+                    address = builder.load(fetching)
+                    place = builder.inttoptr(address, number.as_pointer())
                     builder.call(prefetch, [place, WORD(0), WORD(2), WORD(1)])
+                    builder.store(builder.add(address, pace), fetching)
                 for c, total in enumerate(sums):
                     weight = builder.load(at(weights, index(c), features, loop.index, number))
                     operands = [_spread(builder, weight, lanes), values, builder.load(total)]
@@ -88,7 +100,7 @@ def _score_tile(_: Any, tile: Any, weights: Any, scores: Any, features: Any, str
             for c, total in enumerate(sums):
                 builder.store(builder.load(total), at(scores, index(c), stride, row), align=4)
 
-    return types.void(*[types.intp] * 5), generate
+    return types.void(*[types.intp] * 7), generate
 
 
 @kernel
@@ -96,14 +108,19 @@ def _score_rows(
     tiles: np.ndarray, weights: np.ndarray, scores: np.ndarray, live: int, start: int, stop: int
 ) -> None:
     """Fill scores[:live] for tiles start to stop. Both arrays are padded to whole QUADs."""
+    quads, size = (live + QUAD - 1) // QUAD, tiles.strides[0]
+    # Each quad fetches its share of the tile after next, so that memory is never left idle.
+    share, pace = size // quads, (4 * LINE + quads - 1) // quads
     for tile in range(start, stop):
-        for c in range(0, live, QUAD):
+        for quad in range(quads):
             _score_tile(  # type: ignore[call-arg]
-                tiles.ctypes.data + tile * tiles.strides[0],
-                weights.ctypes.data + c * weights.strides[0],
-                scores.ctypes.data + c * scores.strides[0] + tile * tiles.strides[1],
+                tiles.ctypes.data + tile * size,
+                weights.ctypes.data + quad * QUAD * weights.strides[0],
+                scores.ctypes.data + quad * QUAD * scores.strides[0] + tile * tiles.strides[1],
                 tiles.shape[1],
                 scores.shape[1],
+                tiles.ctypes.data + (tile + 2) * size + quad * share,
+                pace,
             )
 
 
@@ -175,6 +192,13 @@ def _log_odds(count: float, rows: int) -> float:
 
 
 @kernel
+def _secant(a: tuple[Any, int], b: tuple[Any, int], count: float, rows: int) -> np.float32:
+    """The score with this count, by two (score, count) pairs: log odds are nearly linear."""
+    odds_a, odds_b = _log_odds(a[1], rows), _log_odds(b[1], rows)
+    return np.float32(a[0] + (b[0] - a[0]) * (odds_a - _log_odds(count, rows)) / (odds_a - odds_b))
+
+
+@kernel
 def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
     """Exactly, without moving a score: narrow a bracket by branch-free counts.
 
@@ -185,25 +209,29 @@ def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
     low, high = np.float32(-np.inf), np.float32(np.inf)
     from_low, from_high = rows, 0
     stalled, passes = True, 0
+    latest = earlier = (low, from_low)
     while from_low - from_high > FEW:
         if stalled:  # at first, and at a block of ties or an empty stretch
             low, most = _extremes(scores, low, high)
             if low == most:
                 return low
             high = _above(most)
+            latest, earlier = (low, from_low), (high, from_high)
         passes += 1
         if passes > 6 and passes % 2:  # halving bounds the work on any distribution
             ends = _flip(np.float32(low).view(np.int32)), _flip(np.float32(high).view(np.int32))
             pivot = np.int32(_flip(np.int32((ends[0] + ends[1]) // 2))).view(np.float32)
         else:
-            # Log odds are nearly linear in a score. Aim past k, to pull in the farther end.
+            # Aim past k, to pull in the farther end. By the latest counts rather than the
+            # bracket's, since on skewed scores one end of the bracket would never move.
             aim = k + FEW / 3 if from_low - k > k - from_high else k - FEW / 3
-            near, far = _log_odds(from_low, rows), _log_odds(from_high, rows)
-            part = (near - _log_odds(aim, rows)) / (near - far)
-            pivot = np.float32(low + part * (high - low))
+            pivot = _secant(latest, earlier, aim, rows)
+            if not low < pivot < high:
+                pivot = _secant((low, from_low), (high, from_high), aim, rows)
         pivot = max(_above(low), min(pivot, np.nextafter(high, low)))
         count = _count_from(scores, pivot)
         stalled = count in (from_low, from_high)
+        latest, earlier = (pivot, count), latest
         if count >= k:
             low, from_low = pivot, count
         else:
@@ -238,7 +266,6 @@ def count_gaps(
         for candidate in range(len(candidates)):
             waiting[candidate] = results[candidate, GAP] <= limit
         _read(tiles, question, candidates, waiting, head, question.rows, scores, results)
-        _read(tiles, question, candidates, waiting, np.int64(0), question.rows, scores, results)
     return results[:, :THETA_CA]
 
 
@@ -253,7 +280,7 @@ def _read(
     scores: np.ndarray,
     results: np.ndarray,
 ) -> None:
-    """Tally rows start to stop for the waiting candidates. Those left unsettled go on waiting."""
+    """Tally rows start to stop for the waiting candidates."""
     weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
     owners = np.empty(GROUP, np.int64)
     few = np.empty(FEW, np.float32)
@@ -264,11 +291,14 @@ def _read(
             live += 1
         if live == GROUP or (live and candidate == len(candidates) - 1):
             _score_rows(tiles, weights, scores, live, start // TILE, (stop + TILE - 1) // TILE)
+            has_head = False
             for slot in range(live):
-                owner = owners[slot]
-                waiting[owner] = not _tally(
-                    question, scores[slot, :stop], start, few, results[owner]
-                )
+                own, result = scores[slot, :stop], results[owners[slot]]
+                if not _tally(question, own, start, few, result):
+                    if not has_head:
+                        _score_rows(tiles, weights, scores, live, np.int64(0), start // TILE)
+                        has_head = True
+                    _tally(question, own, np.int64(0), few, result)
             live = 0
 
 
@@ -278,7 +308,7 @@ def _tally(
 ) -> bool:
     """Fill in a result from the first rows, or from `start` on, add to it.
 
-    False where the added rivals push theta_CR past a positive: all rows must then be read anew.
+    False where the added rivals push theta_CR past a positive: all rows must then be tallied.
     """
     positives = scores[: q.positives]
     if start == 0:

@@ -18,6 +18,7 @@ from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.tables.synthetic import stand_in
 from evoroc.target import DEFAULT_TARGET
+from evoroc.threads import on_threads
 from evoroc.training.folds import TrainingSet
 from evoroc.training.preparation import Prepared, prepare
 
@@ -191,3 +192,19 @@ def threads() -> Iterator[Timing]:
         assert fit(threads=1).summary == fit(threads=2).summary
         seconds = medians({"one": partial(fit, threads=1), "two": partial(fit, threads=2)}, 5)
         yield Timing("fit on two threads", name, "one thread", seconds["one"], seconds["two"], "s")
+        yield _best_case(name)
+
+
+def _best_case(name: str) -> Timing:
+    """What a second core can give at all: two long calls of the kernel, which share no work."""
+    data = prepared(name)
+    fitness = evoroc.Fitness(data.rows.matrix, data.rows.positive, DEFAULT_TARGET)
+    W = np.tile(peers.around(data.logistic.weights, 0), (20, 1))
+    seconds = medians(
+        {
+            "one": lambda: list(on_threads(fitness, (W, W), 1)),
+            "two": lambda: list(on_threads(fitness, (W, W), 2)),
+        },
+        9,
+    )
+    return Timing("kernel on two threads", name, "one thread", seconds["one"], seconds["two"], "s")
