@@ -1,6 +1,7 @@
 """The command line. Heavy libraries are imported inside commands, so that --help is quick."""
 
 import io
+import logging
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -50,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Dask logs a traceback for a lost scheduler, which gets a plain error of its own.
+    logging.getLogger("distributed.client").disabled = True
     try:
         app(arguments, prog_name="evoroc", obj=arguments)
     except InputError as error:

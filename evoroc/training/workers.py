@@ -35,23 +35,21 @@ class Workers:
         processes: bool = False,
     ) -> Iterator[Result]:
         """task(shared, item) for each item, in order. A cluster is sent `shared` once."""
-        if self.client is None and not (processes and self.threads > 1):
-            yield from on_threads(partial(task, shared), items, self.threads)
-            return
-        from joblib import Parallel, delayed, parallel_config
+        if self.client is not None:
+            from evoroc.training.cluster import on_cluster
 
-        if self.client is None:
-            config = parallel_config("loky", n_jobs=min(self.threads, len(items)))
+            yield from on_cluster(self.client, [partial(_remotely, task, i) for i in items], shared)
+        elif processes and self.threads > 1:
+            from joblib import Parallel, delayed
+
+            jobs = min(self.threads, len(items))
+            parallel = Parallel(jobs, backend="loky", batch_size=1, return_as="generator")
+            yield from parallel(delayed(_remotely)(task, item, shared) for item in items)
         else:
-            # Every worker gets a copy, so that losing one loses nothing.
-            config = parallel_config("dask", client=self.client, scatter=[shared], n_jobs=-1)
-        with config:
-            # joblib cannot stream results from Dask.
-            parallel = Parallel(batch_size=1, return_as="list" if self.client else "generator")
-            yield from parallel(delayed(_remotely)(task, shared, item) for item in items)
+            yield from on_threads(partial(task, shared), items, self.threads)
 
 
-def _remotely(task: Callable[[Any, Any], Result], shared: Any, item: Any) -> Result:
+def _remotely(task: Callable[[Any, Any], Result], item: Any, shared: Any) -> Result:
     with single_threaded_blas():
         return task(shared, item)
 

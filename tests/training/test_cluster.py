@@ -1,18 +1,24 @@
 import os
 import socket
+import threading
+import time
 
+import dask
 import pytest
-from distributed import LocalCluster
+from distributed import LocalCluster, get_worker
 
 import evoroc
 from evoroc.training.workers import connect
 
 
+def small_cluster(workers, **options):
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, **addresses, **options)
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as local:
+    with small_cluster(2) as local:
         yield local
 
 
@@ -47,16 +53,36 @@ def test_compare_gives_the_local_result(cluster, cli, saved_run):
     )
 
 
-def test_losing_a_worker_loses_no_result(cluster, tmp_path):
+def test_losing_every_worker_in_turn_loses_no_result(cluster, tmp_path):
     def task(shared, item):
-        if item == 3 and not (tmp_path / "died").exists():
-            (tmp_path / "died").touch()
+        if not (death := tmp_path / str(get_worker().name)).exists():
+            death.touch()
             os._exit(1)
         return sum(shared) + item
 
     with connect(cluster.scheduler_address, 1) as workers:
         assert list(workers.map(task, list(range(1000)), range(8))) == list(range(499500, 499508))
-    assert (tmp_path / "died").exists()
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_task_that_kills_its_workers_gets_a_clear_error():
+    with (
+        small_cluster(1, scheduler_kwargs={"allowed_failures": 0}) as own,
+        connect(own.scheduler_address, 1) as workers,
+        pytest.raises(evoroc.InputError, match="more memory"),
+    ):
+        list(workers.map(lambda *_: os._exit(1), None, range(2)))
+
+
+def test_losing_the_scheduler_gets_a_clear_error():
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),  # or closing it takes 30 s
+        small_cluster(1, processes=False, protocol="tcp") as own,
+        pytest.raises(evoroc.InputError, match="Lost the Dask scheduler"),
+        connect(own.scheduler_address, 1) as workers,
+    ):
+        threading.Timer(0.5, own.sync, [own.scheduler.close]).start()
+        list(workers.map(lambda *_: time.sleep(1), None, range(60)))
 
 
 def test_workers_with_another_evoroc_are_refused(cluster, xy, monkeypatch):
