@@ -21,3 +21,12 @@ def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False) -> A
 def summing_kernel(function: Callable[..., Any]) -> Any:
     """A kernel whose sums may be regrouped, so that they vectorise. NaN keeps its meaning."""
     return kernel(function, {"reassoc", "contract", "nsz"})
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A loop that a summing kernel calls, compiled only as a part of that kernel.
+
+    A callee compiled apart has two copies, which regroup their sums differently. A first run uses
+    one and cached runs the other, so the same seed would give two models.
+    """
+    return numba.njit(inline="always")(function)

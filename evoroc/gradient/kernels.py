@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from evoroc.compiled import kernel, summing_kernel
+from evoroc.compiled import inlined, kernel, summing_kernel
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))
@@ -98,7 +98,7 @@ def smooth_share(
     return share * total, in_t
 
 
-@summing_kernel
+@inlined
 def _soft_count(
     scores: np.ndarray, t: float, width: float, pulls: np.ndarray
 ) -> tuple[float, float]:
@@ -112,13 +112,13 @@ def _soft_count(
     return count, pull
 
 
-@summing_kernel
+@inlined
 def _add(values: np.ndarray, factor: float, sums: np.ndarray) -> None:
     for row in range(len(values)):
         sums[row] += factor * values[row]
 
 
-@kernel
+@summing_kernel
 def add_soft_count(
     scores: np.ndarray,
     setters: tuple[int, int],

@@ -67,6 +67,17 @@ def test_another_process_and_the_library_find_the_same_model(saved_run, tmp_path
     assert model.scores(frame).tolist() == evoroc.load(saved_run.path).scores(frame).tolist()
 
 
+def test_freshly_compiled_kernels_and_cached_ones_find_the_same_model(saved_run, tmp_path):
+    command = [sys.executable, "-m", "evoroc", "evolve", "--data", saved_run.data, "--refine"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for name in ("compiled", "cached"):
+        arguments = [*command, "--out", tmp_path / name]
+        subprocess.run(arguments, check=True, capture_output=True, cwd=ROOT, env=environment)
+    assert list((tmp_path / "cache").rglob("*.nbc"))
+    compiled, cached = (contents(tmp_path / name)["model.json"] for name in ("compiled", "cached"))
+    assert compiled == cached
+
+
 def test_guesses_are_announced_and_rates_can_be_typed_in_several_ways(cli, saved_run):
     done = cli("evolve", "--data", saved_run.data, "--tpr", "57%", "--tnr", "0,9", *QUICK, "--json")
     assert done.json["settings"]["target"] == {"ca": 0.57, "cr": 0.9, "contact": None}
