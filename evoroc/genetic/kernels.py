@@ -260,12 +260,9 @@ def count_gaps(
     """
     question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
     results = np.full((len(candidates), AHEAD + 1), np.nan)
-    waiting = np.ones(len(candidates), np.bool_)
-    _read(tiles, question, candidates, waiting, np.int64(0), head, scores, results)
+    _read(tiles, question, candidates, limit, np.int64(0), head, scores, results)
     if head < question.rows:
-        for candidate in range(len(candidates)):
-            waiting[candidate] = results[candidate, GAP] <= limit
-        _read(tiles, question, candidates, waiting, head, question.rows, scores, results)
+        _read(tiles, question, candidates, limit, head, question.rows, scores, results)
     return results[:, :THETA_CA]
 
 
@@ -274,19 +271,20 @@ def _read(
     tiles: np.ndarray,
     question: Question,
     candidates: np.ndarray,
-    waiting: np.ndarray,
+    limit: float,
     start: int,
     stop: int,
     scores: np.ndarray,
     results: np.ndarray,
 ) -> None:
-    """Tally rows start to stop for the waiting candidates."""
+    """Tally rows start to stop for each candidate not yet past `limit`."""
     weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
     owners = np.empty(GROUP, np.int64)
     few = np.empty(FEW, np.float32)
     live = 0
     for candidate in range(len(candidates)):
-        if waiting[candidate] and _load(candidates[candidate], weights[live]):
+        waiting = start == 0 or results[candidate, GAP] <= limit
+        if waiting and _load(candidates[candidate], weights[live]):
             owners[live] = candidate
             live += 1
         if live == GROUP or (live and candidate == len(candidates) - 1):
