@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evoroc.errors import InputError, InputWarning
     from evoroc.estimator import EvoROCClassifier
-    from evoroc.genetic.fitness import Fitness
+    from evoroc.fitness.gap import Fitness
     from evoroc.genetic.search import evolve
-    from evoroc.model import load
+    from evoroc.model.fitted import load
     from evoroc.plots import plot_lift, plot_roc, plot_score_line, plot_trajectory
     from evoroc.point import operating_point
     from evoroc.run import fit
@@ -39,9 +39,9 @@ __version__ = "0.1.0"
 _MODULES = {
     "errors": ("InputError", "InputWarning"),
     "estimator": ("EvoROCClassifier",),
-    "genetic.fitness": ("Fitness",),
+    "fitness.gap": ("Fitness",),
     "genetic.search": ("evolve",),
-    "model": ("load",),
+    "model.fitted": ("load",),
     "plots": ("plot_lift", "plot_roc", "plot_score_line", "plot_trajectory"),
     "point": ("operating_point",),
     "run": ("fit",),

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.arrays import checked_outcomes
 from evoroc.errors import InputError, InputWarning, import_extra
-from evoroc.model import Model
+from evoroc.model.fitted import Model
+from evoroc.search.trial import Oversight
 from evoroc.settings import Settings, options_from
+from evoroc.tables.arrays import checked_outcomes
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.target import Target
 from evoroc.training.pipeline import train
-from evoroc.training.trial import Oversight
 
 import_extra("sklearn", "sklearn", "EvoROCClassifier")
 

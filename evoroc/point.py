@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evoroc.arrays import checked_numbers, checked_outcomes
-from evoroc.roc import Curve, OperatingPoint
+from evoroc.roc.curve import Curve, OperatingPoint
+from evoroc.tables.arrays import checked_numbers, checked_outcomes
 from evoroc.target import Target, checked_share, checked_target
 
 

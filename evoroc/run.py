@@ -8,15 +8,15 @@ from typing import Any
 
 from evoroc.errors import InputWarning
 from evoroc.evidence.summary import Findings
-from evoroc.model import Model, load
-from evoroc.run_folder import write_run
+from evoroc.model.fitted import Model, load
+from evoroc.output.run_folder import write_run
+from evoroc.search.trial import Oversight
 from evoroc.settings import Settings, options_from
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.target import Target
 from evoroc.training.pipeline import train
 from evoroc.training.resuming import resumed
-from evoroc.training.trial import Oversight
 
 
 class Run:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.arrays import checked_outcomes
 from evoroc.errors import InputError
 from evoroc.point import checked_curve
+from evoroc.tables.arrays import checked_outcomes
 from evoroc.target import Target, checked_target
 
 

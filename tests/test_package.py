@@ -12,9 +12,9 @@ from evoroc.settings import Settings
 
 PACKAGE = Path(evoroc.__file__).parent
 # Each name may import only itself and those before it.
-LAYERS = """errors target settings outputs compiled threads guarantee roc splits tables arrays point
-genetic gradient bases calibration drift fingerprint model_file model evidence training report
-run_folder comparison_folder call_list run plots scorers estimator cli __main__ __init__"""
+LAYERS = """errors wording target settings runtime roc tables point fitness genetic gradient bases
+search kinds model evidence training report output run plots scorers estimator cli __main__
+__init__"""
 
 
 def python(code, **environment):
@@ -75,7 +75,7 @@ def test_the_kernel_needs_neither_a_cache_folder_nor_any_vector_extension():
 import numba.core.caching, numpy as np
 numba.core.caching.CacheImpl._locator_classes = []  # as where no folder is writable
 import evoroc
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
 rng, target = np.random.default_rng(0), evoroc.Target(ca=0.5, cr=0.9)
 X, y, W = rng.integers(-9, 9, (999, 7)), rng.random(999) < 0.3, rng.integers(-9, 9, (5, 7))
 rates = evoroc.Fitness(X, y, target).rates(W)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoroc.compiled import kernel
+from evoroc.runtime.compiled import kernel
 
 
 @kernel

@@ -11,12 +11,12 @@ import typer
 from evoroc.cli import flags as f
 from evoroc.cli.flags import flag, share_flag, source_from
 from evoroc.errors import InputError
-from evoroc.outputs import check_folder, refuse_to_overwrite, whole_file
+from evoroc.output.whole import check_folder, refuse_to_overwrite, whole_file
 from evoroc.settings import CERTIFY_CONFIDENCE, Settings, options_from
 from evoroc.tables.options import Roles, Source
 
 if TYPE_CHECKING:
-    from evoroc.model import Model
+    from evoroc.model.fitted import Model
     from evoroc.tables.table import Examples
 
 
@@ -35,10 +35,10 @@ def score(
 ) -> None:
     """Score new rows, or write a call list."""
     source = source_from(locals())
-    from evoroc.call_list import parse_top, score_file
-    from evoroc.model import load
+    from evoroc.model.fitted import load
+    from evoroc.output.call_list import parse_top, score_file
+    from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
-    from evoroc.run_folder import files_of
     from evoroc.tables.scoring import read_batches
 
     model = load(run)
@@ -75,8 +75,8 @@ def evaluate(
     """Measure a run on labelled rows, at its stored threshold."""
     model, examples = _model_and_examples(locals())
     from evoroc.evidence import new_rows
+    from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
-    from evoroc.run_folder import as_json
 
     block, warnings = new_rows.evaluate(model, examples, Settings(base_rate=base_rate).base_rate)
     terminal.warn(warnings)
@@ -110,9 +110,9 @@ def certify(
     """Set a guaranteed threshold from newly labelled rows, without retraining."""
     model, examples = _model_and_examples(locals())
     from evoroc.evidence import new_rows
-    from evoroc.model_file import FILE_NAME
+    from evoroc.model.file import FILE_NAME
+    from evoroc.output.run_folder import as_json, history_path, read_history, write_run
     from evoroc.report import terminal
-    from evoroc.run_folder import as_json, history_path, read_history, write_run
 
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
@@ -131,11 +131,11 @@ def plot(
     out: Annotated[Path, flag("The picture to write.", "FILE")] = Path("trajectories.png"),
 ) -> None:
     """Overlay the trajectories of several runs."""
-    from evoroc.model_file import read_model
+    from evoroc.model.file import read_model
+    from evoroc.output.run_folder import files_of, read_history
     from evoroc.report.canvas import png
     from evoroc.report.terminal import say
     from evoroc.report.trajectory import trajectory_figure
-    from evoroc.run_folder import files_of, read_history
 
     if out.suffix.lower() != ".png":
         raise InputError(f"The picture is a PNG file, so end --out {out} with .png.")
@@ -153,7 +153,7 @@ def plot(
 
 
 def _model_and_examples(given: Mapping[str, Any]) -> tuple["Model", "Examples"]:
-    from evoroc.model import load
+    from evoroc.model.fitted import load
     from evoroc.report.terminal import say
     from evoroc.tables.examples import read_examples
 

@@ -9,7 +9,7 @@ import typer
 
 from evoroc.cli import flags as f
 from evoroc.cli.flags import flag, share_flag, source_from, target_from
-from evoroc.outputs import check_folder, refuse_to_overwrite, unused_folder, whole_file
+from evoroc.output.whole import check_folder, refuse_to_overwrite, unused_folder, whole_file
 from evoroc.settings import COMPARE_FOLDS, Settings, checked_choice, options_from
 from evoroc.tables.options import Roles
 
@@ -81,12 +81,12 @@ def evolve(
     given = dict(locals())
     settings = options_from(Settings, given, target=(target := target_from(given)))
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
-    from evoroc.model_file import FILE_NAME, read_model
+    from evoroc.model.file import FILE_NAME, read_model
+    from evoroc.output.run_folder import as_json, write_run
     from evoroc.report import terminal
-    from evoroc.run_folder import as_json, write_run
+    from evoroc.search.trial import Oversight
     from evoroc.training.pipeline import check_names, train
     from evoroc.training.resuming import resumed
-    from evoroc.training.trial import Oversight
 
     check_names(settings)
     out = _checked_out(given, "run", FILE_NAME)
@@ -147,9 +147,9 @@ def compare(
     given = dict(locals())
     settings = options_from(Settings, given, target=target_from(given))
     from evoroc.cli.watching import progress_bar
-    from evoroc.comparison_folder import SUMMARY_FILE, write_comparison
+    from evoroc.output.comparison_folder import SUMMARY_FILE, write_comparison
+    from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
-    from evoroc.run_folder import as_json
     from evoroc.training import comparison
 
     out = _checked_out(given, "compare", SUMMARY_FILE)

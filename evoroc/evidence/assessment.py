@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from evoroc.evidence.bootstrap import LEVEL, Delivery, delivered, interval, resample
-from evoroc.guarantee import beta_interval
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
+from evoroc.roc.guarantee import beta_interval
 from evoroc.settings import Settings
 from evoroc.target import Target
 

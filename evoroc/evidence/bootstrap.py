@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
+from evoroc.runtime.threads import on_threads
 from evoroc.target import Target
-from evoroc.threads import on_threads
 
 RESAMPLES = 500
 LEVEL = 0.95

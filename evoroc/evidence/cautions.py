@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoroc.evidence.assessment import FEW_ROWS
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
 from evoroc.tables.table import Categories, Examples, Table
-from evoroc.tables.wording import quoted
 from evoroc.target import Target, percent
+from evoroc.wording import quoted
 
 LEAK_ROWS = 1000  # of each class
 LEAK_BINS = 16

@@ -11,8 +11,8 @@ from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Block, Scored
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
-from evoroc.fingerprint import row_hashes, share_of_copies
-from evoroc.model import Model
+from evoroc.model.fingerprint import row_hashes, share_of_copies
+from evoroc.model.fitted import Model
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples
 

@@ -9,10 +9,10 @@ import numpy as np
 from evoroc.evidence.assessment import Block, Scored
 from evoroc.evidence.cautions import thin_threshold
 from evoroc.evidence.verdict import advice, nearest_targets, verdict
-from evoroc.model_file import StoredModel
+from evoroc.model.file import StoredModel
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples, Table
-from evoroc.tables.wording import listed, quoted
+from evoroc.wording import listed, quoted
 
 DRIVER_ROWS = 2_500
 

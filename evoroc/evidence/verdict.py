@@ -5,7 +5,7 @@ from typing import Any
 
 from evoroc.errors import InputError
 from evoroc.evidence.assessment import Block
-from evoroc.guarantee import certified_rank, upper_bound
+from evoroc.roc.guarantee import certified_rank, upper_bound
 from evoroc.target import Target
 
 

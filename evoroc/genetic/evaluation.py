@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.genetic.fitness import Fitness
-from evoroc.genetic.kernels import QUAD
+from evoroc.fitness.gap import Fitness
+from evoroc.fitness.gap_kernel import QUAD
 from evoroc.genetic.population import Population
 
 # Below this many cells a thread, handing work over costs more than it saves.

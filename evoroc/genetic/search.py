@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from evoroc.arrays import checked_numbers
 from evoroc.errors import InputError
 from evoroc.genetic.evaluation import Evaluator
 from evoroc.genetic.operators import FIRST_STEP, GaussianMutation
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.toolbox import build_toolbox, seeded_global_random
+from evoroc.runtime.threads import thread_count
 from evoroc.settings import EVALUATIONS, PATIENCE, Settings, checked_count
-from evoroc.threads import thread_count
+from evoroc.tables.arrays import checked_numbers
 
 Record = dict[str, Any]
 

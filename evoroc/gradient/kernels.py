@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from evoroc.compiled import inlined, kernel, summing_kernel
+from evoroc.runtime.compiled import inlined, kernel, summing_kernel
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))

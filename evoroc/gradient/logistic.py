@@ -9,7 +9,7 @@ import numpy as np
 
 from evoroc.gradient import kernels
 from evoroc.gradient.descent import Loss, Rows, minimise, whiten, without_extras
-from evoroc.threads import on_threads
+from evoroc.runtime.threads import on_threads
 
 # Against the summed loss, so a ridge of r is scikit-learn's C = 1 / r. Strongest first.
 RIDGES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)

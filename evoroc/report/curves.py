@@ -19,7 +19,7 @@ from evoroc.report.canvas import (
     new_figure,
     plain,
 )
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
 from evoroc.target import Target
 
 CA_LABEL, CR_LABEL = "CA: positives caught, %", "CR: negatives left alone, %"

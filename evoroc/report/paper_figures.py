@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, legend, line_style, new_figure, png
 from evoroc.report.curves import draw_score_line, roc_figure
 from evoroc.report.sentences import target_of
-from evoroc.roc import Curve
+from evoroc.roc.curve import Curve
 from evoroc.training.comparison import Comparison, FoldResult, standard_error
 
 FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "figure4-methods.png")

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Missing, Pair, Ramps, Single
-from evoroc.model_file import StoredModel
+from evoroc.model.file import StoredModel
 from evoroc.report.canvas import BLUE, GREY, ORANGE, new_figure, plain
 from evoroc.tables.table import Table
 

@@ -16,7 +16,7 @@ from evoroc.tables.names import find_column, is_id_name, look_up
 from evoroc.tables.options import Roles
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Examples, Table
-from evoroc.tables.wording import counted, places, quoted
+from evoroc.wording import counted, places, quoted
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from evoroc.errors import InputError
 from evoroc.tables.limits import LONGEST_CELL
-from evoroc.tables.wording import counted, places
+from evoroc.wording import counted, places
 
 BROKEN_QUOTES = (
     f"has a quote out of place, or a cell longer than the limit of {LONGEST_CELL:,} characters"

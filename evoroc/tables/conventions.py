@@ -10,7 +10,7 @@ from evoroc.tables.cells import RawTable
 from evoroc.tables.options import Roles
 from evoroc.tables.readings import Readings
 from evoroc.tables.schema import Column
-from evoroc.tables.wording import quoted
+from evoroc.wording import quoted
 
 _MANY_VALUES = 20
 

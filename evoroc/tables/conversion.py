@@ -17,7 +17,7 @@ from evoroc.tables.options import Roles
 from evoroc.tables.readings import Readings, read_texts, read_truth
 from evoroc.tables.schema import Column, Schema
 from evoroc.tables.table import Categories, Table
-from evoroc.tables.wording import counted, listed, quoted
+from evoroc.wording import counted, listed, quoted
 
 _EXAMPLES = 4
 

@@ -12,7 +12,7 @@ from evoroc.tables.limits import MOST_CATEGORIES
 from evoroc.tables.names import is_id_name
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Categories
-from evoroc.tables.wording import quoted
+from evoroc.wording import quoted
 
 
 @dataclass

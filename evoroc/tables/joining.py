@@ -10,7 +10,7 @@ from evoroc.tables.labels import Outcomes, guess_label, label_candidates, read_o
 from evoroc.tables.names import find_column
 from evoroc.tables.options import Roles
 from evoroc.tables.schema import Label
-from evoroc.tables.wording import counted, listed, quoted
+from evoroc.wording import counted, listed, quoted
 
 
 class OutcomeFile:

@@ -10,8 +10,8 @@ from evoroc.tables.cells import Block, Cells, RawTable
 from evoroc.tables.names import find_column, look_up
 from evoroc.tables.schema import Label
 from evoroc.tables.table import Categories
-from evoroc.tables.wording import listed, places, quoted
 from evoroc.tables.words import TRUTH, are_truth_values, category_key, fold
+from evoroc.wording import listed, places, quoted
 
 _USUAL_NAMES = ("label", "target", "churn", "class", "y")
 _MOST_SPELLINGS = 100

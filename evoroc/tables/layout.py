@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from evoroc.errors import InputError
 from evoroc.tables.numbers import is_number
-from evoroc.tables.wording import listed, quoted
 from evoroc.tables.words import fold, is_missing
+from evoroc.wording import listed, quoted
 
 Row = Sequence[str]
 

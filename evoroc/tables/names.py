@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence, Sized
 from evoroc.errors import InputError
 from evoroc.tables.cells import RawTable
 from evoroc.tables.limits import LONGEST_CELL, check_width
-from evoroc.tables.wording import listed, places, quoted
 from evoroc.tables.words import fold, tidy
+from evoroc.wording import listed, places, quoted
 
 # What pandas and R call a column that had no name when they read it.
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+|__index_level_\d+__")

@@ -10,7 +10,7 @@ from evoroc.tables.columnar import BatchedTable, Rows
 from evoroc.tables.layout import Row, filled, find_header
 from evoroc.tables.names import name_columns
 from evoroc.tables.numbers import is_number
-from evoroc.tables.wording import counted, quoted
+from evoroc.wording import counted, quoted
 
 
 class PageTable(BatchedTable):

@@ -12,7 +12,7 @@ from evoroc.tables.names import find_column, look_up
 from evoroc.tables.options import Roles, Source
 from evoroc.tables.schema import Schema
 from evoroc.tables.table import Table
-from evoroc.tables.wording import counted, quoted
+from evoroc.wording import counted, quoted
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,8 +16,8 @@ from evoroc.tables.columnar import Rows
 from evoroc.tables.layout import EDGE_ROWS, Row, footer_length
 from evoroc.tables.limits import MOST_SHEET_CELLS, check_cells, check_unpacked
 from evoroc.tables.page import PageTable
-from evoroc.tables.wording import listed, quoted
 from evoroc.tables.words import fold
+from evoroc.wording import listed, quoted
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 

@@ -11,19 +11,19 @@ from scipy.special import stdtrit
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
-from evoroc.fingerprint import row_hashes, share_of_copies
-from evoroc.roc import Curve
+from evoroc.model.fingerprint import row_hashes, share_of_copies
+from evoroc.roc.curve import Curve
+from evoroc.roc.splits import every_fold_has_both, stratified_folds
+from evoroc.runtime.threads import single_threaded_blas, thread_count
+from evoroc.runtime.workers import Workers, connect
+from evoroc.search.folds import TrainingSet
+from evoroc.search.optimisation import optimise
+from evoroc.search.preparation import prepare
+from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings, checked_count
-from evoroc.splits import every_fold_has_both, stratified_folds
 from evoroc.tables.table import Examples
-from evoroc.threads import single_threaded_blas, thread_count
-from evoroc.training.folds import TrainingSet
 from evoroc.training.learning import search_settings
-from evoroc.training.optimisation import optimise
 from evoroc.training.pipeline import check_names
-from evoroc.training.preparation import prepare
-from evoroc.training.trial import Oversight
-from evoroc.training.workers import Workers, connect
 
 CONTESTANTS: dict[str, dict[str, Any]] = {
     "std": {"method": "std"},

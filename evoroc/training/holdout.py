@@ -6,9 +6,9 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.evidence.assessment import independent_rows
-from evoroc.guarantee import certified_rank
+from evoroc.roc.guarantee import certified_rank
+from evoroc.roc.splits import latest_holdout, random_holdout
 from evoroc.settings import INNER_FOLDS, Settings
-from evoroc.splits import latest_holdout, random_holdout
 from evoroc.tables.table import Examples
 
 

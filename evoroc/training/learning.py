@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoroc.bases.blend import Basis, Blend
 from evoroc.bases.scorecard import weighted_sum
-from evoroc.calibration import Calibration, at_same_ranks, calibrate
 from evoroc.evidence.assessment import Scored
-from evoroc.model_file import StoredModel
-from evoroc.roc import Curve
+from evoroc.kinds.blend import Basis, Blend
+from evoroc.model.calibration import Calibration, at_same_ranks, calibrate
+from evoroc.model.file import StoredModel
+from evoroc.roc.curve import Curve
+from evoroc.runtime.workers import connect
+from evoroc.search.folds import TrainingSet
+from evoroc.search.optimisation import Optimised, optimise
+from evoroc.search.preparation import Prepared, prepare
+from evoroc.search.trial import Oversight
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples, Table
-from evoroc.training.folds import TrainingSet
-from evoroc.training.optimisation import Optimised, optimise
-from evoroc.training.preparation import Prepared, prepare
-from evoroc.training.trial import Oversight
-from evoroc.training.workers import connect
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from evoroc.drift import profile
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.summary import Findings, summarise
-from evoroc.fingerprint import Fingerprint, row_hashes
-from evoroc.model_file import Evidence, StoredModel
+from evoroc.model.drift import profile
+from evoroc.model.file import Evidence, StoredModel
+from evoroc.model.fingerprint import Fingerprint, row_hashes
+from evoroc.runtime.threads import single_threaded_blas, thread_count
+from evoroc.search.folds import TrainingSet
+from evoroc.search.methods import METHODS
+from evoroc.search.preparation import MODELS
+from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings, checked_choice
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
-from evoroc.threads import single_threaded_blas, thread_count
-from evoroc.training.folds import TrainingSet
 from evoroc.training.holdout import check_enough, choose_holdout
 from evoroc.training.learning import calibration_of, learn, score_holdout
-from evoroc.training.methods import METHODS
-from evoroc.training.preparation import MODELS
 from evoroc.training.resuming import saved_holdout
-from evoroc.training.trial import Oversight
 
 
 def check_names(settings: Settings) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.fingerprint import row_hashes
-from evoroc.model_file import StoredModel
+from evoroc.model.file import StoredModel
+from evoroc.model.fingerprint import row_hashes
 from evoroc.settings import Settings
 from evoroc.tables.options import Roles
 from evoroc.tables.table import Examples

@@ -14,13 +14,13 @@ from public_tables import TABLES, load
 import evoroc
 from evoroc.gradient import reweighting
 from evoroc.gradient.squared_error import fit_std, std_ridge
+from evoroc.runtime.threads import on_threads
+from evoroc.search.folds import TrainingSet
+from evoroc.search.preparation import Prepared, prepare
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.tables.synthetic import stand_in
 from evoroc.target import DEFAULT_TARGET
-from evoroc.threads import on_threads
-from evoroc.training.folds import TrainingSet
-from evoroc.training.preparation import Prepared, prepare
 
 SETS = ("set1", "set2")
 EVALUATIONS = 5000

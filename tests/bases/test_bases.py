@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 import evoroc
 from evoroc.bases.additive import fit_additive
-from evoroc.bases.blend import NO_CREDITS
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.terms import Pair
 from evoroc.bases.tree_walk import walk
 from evoroc.bases.trees import forest_of
+from evoroc.kinds.blend import NO_CREDITS
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.tables.scoring import frame_table

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import evoroc
-from evoroc.splits import random_holdout
+from evoroc.roc.splits import random_holdout
 from evoroc.tables import text
 
 

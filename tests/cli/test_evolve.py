@@ -159,7 +159,7 @@ def test_a_full_disk_leaves_the_earlier_run_and_no_scraps(cli, saved_run, monkey
 
 
 def test_ctrl_c_saves_the_best_model_so_far(cli, saved_run, monkeypatch):
-    from evoroc.training.trial import Trial
+    from evoroc.search.trial import Trial
 
     def interrupt_once(trial, _):
         if trial.spent == 320 and not trial.oversight.stop.is_set():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evoroc.training import methods
+from evoroc.search import methods
 from evoroc.training.comparison import paired_difference
 
 QUICK = ("--folds", 3, "--evaluations", 200, "--rounds", 3)

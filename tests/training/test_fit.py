@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_info
 
 import evoroc
 from evoroc import InputError, InputWarning, Target
-from evoroc.splits import random_holdout
+from evoroc.roc.splits import random_holdout
+from evoroc.search import optimisation
+from evoroc.search.folds import TrainingSet
+from evoroc.search.guard import share_to_keep
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
-from evoroc.training import optimisation
-from evoroc.training.folds import TrainingSet
-from evoroc.training.guard import share_to_keep
 
 TARGETS = [Target(ca=0.8, cr=0.9), Target(cr=0.9), Target(ca=0.5), Target(contact=0.1)]
 

@@ -1,0 +1,1 @@
+"""What a candidate is worth at the target, and the kernels that count it."""

@@ -1,0 +1,346 @@
+"""The compiled fitness: score the rows, find both thresholds, count the rows between.
+
+The matrix comes as tiles of shape (tiles, features, TILE), positives first. Every score is
+one chain of multiply-adds over the features in order, so identical rows tie exactly wherever
+they lie. A BLAS product does not promise that, and a search exploits the difference.
+"""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from evoroc.runtime.compiled import kernel
+
+TILE = 64  # rows; a tile stays in the nearest cache while a group's candidates pass over it
+LINE = 16  # floats in a cache line
+QUAD = 4  # candidates whose sums share the registers
+GROUP = 16  # candidates with a score buffer at any one time
+FEW = 96  # scores that are quicker to pick out and order than to count again
+WORD = ir.IntType(32)
+# A result's fields. AHEAD counts the rivals at or above the lowest positive that is caught.
+GAP, CAUGHT, ALARMS, THETA_CA, LAST_CAUGHT, AHEAD = range(6)
+
+
+class Question(NamedTuple):
+    """What to count. gap = (per_alarm * alarms - per_catch * caught + offset) / divisor."""
+
+    positives: int
+    rows: int
+    needed: int  # k; alarms are the negatives at or above theta_CA. 0: not asked.
+    allowed: int  # m; caught are the positives above the (m+1)-th highest rival. -1: not asked.
+    first_rival: int  # rivals are the rows from here on: the negatives, or all for a contact share
+    per_alarm: int
+    per_catch: int
+    offset: int
+    divisor: int
+
+
+def _spread(builder: Any, number: Any, lanes: int) -> Any:
+    """LLVM code for a vector with this number in every lane."""
+    vector = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, WORD(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(WORD, lanes)(None))
+
+
+@intrinsic
+def _score_tile(
+    _: Any, tile: Any, weights: Any, scores: Any, features: Any, stride: Any, ahead: Any, pace: Any
+) -> Any:
+    """scores[c * stride + r] = sum over f of weights[c * features + f] * tile[f * TILE + r].
+
+    For c < QUAD and r < TILE; the first three arguments are addresses of float32. LLVM will
+    not keep a block of sums in registers unprompted, so this spells the loop out in its
+    portable vectors, which it lowers to whatever the processor has.
+
+    Meanwhile it prefetches from the address `ahead` on: `pace` bytes for each cache line of the
+    tile that it reads. A prefetch past an array's end is harmless.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        *addresses, features, stride, ahead, pace = arguments
+        number, index = ir.FloatType(), features.type
+        tile, weights, scores = (builder.inttoptr(a, number.as_pointer()) for a in addresses)
+        # As many rows at once as leave the sums room in the registers.
+        lanes = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else LINE
+        vector = ir.VectorType(number, lanes)
+        multiply_add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes}f32"
+        )
+        prefetch_type = ir.FunctionType(ir.VoidType(), [number.as_pointer(), WORD, WORD, WORD])
+        prefetch = cgutils.get_or_insert_function(builder.module, prefetch_type, "llvm.prefetch.p0")
+
+        def at(base: Any, line: Any, width: Any, place: Any, kind: Any = vector) -> Any:
+            offset = builder.add(builder.mul(line, width), place)
+            return builder.bitcast(builder.gep(base, [offset]), kind.as_pointer())
+
+        fetching = cgutils.alloca_once_value(builder, ahead)
+        for row in map(index, range(0, TILE, lanes)):
+            sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(QUAD)]
+            for c, line in itertools.product(range(QUAD), range(0, lanes, LINE)):
+                next_tile = builder.add(row, index(TILE + line))
+                place = at(scores, index(c), stride, next_tile, number)
+                builder.call(prefetch, [place, WORD(1), WORD(3), WORD(1)])  # to be written
+            with cgutils.for_range(builder, features) as loop:
+                values = builder.load(at(tile, loop.index, index(TILE), row), align=4)
+                for _ in range(lanes // LINE):
+                    address = builder.load(fetching)
+                    place = builder.inttoptr(address, number.as_pointer())
+                    builder.call(prefetch, [place, WORD(0), WORD(2), WORD(1)])
+                    builder.store(builder.add(address, pace), fetching)
+                for c, total in enumerate(sums):
+                    weight = builder.load(at(weights, index(c), features, loop.index, number))
+                    operands = [_spread(builder, weight, lanes), values, builder.load(total)]
+                    builder.store(builder.call(multiply_add, operands), total)
+            for c, total in enumerate(sums):
+                builder.store(builder.load(total), at(scores, index(c), stride, row), align=4)
+
+    return types.void(*[types.intp] * 7), generate
+
+
+@kernel
+def _score_rows(
+    tiles: np.ndarray, weights: np.ndarray, scores: np.ndarray, live: int, start: int, stop: int
+) -> None:
+    """Fill scores[:live] for tiles start to stop. Both arrays are padded to whole QUADs."""
+    quads, size = (live + QUAD - 1) // QUAD, tiles.strides[0]
+    # Each quad fetches its share of the tile after next, so that memory is never left idle.
+    share, pace = size // quads, (4 * LINE + quads - 1) // quads
+    for tile in range(start, stop):
+        for quad in range(quads):
+            _score_tile(  # type: ignore[call-arg]
+                tiles.ctypes.data + tile * size,
+                weights.ctypes.data + quad * QUAD * weights.strides[0],
+                scores.ctypes.data + quad * QUAD * scores.strides[0] + tile * tiles.strides[1],
+                tiles.shape[1],
+                scores.shape[1],
+                tiles.ctypes.data + (tile + 2) * size + quad * share,
+                pace,
+            )
+
+
+@kernel
+def _count_from(scores: np.ndarray, threshold: np.float32) -> int:
+    count = np.int32(0)
+    for row in range(len(scores)):
+        count = np.int32(count + (scores[row] >= threshold))
+    return int(count)
+
+
+@kernel
+def _flip(bits: np.int32) -> np.int32:
+    """A float's bits as an integer that sorts as the float does, and back."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@kernel
+def _above(score: np.float32) -> np.float32:
+    return np.nextafter(score, np.float32(np.inf))
+
+
+@kernel
+def _extremes(scores: np.ndarray, low: np.float32, high: np.float32) -> tuple[Any, Any]:
+    """The least and the greatest score in [low, high). On integers, this vectorises."""
+    least, most = np.int32(0x7FFFFFFF), np.int32(-0x80000000)
+    for row in range(len(scores)):
+        key = _flip(np.float32(scores[row]).view(np.int32))
+        least = min(least, key if scores[row] >= low else np.int32(0x7FFFFFFF))
+        most = max(most, key if scores[row] < high else np.int32(-0x80000000))
+    return np.int32(_flip(least)).view(np.float32), np.int32(_flip(most)).view(np.float32)
+
+
+@intrinsic
+def _inside(_: Any, scores: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the TILE floats at this address: is it in [low, high)?"""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        address, low, high = arguments
+        vector = ir.VectorType(ir.FloatType(), TILE)
+        values = builder.load(builder.inttoptr(address, vector.as_pointer()), align=4)
+        from_low = builder.fcmp_ordered(">=", values, _spread(builder, low, TILE))
+        under_high = builder.fcmp_ordered("<", values, _spread(builder, high, TILE))
+        return builder.bitcast(builder.and_(from_low, under_high), ir.IntType(TILE))
+
+    return types.uint64(types.intp, types.float32, types.float32), generate
+
+
+@kernel
+def _pick(scores: np.ndarray, low: np.float32, high: np.float32, few: np.ndarray) -> None:
+    """Copy the scores in [low, high) to the front of `few`."""
+    found = 0
+    whole = len(scores) - len(scores) % TILE
+    for start in range(0, whole, TILE):
+        bits: Any = _inside(scores.ctypes.data + 4 * start, low, high)  # type: ignore[call-arg]
+        while bits:
+            few[found] = scores[start + np.int64(trailing_zeros(bits))]
+            found += 1
+            bits &= bits - np.uint64(1)
+    for row in range(whole, len(scores)):
+        if low <= scores[row] < high:
+            few[found] = scores[row]
+            found += 1
+
+
+@kernel
+def _log_odds(count: float, rows: int) -> float:
+    return float(np.log((count + 0.5) / (rows - count + 0.5)))
+
+
+@kernel
+def _secant(a: tuple[Any, int], b: tuple[Any, int], count: float, rows: int) -> np.float32:
+    """The score with this count, by two (score, count) pairs: log odds are nearly linear."""
+    odds_a, odds_b = _log_odds(a[1], rows), _log_odds(b[1], rows)
+    return np.float32(a[0] + (b[0] - a[0]) * (odds_a - _log_odds(count, rows)) / (odds_a - odds_b))
+
+
+@kernel
+def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
+    """Exactly, without moving a score: narrow a bracket by branch-free counts.
+
+    `from_low` scores are at or above `low`, `from_high` at or above `high`, and always
+    from_high < k <= from_low.
+    """
+    rows = len(scores)
+    low, high = np.float32(-np.inf), np.float32(np.inf)
+    from_low, from_high = rows, 0
+    stalled, passes = True, 0
+    latest = earlier = (low, from_low)
+    while from_low - from_high > FEW:
+        if stalled:  # at first, and at a block of ties or an empty stretch
+            low, most = _extremes(scores, low, high)
+            if low == most:
+                return low
+            high = _above(most)
+            latest, earlier = (low, from_low), (high, from_high)
+        passes += 1
+        if passes > 6 and passes % 2:  # halving bounds the work on any distribution
+            ends = _flip(np.float32(low).view(np.int32)), _flip(np.float32(high).view(np.int32))
+            pivot = np.int32(_flip(np.int32((ends[0] + ends[1]) // 2))).view(np.float32)
+        else:
+            # Aim past k, to pull in the farther end. By the latest counts rather than the
+            # bracket's, since on skewed scores one end of the bracket would never move.
+            aim = k + FEW / 3 if from_low - k > k - from_high else k - FEW / 3
+            pivot = _secant(latest, earlier, aim, rows)
+            if not low < pivot < high:
+                pivot = _secant((low, from_low), (high, from_high), aim, rows)
+        pivot = max(_above(low), min(pivot, np.nextafter(high, low)))
+        count = _count_from(scores, pivot)
+        stalled = count in (from_low, from_high)
+        latest, earlier = (pivot, count), latest
+        if count >= k:
+            low, from_low = pivot, count
+        else:
+            high, from_high = pivot, count
+    _pick(scores, low, high, few)
+    picked = few[: from_low - from_high]
+    for score in picked:
+        if score > low and _count_from(picked, score) >= k - from_high:
+            low = score
+    return low
+
+
+@kernel
+def count_gaps(
+    tiles: np.ndarray,
+    asked: tuple[int, ...],
+    candidates: np.ndarray,
+    head: int,
+    limit: float,
+    scores: np.ndarray,
+) -> np.ndarray:
+    """A row of (gap, caught, alarms) for each candidate; NaN for one that is not finite.
+
+    The first `head` rows (whole tiles, or all rows) are read first. More negatives can only
+    widen the gap, so a candidate already past `limit` is left with that lower bound.
+    """
+    question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
+    results = np.full((len(candidates), AHEAD + 1), np.nan)
+    _read(tiles, question, candidates, limit, np.int64(0), head, scores, results)
+    if head < question.rows:
+        _read(tiles, question, candidates, limit, head, question.rows, scores, results)
+    return results[:, :THETA_CA]
+
+
+@kernel
+def _read(
+    tiles: np.ndarray,
+    question: Question,
+    candidates: np.ndarray,
+    limit: float,
+    start: int,
+    stop: int,
+    scores: np.ndarray,
+    results: np.ndarray,
+) -> None:
+    """Tally rows start to stop for each candidate not yet past `limit`."""
+    weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
+    owners = np.empty(GROUP, np.int64)
+    few = np.empty(FEW, np.float32)
+    live = 0
+    for candidate in range(len(candidates)):
+        waiting = start == 0 or results[candidate, GAP] <= limit
+        if waiting and _load(candidates[candidate], weights[live]):
+            owners[live] = candidate
+            live += 1
+        if live == GROUP or (live and candidate == len(candidates) - 1):
+            _score_rows(tiles, weights, scores, live, start // TILE, (stop + TILE - 1) // TILE)
+            has_head = False
+            for slot in range(live):
+                own, result = scores[slot, :stop], results[owners[slot]]
+                if not _tally(question, own, start, few, result):
+                    if not has_head:
+                        _score_rows(tiles, weights, scores, live, np.int64(0), start // TILE)
+                        has_head = True
+                    _tally(question, own, np.int64(0), few, result)
+            live = 0
+
+
+@kernel
+def _tally(
+    q: Question, scores: np.ndarray, start: int, few: np.ndarray, result: np.ndarray
+) -> bool:
+    """Fill in a result from the first rows, or from `start` on, add to it.
+
+    False where the added rivals push theta_CR past a positive: all rows must then be tallied.
+    """
+    positives = scores[: q.positives]
+    if start == 0:
+        result[CAUGHT] = result[ALARMS] = result[AHEAD] = 0
+        result[LAST_CAUGHT] = np.inf
+        if q.needed:
+            result[THETA_CA] = kth_highest(positives, q.needed, few)
+        if q.allowed >= 0:
+            theta_cr = _above(kth_highest(scores[q.first_rival :], q.allowed + 1, few))
+            result[CAUGHT] = _count_from(positives, theta_cr)
+            if result[CAUGHT] and len(scores) < q.rows:
+                result[LAST_CAUGHT] = _extremes(positives, theta_cr, theta_cr)[0]
+    if result[LAST_CAUGHT] < np.inf:
+        rivals = scores[max(start, q.first_rival) :]
+        result[AHEAD] += _count_from(rivals, np.float32(result[LAST_CAUGHT]))
+        if result[AHEAD] > q.allowed:
+            return False
+    if q.needed:
+        negatives = scores[max(start, q.positives) :]
+        result[ALARMS] += _count_from(negatives, np.float32(result[THETA_CA]))
+    total = q.per_alarm * result[ALARMS] - q.per_catch * result[CAUGHT] + q.offset
+    result[GAP] = total / q.divisor
+    return True
+
+
+@kernel
+def _load(candidate: np.ndarray, weights: np.ndarray) -> bool:
+    """Cast to float32 after scaling by a power of two, which changes no rank. False if NaN."""
+    largest = 0.0
+    for weight in candidate:
+        if not np.isfinite(weight):
+            return False
+        largest = max(largest, abs(weight))
+    exponent = math.frexp(largest)[1]
+    for feature in range(len(candidate)):
+        weights[feature] = math.ldexp(candidate[feature], -exponent)
+    return True

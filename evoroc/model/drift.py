@@ -1,0 +1,141 @@
+"""Noticing that new rows are unlike the training rows."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import msgspec
+import numpy as np
+
+from evoroc.tables.table import Categories, Table
+from evoroc.wording import counted, places, quoted
+
+PROFILE_ROWS = 20_000
+MOST_KNOWN_CATEGORIES = 2_000
+LEAST_ROWS = 20  # fewer say nothing of a distribution
+SCALE_FACTOR = 4.0
+SHIFTED_SHARE = 0.4
+FLAGGED_FACTOR = 1.5
+
+
+class NumberProfile(msgspec.Struct, frozen=True, tag="number", forbid_unknown_fields=True):
+    low: float  # the 1% and 99% quantiles
+    high: float
+    log_size: float  # the mean of log |x| over values that are not 0
+    missing: float
+
+
+class CategoryProfile(msgspec.Struct, frozen=True, tag="category", forbid_unknown_fields=True):
+    keys: tuple[str, ...] | None  # None: too many to list
+
+
+Profiles = Mapping[str, NumberProfile | CategoryProfile]
+
+
+def profile(table: Table, columns: Iterable[str]) -> dict[str, NumberProfile | CategoryProfile]:
+    sample = table.take(np.arange(0, len(table), math.ceil(len(table) / PROFILE_ROWS)))
+    profiles: dict[str, NumberProfile | CategoryProfile] = {}
+    for column in columns:
+        if isinstance(table.values[column], Categories):
+            cells = table.categories(column)
+            keys = tuple(sorted(cells.keys[code] for code in np.unique(cells.codes) if code >= 0))
+            profiles[column] = CategoryProfile(keys if len(keys) <= MOST_KNOWN_CATEGORIES else None)
+        elif len(known := np.sort(_known(sample.numbers(column)))):
+            low, high = known[len(known) // 100], known[~(len(known) // 100)]
+            sizes = _log_sizes(known)
+            size = float(sizes.sum() / max(1, len(sizes)))
+            profiles[column] = NumberProfile(
+                float(low), float(high), size, 1 - len(known) / len(sample)
+            )
+    return profiles
+
+
+class DriftWatch:
+    """Takes new rows batch by batch, and keeps only sums."""
+
+    def __init__(self, profiles: Profiles, flagged_in_training: float) -> None:
+        self._profiles, self._expected = profiles, flagged_in_training
+        self._rows = self._flagged = 0
+        self._blank: list[int] = []
+        self._sums = {column: np.zeros(4) for column in profiles}
+        self._unseen: Counter[str] = Counter()
+        self._example: dict[str, str] = {}
+
+    def add(self, table: Table, flags: np.ndarray) -> None:
+        self._note_blank_rows(table)
+        self._rows += len(table)
+        self._flagged += int(flags.sum())
+        for column, before in self._profiles.items():
+            if isinstance(before, NumberProfile):
+                known = _known(table.numbers(column))
+                outside = np.count_nonzero((known < before.low) | (known > before.high))
+                sizes = _log_sizes(known)
+                self._sums[column] += np.array([len(known), outside, len(sizes), sizes.sum()])
+            elif before.keys is not None:
+                cells, seen = table.categories(column), set(before.keys)
+                new = np.array([key not in seen for key in cells.keys] + [False])[cells.codes]
+                if new.any():
+                    self._unseen[column] += int(new.sum())
+                    self._example.setdefault(column, cells.names[cells.codes[new.argmax()]])
+
+    def warnings(self) -> list[str]:
+        found = [
+            f"Column {quoted(column)}: {counted(rows, 'row')} with a category not seen in "
+            f"training, such as {quoted(self._example[column])}. Each is scored as a rare one."
+            for column, rows in self._unseen.items()
+        ]
+        if self._blank:
+            found.append(
+                f"Data {places('row', self._blank)}: no value in any column that the model uses, "
+                "so the score says nothing. Remove any that is not a customer."
+            )
+        if self._rows < LEAST_ROWS:
+            return found
+        for column, before in self._profiles.items():
+            if isinstance(before, NumberProfile) and (change := self._change(column, before)):
+                found.append(f"Column {quoted(column)} {change}")
+        share, expected = self._flagged / self._rows, self._expected
+        noise = 4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows)
+        odds = (share * (1 - expected), expected * (1 - share))
+        if abs(share - expected) > noise and max(odds) > FLAGGED_FACTOR * min(odds):
+            found.append(
+                f"The share flagged, {share:.1%}, is far from training's {expected:.1%}. Check the "
+                "columns' units, and whether these rows are the same kind of customer."
+            )
+        return found
+
+    def _note_blank_rows(self, table: Table) -> None:
+        """Such as a row of units under the header. With one column, a gap is just a gap."""
+        rows = np.arange(len(table) if len(table.values) > 1 else 0)
+        for column, values in table.values.items():
+            left, is_text = table.take(rows), isinstance(values, Categories)
+            rows = rows[
+                left.categories(column).codes < 0 if is_text else np.isnan(left.numbers(column))
+            ]
+        self._blank += (self._rows + 1 + rows).tolist()
+
+    def _change(self, column: str, before: NumberProfile) -> str | None:
+        known, outside, sized, log_size = self._sums[column]
+        if (missing := 1 - known / self._rows) > before.missing + SHIFTED_SHARE:
+            return f"is missing in {missing:.0%} of rows, against {before.missing:.0%} in training."
+        growth = log_size / sized - before.log_size if sized >= LEAST_ROWS else 0
+        # Few values of a wide-ranging column can stray this far by chance.
+        if abs(growth) > math.log(SCALE_FACTOR) + 3 / math.sqrt(max(sized, 1)):
+            return (
+                f"seems to be on another scale: its values are about "
+                f"{math.exp(min(growth, 700)):.3g} times those in training. Check its unit."
+            )
+        if known >= LEAST_ROWS and outside / known > SHIFTED_SHARE:
+            return (
+                f"has {outside / known:.0%} of its values outside training's usual range, so it "
+                "may be on another scale. Check its unit, or train again."
+            )
+        return None
+
+
+def _known(numbers: np.ndarray) -> np.ndarray:
+    return numbers[~np.isnan(numbers)]
+
+
+def _log_sizes(known: np.ndarray) -> np.ndarray:
+    return np.log(np.abs(known[known != 0]))

@@ -1,0 +1,70 @@
+"""A fitted model: it scores, flags and explains rows."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoroc.errors import InputError, InputWarning
+from evoroc.model.drift import DriftWatch
+from evoroc.model.file import StoredModel, read_model
+from evoroc.tables.scoring import frame_table
+from evoroc.tables.table import Table
+from evoroc.target import Target
+
+
+class Model:
+    """X is a frame, whose columns are matched by name, or an array, matched by position."""
+
+    def __init__(self, stored: StoredModel) -> None:
+        self._stored = stored
+        self._weights = np.array(stored.weights)
+
+    @property
+    def threshold(self) -> float:
+        return self._stored.threshold
+
+    @property
+    def target(self) -> Target:
+        return self._stored.target
+
+    def scores(self, X: Any) -> np.ndarray:
+        """float64; higher means more likely positive. Warns where X is unlike the training rows."""
+        messages: list[str] = []
+        table = frame_table(X, self._stored.schema, messages.append)
+        scores, watch = self._scores(table), self._drift_watch()
+        watch.add(table, scores >= self.threshold)
+        for message in (*messages, *watch.warnings()):
+            warnings.warn(message, InputWarning, stacklevel=2)
+        return scores
+
+    def flags(self, X: Any) -> np.ndarray:
+        """Whether each row's score is at least the stored threshold."""
+        return self.scores(X) >= self.threshold
+
+    def probabilities(self, X: Any) -> np.ndarray:
+        """Each row's calibrated chance of being positive."""
+        return self._stored.calibration(self.scores(X))
+
+    def __repr__(self) -> str:
+        evidence = self._stored.evidence
+        return f"<evoroc model: {evidence.model}, by {evidence.method}, for {self.target}>"
+
+    def _scores(self, table: Table) -> np.ndarray:
+        return self._stored.basis.scores(table, self._weights)
+
+    def _points(self, table: Table) -> dict[str, np.ndarray]:
+        """Each column's part of each row's score, against an average training row."""
+        return self._stored.basis.points(table, self._weights)
+
+    def _drift_watch(self) -> DriftWatch:
+        return DriftWatch(self._stored.evidence.profiles, self._stored.evidence.flagged)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model in a run folder, or in its model.json. Loading runs no code from the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A saved run is named by its path, not by a {type(path).__name__}.")
+    return Model(read_model(Path(path)))

@@ -1,0 +1,137 @@
+"""Scoring a file, batch by batch: every row, or the best rows with their reasons."""
+
+import math
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from evoroc.errors import InputError
+from evoroc.model.fitted import Model
+from evoroc.output.spreadsheet import spreadsheet_safe
+from evoroc.output.whole import whole_file
+from evoroc.tables.scoring import Batch, Warn
+
+REASONS = 3
+
+# Reads the file from its start, and passes its warnings to the given function.
+Reader = Callable[[Warn], Iterator[Batch]]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    rows: int
+    flagged: int
+    listed: int
+    expected: float  # positives among the listed rows
+    warnings: list[str]
+
+
+def parse_top(text: str) -> Callable[[int], int]:
+    """'500' or '10%', as a function from the file's rows to the list's."""
+    typed = text.strip()
+    try:
+        number = Decimal(typed.removesuffix("%"))
+        if typed.endswith("%") and 0 < number <= 100:
+            return lambda rows: max(1, math.floor(number * rows / 100))
+        if typed.isdecimal() and number > 0:
+            return lambda rows: min(rows, int(number))
+    except InvalidOperation:
+        pass
+    raise InputError(f"--top takes a number of rows (500) or a percentage (10%), not {text!r}.")
+
+
+def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] | None) -> Scoring:
+    """Only the scores and their ranks are held in memory; ids wait on disk."""
+    warnings: list[str] = []
+    watch, pieces = model._drift_watch(), []
+    with whole_file(out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
+        for number, batch in enumerate(read(warnings.append)):
+            pieces.append(model._scores(batch.table))
+            watch.add(batch.table, pieces[-1] >= model.threshold)
+            if batch.ids is not None and top is None:
+                batch.ids.to_frame().write_ipc(Path(spool, str(number)))
+        ranks = _ranks(np.concatenate(pieces))
+        flagged = sum(int((scores >= model.threshold).sum()) for scores in pieces)
+        listed = len(ranks) if top is None else top(len(ranks))
+        by_batch = zip(
+            pieces, np.split(ranks, np.cumsum([len(p) for p in pieces])[:-1]), strict=True
+        )
+        if top is None:
+            frames = _every_row(model, by_batch, Path(spool))
+        else:
+            frames = iter([_best_rows(model, by_batch, read(lambda _: None), listed)])
+        expected = 0.0
+        with scratch.open("wb") as stream:
+            for number, frame in enumerate(frames):
+                expected += float(frame["probability"].sum())
+                stream.write(frame.write_csv(include_header=number == 0).encode())
+    return Scoring(len(ranks), flagged, listed, expected, warnings + watch.warnings())
+
+
+def _ranks(scores: np.ndarray) -> np.ndarray:
+    """1 for the highest score; ties in input order."""
+    order = np.argsort(np.negative(scores, out=scores), kind="stable")
+    ranks = np.empty(len(order), np.min_scalar_type(len(order)))
+    ranks[order] = np.arange(1, len(order) + 1, dtype=ranks.dtype)
+    return ranks
+
+
+def _every_row(
+    model: Model, by_batch: Iterator[tuple[np.ndarray, np.ndarray]], spool: Path
+) -> Iterator[pl.DataFrame]:
+    for number, (scores, ranks) in enumerate(by_batch):
+        ids = spool / str(number)
+        frame = _results(model, scores, ranks)
+        yield _with_ids(frame, pl.read_ipc(ids.read_bytes()).to_series()) if ids.exists() else frame
+
+
+def _best_rows(
+    model: Model,
+    by_batch: Iterator[tuple[np.ndarray, np.ndarray]],
+    batches: Iterator[Batch],
+    listed: int,
+) -> pl.DataFrame:
+    frames, before = [], 0
+    for (scores, ranks), batch in zip(by_batch, batches, strict=True):
+        if len(rows := np.flatnonzero(ranks <= listed)):
+            reasons = _reasons(model._points(batch.table.take(rows)), scores[rows])
+            ids = (
+                pl.Series("row", before + rows + 1) if batch.ids is None else batch.ids.gather(rows)
+            )
+            frames.append(
+                _with_ids(_results(model, scores[rows], ranks[rows]).hstack(reasons), ids)
+            )
+        before += len(scores)
+    return pl.concat(frames).sort("rank")
+
+
+def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFrame:
+    flags = (scores >= model.threshold).astype(np.uint8)
+    chances = model._stored.calibration(scores)
+    return pl.DataFrame({"score": scores, "probability": chances, "flag": flags, "rank": ranks})
+
+
+def _reasons(points: dict[str, np.ndarray], scores: np.ndarray) -> list[pl.Series]:
+    """The columns that raise each row's score most, their points, and the rest of the score."""
+    names, parts = spreadsheet_safe(pl.Series(list(points))), np.array(list(points.values()))
+    strongest = np.argsort(-parts, axis=0, kind="stable")[:REASONS]
+    shown = np.take_along_axis(parts, strongest, axis=0)
+    columns = []
+    for place, (which, amounts) in enumerate(zip(strongest, shown, strict=True), start=1):
+        columns += [
+            names.gather(which).alias(f"reason_{place}"),
+            pl.Series(f"points_{place}", amounts),
+        ]
+    return [*columns, pl.Series("rest", scores - shown.sum(axis=0))]
+
+
+def _with_ids(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    name = spreadsheet_safe(pl.Series([ids.name])).item()
+    return frame.insert_column(
+        0, spreadsheet_safe(ids).alias(f"{name}_id" if name in frame else name)
+    )

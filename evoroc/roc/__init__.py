@@ -1,0 +1,1 @@
+"""The definitions: who counts, curves, the guarantee and splits."""

@@ -1,0 +1,49 @@
+"""The guard: keep only as much of a search's move as holds up on rows that it never saw."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoroc.fitness.gap import Fitness
+from evoroc.genetic.evaluation import gaps_of
+from evoroc.gradient.descent import Rows
+from evoroc.search.trial import own_fitness
+from evoroc.settings import Settings
+from evoroc.target import Target
+
+SHARES = (0.0, 0.25, 0.5, 1.0)
+CAUTION = 0.5  # standard errors
+# Neighbouring targets, as factors on the odds of each rate. A wider band reaches the places
+# where a model that is trained for one point rightly gives ground.
+BAND = tuple(math.exp(0.07 * step) for step in range(-3, 4))
+
+
+def part_way(rows: Rows, start: np.ndarray, result: np.ndarray, share: float) -> np.ndarray:
+    """start + share * (result - start), with both at one score spread."""
+    if share in (0, 1):
+        return result if share else start
+    return (1 - share) * rows.unit_spread(start) + share * rows.unit_spread(result)
+
+
+def unseen_merits(unseen: Rows, candidates: np.ndarray, settings: Settings) -> np.ndarray:
+    """Higher is better: the target's rates, steadied over a band, or else the user's fitness."""
+    if fitness := own_fitness(unseen, settings):
+        return -gaps_of(fitness, candidates)
+    exact = Fitness(unseen.matrix, unseen.positive, settings.target)
+    rates = [exact._aimed_at(_shifted(settings.target, f)).rates(candidates) for f in BAND]
+    return np.asarray(np.nanmean(rates, axis=(0, 2)))
+
+
+def share_to_keep(merits: Sequence[np.ndarray]) -> float:
+    """From each fold's merit for each of SHARES. On a tie, the smaller."""
+    with np.errstate(invalid="ignore"):  # a user's fitness may be infinite at the start
+        gains = np.array(merits) - np.array(merits)[:, :1]
+        mean = gains.mean(axis=0)
+        error = np.nan_to_num(gains.std(axis=0, ddof=1)) / math.sqrt(len(gains))
+    return SHARES[int(np.nan_to_num(mean - CAUTION * error, nan=-np.inf).argmax())]
+
+
+def _shifted(target: Target, factor: float) -> Target:
+    rates = {name: rate for name, rate in vars(target).items() if rate is not None}
+    return Target(**{name: min(1, r * factor / (1 - r + r * factor)) for name, r in rates.items()})

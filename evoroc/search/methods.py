@@ -1,0 +1,151 @@
+"""The table of methods. Each moves a trial's best weights toward the target."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from evoroc.genetic.evaluation import gaps_of
+from evoroc.genetic.search import Record, search
+from evoroc.gradient.constrained import RIDGE_FACTORS, SETTLED, Lagrangian, multiplier_rounds
+from evoroc.gradient.descent import Round
+from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_rounds
+from evoroc.gradient.smooth import REFINE_TEMPERATURES, SEED_TEMPERATURES, smooth_rounds
+from evoroc.gradient.squared_error import fit_std, std_ridge
+from evoroc.runtime.threads import on_threads
+from evoroc.search.trial import Trial
+from evoroc.settings import EVALUATIONS
+
+SEED_ROUNDS = 4
+SEED_RIDGE_FACTOR = 30.0
+SEED_STEPS = 10
+# Where each phase must end, as a share of a time limit.
+SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8
+
+
+def logistic(trial: Trial) -> Iterator[Round]:
+    yield Round(trial.logistic.weights)
+
+
+def std(trial: Trial) -> Iterator[Round]:
+    saved = None if trial.start is None else trial.origin
+    yield Round(fit_std(trial.rows, trial.logistic, saved)[:-1])
+
+
+def reweighted(name: str, trial: Trial, short: bool = False) -> Iterator[Round]:
+    rows, settings = trial.rows, trial.settings
+    rule = (in_the_gap, settings.kappa_e) if name == "emphasis" else (not_needed, settings.kappa_d)
+    yield Round(trial.origin[:-1])
+    ridge = std_ridge(rows, trial.logistic)
+    rounds = reweighting_rounds(rows, settings.target, trial.origin, ridge, *rule)
+    yield from islice(rounds, SEED_ROUNDS if short else settings.rounds)
+
+
+def constrained(trial: Trial, short: bool = False) -> Iterator[Round]:
+    rows, settings = trial.rows, trial.settings
+    lagrangian = Lagrangian(rows, settings.target, settings.beta, settings.mu)
+    updates, steps = (SEED_ROUNDS, SEED_STEPS) if short else (settings.rounds, 50)
+    yield Round(trial.origin[:-1])
+    for factor in (SEED_RIDGE_FACTOR,) if short else RIDGE_FACTORS:
+        ridge = factor * std_ridge(rows, trial.logistic)
+        rounds = multiplier_rounds(lagrangian, trial.origin, ridge, settings.nu, steps)
+        for update, (parameters, excess) in enumerate(islice(rounds, updates), start=1):
+            unsettled = update == updates and abs(excess) > SETTLED
+            note = (
+                f"The multiplier did not settle in {updates} rounds at {factor:g} times std's "
+                f"ridge: the smooth constraint is off by {excess:+.3f}. Raise --rounds or --mu."
+            )
+            yield Round(parameters[: rows.features], note if unsettled else "")
+
+
+def smooth(trial: Trial, start: np.ndarray, temperatures: tuple[float, ...]) -> Iterator[Round]:
+    balanced = trial.settings.fitness != "count"
+    return smooth_rounds(trial.rows, trial.settings.target, start, temperatures, balanced)
+
+
+SEED_METHODS: dict[str, Callable[[Trial], Iterator[Round]]] = {
+    "logistic": logistic,
+    "emphasis": partial(reweighted, "emphasis", short=True),
+    "deemphasis": partial(reweighted, "deemphasis", short=True),
+    "constrained": partial(constrained, short=True),
+    "smooth": lambda trial: smooth(trial, trial.logistic.weights, SEED_TEMPERATURES),
+}
+
+
+def _best_round(trial: Trial, name: str) -> tuple[np.ndarray, float]:
+    rounds = []
+    for weights, _ in SEED_METHODS[name](trial):
+        rounds.append(trial.rows.unit_spread(weights))
+        if trial.should_stop(SEEDING_ENDS):
+            break
+    gaps = np.nan_to_num(gaps_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
+    return rounds[gaps.argmin()], float(gaps.min())
+
+
+def seeds(trial: Trial) -> np.ndarray:
+    """The GA's starting vectors: each seed method's best round, at one spread."""
+    rows, settings = trial.rows, trial.settings
+    if trial.start is not None:
+        trial.milestones["start"] = trial.start
+        return trial.start[None]
+    if settings.init == "random":
+        rng = np.random.default_rng([settings.seed, 2])
+        count = min(settings.population, settings.evaluations or EVALUATIONS)
+        return rng.normal(0, rows.features**-0.5, (count, rows.features))
+    found: list[float] = []
+    bests = on_threads(partial(_best_round, trial), settings.seeds, settings.threads or 1)
+    for name, (weights, gap) in zip(settings.seeds, bests, strict=True):
+        trial.milestones[name] = weights
+        found.append(gap)
+        trial.keep_if_better(weights, gap)
+        trial.spent += 1
+        trial.record("seeding", trial.best, float(np.median(found)), max(found))
+        trial.report_progress(0.3 * len(found) / len(settings.seeds))
+        if trial.should_stop(SEEDING_ENDS):
+            break
+    # The first population scores the seeds again, and the budget counts them once.
+    trial.spent = 0
+    return np.array(list(trial.milestones.values()))
+
+
+def genetic(trial: Trial, share_of_time: float) -> None:
+    settings = trial.settings
+
+    def watch(record: Record, best: np.ndarray) -> bool:
+        trial.spent = record["evaluations"]
+        trial.keep_if_better(np.array(best), record["best"])
+        trial.record("evolution", trial.best, record["median"], record["worst"])
+        trial.report_progress(0.3 + 0.7 * trial.spent / (settings.evaluations or EVALUATIONS))
+        return trial.should_stop(share_of_time)
+
+    starts = seeds(trial)
+    if trial.called_off:
+        return
+    search(trial.fitness, starts, replace(settings, time_limit=None), watch)
+
+
+def _by_rounds(name: str, rounds: Callable[[Trial], Iterator[Round]]) -> "Method":
+    return lambda trial, share_of_time: trial.follow(name, rounds(trial), share_of_time)
+
+
+Method = Callable[[Trial, float], None]
+METHODS: dict[str, Method] = {
+    "ga": genetic,
+    "logistic": _by_rounds("logistic", logistic),
+    "std": _by_rounds("std", std),
+    "emphasis": _by_rounds("emphasis", partial(reweighted, "emphasis")),
+    "deemphasis": _by_rounds("deemphasis", partial(reweighted, "deemphasis")),
+    "constrained": _by_rounds("constrained", constrained),
+}
+
+
+def run_method(trial: Trial) -> None:
+    refine = trial.settings.refine
+    METHODS[trial.settings.method](trial, METHOD_ENDS_BEFORE_REFINEMENT if refine else 1.0)
+    trial.milestones[trial.settings.method] = trial.best
+    if refine and not trial.should_stop():
+        trial.follow("refinement", smooth(trial, trial.best, REFINE_TEMPERATURES))
+        trial.milestones["refined"] = trial.best
+    trial.report_progress(1.0)

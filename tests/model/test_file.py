@@ -1,0 +1,104 @@
+import json
+import shutil
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import evoroc
+from evoroc import InputError
+from evoroc.model import file as model_file
+
+SAVED = Path(__file__).parents[1] / "saved"
+RUNS = sorted(path.parent for path in SAVED.glob("format-*/*/model.json"))
+JUNK = st.sampled_from(
+    [None, True, -1, 0, 7, 10**30, 1e308, -1e308, 0.5, "", "usage", [], {}, [[]], [0]]
+)
+
+
+def test_every_format_has_a_saved_example_of_every_model():
+    expected = [
+        (f"format-{n + 1}", m)
+        for n in range(model_file.FORMAT)
+        for m in ("additive", "blend", "linear")
+    ]
+    assert [(run.parent.name, run.name) for run in RUNS] == expected
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli):
+    data = run.parent / "synthetic.csv"
+    cli("score", run, "--data", data, "--out", "now.csv", "--top", 20)
+    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(run / "top.csv"), rtol=1e-9)
+    cli("plot", run)
+    cli("evolve", "--data", data, "--start", run, "--method", "logistic")
+    assert "trained on" in cli("certify", run, "--data", data, "--out", "sure", status=2).err
+
+
+def places(node):
+    keys = (
+        node
+        if isinstance(node, dict)
+        else range(min(len(node), 4))
+        if isinstance(node, list)
+        else ()
+    )
+    for key in keys:
+        yield node, key
+        yield from places(node[key])
+
+
+@pytest.mark.parametrize("run", RUNS)
+@settings(max_examples=250)
+@given(st.data())
+def test_a_damaged_model_is_refused_or_still_scores(run, tmp_path_factory, data):
+    stored = json.loads((run / "model.json").read_text())
+    spots = list(places(stored))
+    parent, key = spots[data.draw(st.integers(0, len(spots) - 1))]
+    if data.draw(st.booleans()):
+        del parent[key]
+    else:
+        parent[key] = data.draw(JUNK)
+    path = tmp_path_factory.getbasetemp() / "damaged.json"
+    path.write_text(json.dumps(stored))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            chances = evoroc.load(path).probabilities(
+                pd.read_csv(run.parent / "synthetic.csv", nrows=30)
+            )
+    except InputError:
+        return
+    assert ((chances >= 0) & (chances <= 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "damaged"),
+        (b"\x80\x04pickle", "damaged"),
+        (b'{"format": 1, "columns": [', "damaged"),
+        (b'{"format": 1, "x": ' + b"[" * 100_000, "damaged"),
+        (b'{"format": 99, "all": "new"}', "newer evoroc"),
+        (b" " * 200_001, "the limit"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_is_no_usable_model_says_why(content, message, cli, monkeypatch):
+    monkeypatch.setattr(model_file, "MOST_BYTES", 200_000)
+    Path("model.json").write_bytes(content)
+    assert message in cli("evaluate", "model.json", "--data", "any.csv", status=2).err
+
+
+def test_a_model_file_works_alone_and_after_an_editor_adds_a_byte_order_mark(
+    saved_run, tmp_path, xy
+):
+    alone = Path(shutil.copy(saved_run.path / "model.json", tmp_path))
+    alone.write_text(alone.read_text(), encoding="utf-8-sig", newline="\r\n")
+    X, _ = xy()
+    np.testing.assert_array_equal(
+        evoroc.load(alone).scores(X), evoroc.load(saved_run.path).scores(X)
+    )
