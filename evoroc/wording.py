@@ -1,6 +1,28 @@
-"""Users' values, rows and counts, as messages show them."""
+"""Options, and users' values, rows and counts, as messages show them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+on_command_line = ContextVar("on_command_line", default=False)
+_OTHERWISE_IN_PYTHON = {"label": "y", "out": "the path"}
+
+
+def option(name: str, value: object = None) -> str:
+    """As this user types it: `--base-rate 0.1` on the command line, `base_rate=0.1` in Python."""
+    if on_command_line.get():
+        return f"--{name.replace('_', '-')}" + ("" if value is None or value is True else f" {value}")
+    return _OTHERWISE_IN_PYTHON.get(name) or f"{name}={'' if value is None else repr(value)}"
+
+
+@contextmanager
+def spelling_flags(flags: bool = True) -> Iterator[None]:
+    """Meanwhile, messages name options as the command line does."""
+    earlier = on_command_line.set(flags)
+    try:
+        yield
+    finally:
+        on_command_line.reset(earlier)
 
 
 def quoted(text: str) -> str:

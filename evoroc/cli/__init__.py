@@ -11,6 +11,7 @@ import typer
 from evoroc import __version__
 from evoroc.cli import applying, training
 from evoroc.errors import InputError
+from evoroc.wording import spelling_flags
 
 app = typer.Typer(
     add_completion=False,
@@ -54,7 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Dask logs a traceback for a lost scheduler, which gets a plain error of its own.
     logging.getLogger("distributed.client").disabled = True
     try:
-        app(arguments, prog_name="evoroc", obj=arguments)
+        with spelling_flags():
+            app(arguments, prog_name="evoroc", obj=arguments)
     except InputError as error:
         from evoroc.report.terminal import say
 

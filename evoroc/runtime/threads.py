@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -30,7 +31,8 @@ def on_threads(
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from pool.map(task, items)
+        context = copy_context()  # so that messages name options as the caller's do
+        yield from pool.map(lambda item: context.copy().run(task, item), items)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
