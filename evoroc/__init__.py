@@ -4,19 +4,22 @@ Only the names in `__all__` are public. They load on first use, which keeps star
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
+
+from evoroc.moved import OldNames
 
 if TYPE_CHECKING:
     from evoroc.errors import InputError, InputWarning
     from evoroc.estimator import EvoROCClassifier
     from evoroc.fitness.gap import Fitness
-    from evoroc.genetic.search import evolve
     from evoroc.model.fitted import load
     from evoroc.plots import plot_lift, plot_roc, plot_score_line, plot_trajectory
     from evoroc.point import operating_point
     from evoroc.run import fit
     from evoroc.scorers import scorer
     from evoroc.target import Target
+    from evoroc.toolkit import evolve
 
 __all__ = [
     "EvoROCClassifier",
@@ -40,7 +43,7 @@ _MODULES = {
     "errors": ("InputError", "InputWarning"),
     "estimator": ("EvoROCClassifier",),
     "fitness.gap": ("Fitness",),
-    "genetic.search": ("evolve",),
+    "toolkit": ("evolve",),
     "model.fitted": ("load",),
     "plots": ("plot_lift", "plot_roc", "plot_score_line", "plot_trajectory"),
     "point": ("operating_point",),
@@ -48,6 +51,7 @@ _MODULES = {
     "scorers": ("scorer",),
     "target": ("Target",),
 }
+sys.meta_path.append(OldNames())
 
 
 def __getattr__(name: str) -> Any:

@@ -8,10 +8,9 @@ import numpy as np
 from evoroc.errors import InputError, InputWarning, import_extra
 from evoroc.model.fitted import Model
 from evoroc.search.trial import Oversight
-from evoroc.settings import Settings, options_from
+from evoroc.settings import Roles, Settings
 from evoroc.tables.arrays import checked_outcomes
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
 from evoroc.target import Target
 from evoroc.training.pipeline import train
 
@@ -61,7 +60,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.threads = threads
 
     def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
-        settings = options_from(Settings, self.get_params(deep=False))
+        settings = Settings.of(self.get_params(deep=False))
         X = self._checked(X, reset=True)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")

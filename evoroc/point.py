@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from evoroc.options import share
 from evoroc.roc.curve import Curve, OperatingPoint
+from evoroc.roc.sample import Sample
 from evoroc.tables.arrays import checked_numbers, checked_outcomes
-from evoroc.target import Target, checked_share, checked_target
+from evoroc.target import Target, checked_target
 
 
 def operating_point(
@@ -15,11 +17,11 @@ def operating_point(
     With `confidence`, the threshold keeps the target's CR (else its CA or contact share) on new
     rows of the same population with that confidence, if no training step saw these rows.
     """
-    curve, target = checked_curve(scores, y), checked_target(target)
-    confidence = None if confidence is None else checked_share("confidence", confidence)
-    return curve.point(target, curve.choose_threshold(target, confidence))
+    curve, kind = checked_curve(scores, y), checked_target(target).kind
+    confidence = None if confidence is None else share("confidence", confidence)
+    return kind.point(curve, kind.threshold(curve, confidence))
 
 
 def checked_curve(scores: Any, y: Any) -> Curve:
     scores = checked_numbers("scores", scores, dimensions=1)
-    return Curve.of(scores, checked_outcomes(y, len(scores)))
+    return Curve.of(scores, Sample(checked_outcomes(y, len(scores))))

@@ -2,21 +2,26 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
+from dataclasses import fields
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
 from evoroc.errors import InputWarning
+from evoroc.evidence.structure import Summary
 from evoroc.evidence.summary import Findings
 from evoroc.model.fitted import Model, load
 from evoroc.output.run_folder import write_run
 from evoroc.search.trial import Oversight
-from evoroc.settings import Settings, options_from
+from evoroc.settings import Roles, Settings
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
-from evoroc.target import Target
 from evoroc.training.pipeline import train
 from evoroc.training.resuming import resumed
+
+_DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
+_DEFAULTS |= {"target": None, "start": None, "callback": None}
+del _DEFAULTS["label"]  # y holds the outcomes
 
 
 class Run:
@@ -24,7 +29,7 @@ class Run:
 
     def __init__(self, findings: Findings, recipe: str) -> None:
         self.model = Model(findings.stored)
-        self.summary: dict[str, Any] = findings.summary
+        self.summary: Summary = findings.summary
         self.history: list[dict[str, Any]] = findings.history
         self._findings, self._recipe = findings, recipe
 
@@ -36,51 +41,7 @@ class Run:
         return f"<evoroc run for {self.model.target}: {self.summary['verdict']}>"
 
 
-def fit(
-    X: Any,
-    y: Any,
-    *,
-    target: Target | None = None,
-    positive: Any = None,
-    method: str = Settings.method,
-    model: str = Settings.model,
-    refine: bool = Settings.refine,
-    fitness: str | Callable[..., Any] = Settings.fitness,
-    evaluations: int | None = None,
-    guard: bool = Settings.guard,
-    holdout: float = Settings.holdout,
-    confidence: float | None = None,
-    seed: int = Settings.seed,
-    threads: int | None = None,
-    toolbox: Any = None,
-    callback: Callable[[dict[str, Any]], Any] | None = None,
-    id: str | None = None,
-    drop: Sequence[str] = (),
-    categorical: Sequence[str] = (),
-    decimal: str | None = None,
-    dates: str | None = None,
-    time: str | None = None,
-    ordered: bool = Settings.ordered,
-    group: str | None = None,
-    base_rate: float | None = None,
-    start: str | os.PathLike[str] | Run | None = None,
-    init: str | Sequence[str] = Settings.init,
-    population: int = Settings.population,
-    bias: float = Settings.bias,
-    batch: int = Settings.batch,
-    restarts: int = Settings.restarts,
-    rounds: int = Settings.rounds,
-    kappa_e: float = Settings.kappa_e,
-    kappa_d: float = Settings.kappa_d,
-    beta: float = Settings.beta,
-    mu: float = Settings.mu,
-    nu: float = Settings.nu,
-    value: float | None = None,
-    save_rate: float | None = None,
-    contact_cost: float | None = None,
-    time_limit: float | None = None,
-    scheduler: str | None = None,
-) -> Run:
+def fit(X: Any, y: Any, **options: Any) -> Run:
     """Train for `target` (by default CA 50% and CR 90%), and set the threshold on a holdout.
 
     X is an array, or a pandas or Polars frame; y has two values. Each keyword is the flag of
@@ -88,26 +49,34 @@ def fit(
     (matrix, y, target) that returns a function of W; `toolbox` overrides DEAP's `select`, `mate`
     or `mutate`; and `callback` gets each history record, and returns true to stop.
     """
-    options = dict(locals())
-    settings, roles = options_from(Settings, options), options_from(Roles, options)
-    saved = (
-        None if start is None else (start.model if isinstance(start, Run) else load(start))._stored
-    )
-    settings, roles = resumed(saved, settings, roles, target_given=target is not None)
+    if unknown := sorted(options.keys() - _DEFAULTS.keys()):
+        raise TypeError(f"fit() got an unexpected keyword argument {unknown[0]!r}")
+    given = {name: value for name, value in options.items() if value is not None}
+    saved = None
+    if (start := given.get("start")) is not None:
+        saved = (start.model if isinstance(start, Run) else load(start))._stored
+    settings, roles = resumed(saved, given)
     examples = frame_examples(X, y, roles, saved.schema if saved else None)
-    findings = train(examples, settings, Oversight(callback), saved)
+    findings = train(examples, settings, Oversight(given.get("callback")), saved)
     for message in findings.summary["warnings"]:
         warnings.warn(message, InputWarning, stacklevel=2)
-    return Run(findings, _recipe(options))
+    return Run(findings, _recipe(given))
 
 
-def _recipe(options: dict[str, Any]) -> str:
+# So that help() and editors show each keyword, though it is declared only in its group.
+fit.__signature__ = Signature(  # type: ignore[attr-defined]
+    [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in ("X", "y")]
+    + [Parameter(name, Parameter.KEYWORD_ONLY, default=d) for name, d in _DEFAULTS.items()],
+    return_annotation=Run,
+)
+
+
+def _recipe(given: Mapping[str, Any]) -> str:
     """The call that repeats this fit."""
     arguments = ["X", "y"]
-    for name, default in (fit.__kwdefaults__ or {}).items():
-        value = options[name]
-        if callable(value) or isinstance(value, Run) or (name == "toolbox" and value is not None):
+    for name, value in given.items():
+        if callable(value) or isinstance(value, Run) or name == "toolbox":
             arguments.append(f"{name}=your_{name}")
-        elif repr(value) != repr(default):
+        else:
             arguments.append(f"{name}={'evoroc.' * (name == 'target')}{value!r}")
     return f"evoroc.fit({', '.join(arguments)})"

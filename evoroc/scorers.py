@@ -26,7 +26,7 @@ class _Scorer:
         positive = checked_outcomes(y, len(scores), self.positive)
         # scikit-learn's scores speak of the second class, whichever that is.
         sign = 1 if np.ravel(y)[positive][0] == classes[1] else -1
-        return float(np.nanmean(checked_curve(sign * scores, positive).rates(self.target)))
+        return float(np.nanmean(self.target.kind.rates(checked_curve(sign * scores, positive))))
 
 
 def scorer(target: Target | None = None, *, positive: Any = None) -> _Scorer:

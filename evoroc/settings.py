@@ -1,13 +1,14 @@
-"""What a fit is asked to do, with every default."""
+"""What a command is asked to do, in small groups, with every default."""
 
-import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 from evoroc.errors import InputError
-from evoroc.target import DEFAULT_TARGET, Target, checked_share, checked_target
+from evoroc.options import Declaration, Options, choice, count, declare, number, share, switch
+from evoroc.target import DEFAULT_TARGET, Target, checked_target
+from evoroc.wording import option
 
 EVALUATIONS = 5000
 # With no budget named, the GA stops once this many children in a row have improved neither
@@ -18,120 +19,164 @@ COMPARE_FOLDS = 10
 CERTIFY_CONFIDENCE = 0.95
 FITNESS_KINDS = ("balanced", "count")
 SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
-
-Options = TypeVar("Options")
-
-
-def options_from(kind: type[Options], given: Mapping[str, Any], **others: Any) -> Options:
-    """A dataclass of options, from the flags or keywords that bear its fields' names."""
-    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return kind(**{name: given[name] for name in names if given.get(name) is not None} | others)
+DECIMAL_MARKS = ("point", "comma")
+DATE_ORDERS = ("dmy", "mdy")
 
 
-def checked_choice(name: str, value: Any, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return value
+def _names(_: str, names: Any) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
-def checked_count(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
+def _either(choices: tuple[str, str]) -> Callable[[str, Any], str]:
+    def check(name: str, value: Any) -> str:
+        if value not in choices:
+            raise InputError(f"{name} takes {' or '.join(choices)}, not {value!r}.")
+        return str(value)
+
+    return check
 
 
-def checked_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
-    if isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most:
-        return float(value)
-    limits = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-    raise InputError(f"{name} must be a number {limits}, not {value!r}.")
+def _fitness(name: str, value: Any) -> Any:
+    return value if callable(value) else choice(FITNESS_KINDS)(name, value)
+
+
+def _seeds(name: str, value: Any) -> str:
+    names = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    for seed in () if names == "random" else names.split(","):
+        choice(SEEDS)(f"{name} is 'random' alone, or a list in which each", seed.strip())
+    return names
+
+
+@dataclass(frozen=True)
+class Source(Options):
+    """A table's file. Whatever is None is found from the file itself."""
+
+    path: Path = declare()
+    encoding: str | None = declare(None, "The file's encoding, if it is guessed wrong.", "NAME")
+    sheet: str | None = declare(None, "The sheet of an Excel file.", "NAME")
+    skip_bad_rows: bool = declare(False, "Skip rows of the wrong length.")
+    separator: str | None = declare(None, "The separator, if it is guessed wrong.", "CHAR|tab")
+
+
+@dataclass(frozen=True)
+class Roles(Options):
+    """What columns are for. Names match regardless of case and stray spaces."""
+
+    label: str | None = declare(None, "The outcome's column.", "COL")
+    positive: Any = declare(None, "The label value to catch.", "VALUE")
+    id: str | None = declare(None, "The column that names each row.", "COL")
+    drop: tuple[str, ...] = declare((), "Leave this column out. Repeatable.", "COL", _names)
+    categorical: tuple[str, ...] = declare(
+        (), "These numbers are codes. Repeatable.", "COL", _names
+    )
+    time: str | None = declare(None, "Hold out the latest rows by this column.", "COL")
+    group: str | None = declare(None, "Rows that share this column belong together.", "COL")
+    decimal: str | None = declare(
+        None, "Settles numbers such as 1,234.", "point|comma", _either(DECIMAL_MARKS)
+    )
+    dates: str | None = declare(
+        None, "Settles dates such as 05/06/2024.", "dmy|mdy", _either(DATE_ORDERS)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """docs/command-line.md describes each field under the flag of the same name."""
+class Training(Options):
+    """What is trained, and how."""
 
-    target: Target = DEFAULT_TARGET
-    method: str = "ga"
-    model: str = "linear"
-    refine: bool = False
-    guard: bool = True
-    seed: int = 0
+    target: Target = declare(DEFAULT_TARGET, check=lambda _, target: checked_target(target))
+    method: str = declare("ga", "ga, logistic, std, emphasis, deemphasis or constrained.", "NAME")
+    model: str = declare("linear", "linear, additive or blend.", "NAME")
+    refine: bool = declare(False, "Then climb the smooth fitness.", None, switch)
+    guard: bool = declare(True, "Keep only what holds on inner folds.", None, switch)
+    seed: int = declare(0, "The same seed gives the same result.", "N", count(0))
 
-    holdout: float = 0.2
-    ordered: bool = False
-    confidence: float | None = None
-    base_rate: float | None = None
 
-    fitness: str | Callable[..., Any] = FITNESS_KINDS[0]
-    init: str = ",".join(SEEDS)
-    evaluations: int | None = None
-    population: int = 64
-    bias: float = 1.7
-    batch: int = 32
-    restarts: int = 1
-    toolbox: Any = None
+@dataclass(frozen=True, kw_only=True)
+class Proof(Options):
+    """The rows that show what a model delivers, and how sure that must be."""
 
-    rounds: int = 100
-    kappa_e: float = 1.3
-    kappa_d: float = 0.75
-    beta: float = 10.0
-    mu: float = 1.0
-    nu: float = 1.0
+    holdout: float = declare(0.2, "Rows kept out of training.", "SHARE", number(0, 0.95))
+    ordered: bool = declare(False, "Hold out the file's last rows.", None, switch)
+    confidence: float | None = declare(None, "Guarantee the threshold's rate.", "SHARE", share)
+    base_rate: float | None = declare(
+        None, "The true share of positives, if negatives were sampled down.", "SHARE", share
+    )
 
-    value: float | None = None
-    save_rate: float | None = None
-    contact_cost: float | None = None
 
-    threads: int | None = None
-    time_limit: float | None = None
-    scheduler: str | None = None
+@dataclass(frozen=True, kw_only=True)
+class Genetic(Options):
+    """The genetic algorithm."""
 
-    def __post_init__(self) -> None:
-        # Values are stored as plain Python numbers, so that NumPy's can be written as JSON.
-        def check(name: str, checked: Callable[..., Any], *limits: Any) -> None:
-            value = getattr(self, name)
-            if value is not None or getattr(Settings, name) is not None:
-                object.__setattr__(self, name, checked(name, value, *limits))
-
-        object.__setattr__(self, "target", checked_target(self.target))
-        for name in ("refine", "guard", "ordered"):
-            check(name, lambda _, value: bool(value))
-        for name in ("evaluations", "batch", "restarts", "rounds", "threads"):
-            check(name, checked_count, 1)
-        check("seed", checked_count, 0)
-        check("population", checked_count, 2)
-        check("holdout", checked_number, 0, 0.95)
-        check("confidence", checked_share)
-        check("base_rate", checked_share)
-        check("bias", checked_number, 1, 2)
-        check("kappa_e", checked_number, 1, 100)
-        check("kappa_d", checked_number, 0.01, 1)
-        check("beta", checked_number, 0.01, 1e4)
-        check("mu", checked_number, 0.001, 1e4)
-        check("nu", checked_number, -1e4, 1e4)
-        check("time_limit", checked_number, 0.001)
-        check("value", checked_number, 0)
-        check("save_rate", checked_number, 0, 1)
-        check("contact_cost", checked_number, 0)
-        if 0 < [self.value, self.save_rate, self.contact_cost].count(None) < 3:
-            raise InputError("To count money, give all of --value, --save-rate and --contact-cost.")
-        if self.holdout == 0 and self.value is not None:
-            raise InputError("Money is counted on held-out rows. Leave out --holdout 0.")
-        if not callable(self.fitness):
-            check("fitness", checked_choice, FITNESS_KINDS)
-        if isinstance(self.init, list | tuple):
-            check("init", lambda _, names: ",".join(map(str, names)))
-        if self.init != "random":
-            for name in self.seeds:
-                checked_choice("init is 'random' alone, or a list in which each", name, SEEDS)
-        if self.restarts > 1 and self.method != "ga":
-            raise InputError(f"restarts are for the GA: {self.method} ends the same every time.")
+    fitness: str | Callable[..., Any] = declare(
+        FITNESS_KINDS[0], "balanced, or the paper's count.", "KIND", _fitness
+    )
+    init: str = declare(",".join(SEEDS), "The GA's seeds, with commas, or random.", "SEEDS", _seeds)
+    evaluations: int | None = declare(
+        None, f"The GA's budget. Default: {EVALUATIONS}, or until progress ends.", "N", count(1)
+    )
+    population: int = declare(64, "The GA's population.", "N", count(2))
+    bias: float = declare(1.7, "Selection bias, from 1 to 2.", "X", number(1, 2))
+    batch: int = declare(32, "Children bred at a time.", "N", count(1))
+    restarts: int = declare(1, "Independent searches.", "N", count(1))
+    toolbox: Any = declare(None, recorded=False)
 
     @property
     def seeds(self) -> tuple[str, ...]:
         """The names in `init`."""
-        return tuple(dict.fromkeys(name.strip() for name in str(self.init).split(",")))
+        return tuple(dict.fromkeys(name.strip() for name in self.init.split(",")))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gradient(Options):
+    """The paper's gradient methods."""
+
+    rounds: int = declare(100, "Rounds of emphasis, deemphasis or constrained.", "N", count(1))
+    kappa_e: float = declare(1.3, "Emphasis's factor.", "X", number(1, 100))
+    kappa_d: float = declare(0.75, "Deemphasis's factor.", "X", number(0.01, 1))
+    beta: float = declare(10.0, "Constrained: the smooth step's slope.", "X", number(0.01, 1e4))
+    mu: float = declare(1.0, "Constrained: the penalty.", "X", number(0.001, 1e4))
+    nu: float = declare(1.0, "Constrained: the first multiplier.", "X", number(-1e4, 1e4))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prices(Options):
+    """What a campaign earns and costs."""
+
+    value: float | None = declare(None, "What a saved customer is worth.", "MONEY", number(0))
+    save_rate: float | None = declare(
+        None, "Contacted positives who are saved.", "SHARE", number(0, 1)
+    )
+    contact_cost: float | None = declare(None, "What one contact costs.", "MONEY", number(0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources(Options):
+    """Where the work runs, and for how long."""
+
+    threads: int | None = declare(
+        None, "Default: the cores that this process may use.", "N", count(1), recorded=False
+    )
+    time_limit: float | None = declare(None, "End the search in time.", "SECONDS", number(0.001))
+    scheduler: str | None = declare(None, "Run on this Dask cluster.", "ADDRESS", recorded=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Resources, Prices, Gradient, Genetic, Proof, Training):
+    """All groups that a fit takes, and the rules between them."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < [self.value, self.save_rate, self.contact_cost].count(None) < 3:
+            prices = f"{option('value')}, {option('save_rate')} and {option('contact_cost')}"
+            raise InputError(f"To count money, give all of {prices}.")
+        if self.holdout == 0 and self.value is not None:
+            raise InputError(
+                f"Money is counted on held-out rows. Leave out {option('holdout', 0)}."
+            )
+        if self.restarts > 1 and self.method != "ga":
+            raise InputError(
+                f"{option('restarts')} is for the GA: {self.method} ends the same every time."
+            )
 
     @property
     def guarded(self) -> bool:
@@ -139,9 +184,8 @@ class Settings:
 
     def recorded(self) -> dict[str, Any]:
         """The settings that shape the model, as JSON values."""
-        unrecorded = ("threads", "scheduler", "toolbox")
-        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in unrecorded}
-        return values | {
+        names = (own.name for own in fields(self) if own.metadata[Declaration].recorded)
+        return {name: getattr(self, name) for name in names} | {
             "target": vars(self.target).copy(),
             "fitness": self.fitness if isinstance(self.fitness, str) else "custom",
         }

@@ -1,99 +1,86 @@
 """The point of the ROC curve that is asked for."""
 
-import math
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import lru_cache
-from numbers import Real
+from functools import partial
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from evoroc.errors import InputError
+from evoroc.options import Options, declare, share
+from evoroc.wording import option, percent
 
+if TYPE_CHECKING:
+    from evoroc.targets.kind import TargetKind
 
-@lru_cache(maxsize=64)
-def _ceiling(share: float, rows: int) -> int:
-    """Of share * rows, from the decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0."""
-    return math.ceil(Fraction(str(share)) * rows)
-
-
-def checked_share(name: str, value: object, *, allow_one: bool = False) -> float:
-    """`value` as a float in (0, 1), or in (0, 1] with `allow_one`."""
-    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
-        # Through its text, so that a float32 0.9 stays nine tenths.
-        share = float(Fraction(str(value)))
-        if 0 < share < 1 or (allow_one and share == 1):
-            return share
-    top = "at most 1" if allow_one else "below 1"
-    raise InputError(f"{name} must be above 0 and {top} (0.9 means 90%), not {value!r}.")
-
-
-def percent(share: float) -> str:
-    """A typed share as text, with no digit lost: 0.999 is '99.9%'."""
-    return f"{share * 100:.10g}%"
+# Each kind, by the fields that it takes. By name, so that --help loads no NumPy.
+KINDS: dict[tuple[str, ...], str] = {
+    ("ca", "cr"): "evoroc.targets.both:BothRates",
+    ("ca",): "evoroc.targets.acceptance:Acceptance",
+    ("cr",): "evoroc.targets.rejection:Rejection",
+    ("contact",): "evoroc.targets.contact:Contact",
+}
+_rate = partial(share, allow_one=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Target:
+class Target(Options):
     """Both rates, one of them, or a contact share.
 
     `ca` (correct acceptance, TPR) is the share of positives to flag, `cr` (correct rejection,
     TNR) the share of negatives to leave alone, and `contact` the share of all rows to flag.
     """
 
-    ca: float | None = None
-    cr: float | None = None
-    contact: float | None = None
+    ca: float | None = declare(
+        None, "Positives to catch. Default: 50%.", "SHARE", _rate, alias="tpr"
+    )
+    cr: float | None = declare(
+        None, "Negatives to leave alone. Default: 90%.", "SHARE", _rate, alias="tnr"
+    )
+    contact: float | None = declare(
+        None, "Rows that may be flagged, instead of the two rates.", "SHARE", share
+    )
 
     def __post_init__(self) -> None:
-        if (self.contact is None) == (self.ca is None and self.cr is None):
-            raise InputError("A target is ca, cr or both, or else contact alone.")
-        for name in ("ca", "cr", "contact"):
-            if (value := getattr(self, name)) is not None:
-                share = checked_share(name, value, allow_one=name != "contact")
-                object.__setattr__(self, name, share)
+        if tuple(self._rates) not in KINDS:
+            ca, cr, contact = map(option, ("ca", "cr", "contact"))
+            raise InputError(f"A target is {ca}, {cr} or both, or else {contact} alone.")
+        super().__post_init__()
+
+    @property
+    def _rates(self) -> dict[str, float]:
+        return {name: rate for name, rate in vars(self).items() if rate is not None}
+
+    @property
+    def kind(self) -> "TargetKind":
+        """All that this target means: its thresholds, rates, guarantee and wording."""
+        return resolve_name(KINDS[tuple(self._rates)])(**self._rates)
 
     @property
     def two_sided(self) -> bool:
-        return self.ca is not None and self.cr is not None
+        return len(self.measures) == 2
 
     @property
     def held(self) -> tuple[str, float]:
         """The rate that the threshold holds ('cr', 'ca' or 'flagged'), and its value."""
-        if self.contact is not None:
-            return "flagged", self.contact
-        if self.cr is not None:
-            return "cr", self.cr
-        assert self.ca is not None
-        return "ca", self.ca
+        return next(iter(self.kind.promises.items()))
 
     @property
     def measures(self) -> tuple[str, ...]:
         """The rates that training raises. For a contact share, `ca_at_cr` is CA at that share."""
-        if self.two_sided:
-            return ("ca_at_cr", "cr_at_ca")
-        return ("ca_at_cr",) if self.ca is None else ("cr_at_ca",)
+        return self.kind.measures
 
     def measure_name(self, measure: str) -> str:
-        if measure == "cr_at_ca":
-            return f"CR at CA {percent(self.ca or 0)}"
-        if self.contact is not None:
-            return f"CA in top {percent(self.contact)}"
-        return f"CA at CR {percent(self.cr or 0)}"
+        return self.kind.measure_name(measure)
 
     def positives_needed(self, positives: int) -> int:
-        """k = ceil(ca * P), or 0 where the target has no CA."""
-        return 0 if self.ca is None else _ceiling(self.ca, positives)
+        return self.kind.positives_needed(positives)
 
     def flags_allowed(self, positives: int, negatives: int) -> int:
-        """m = floor((1 - cr) * N) negatives, or floor(contact * (P + N)) rows, or else 0."""
-        if self.contact is not None:
-            return -_ceiling(-self.contact, positives + negatives)
-        return 0 if self.cr is None else negatives - _ceiling(self.cr, negatives)
+        return self.kind.flags_allowed(positives, negatives)
 
     def __str__(self) -> str:
-        if self.contact is not None:
-            return f"contact {percent(self.contact)}"
-        rates = (("CA", self.ca), ("CR", self.cr))
-        return " and ".join(f"{name} {percent(rate)}" for name, rate in rates if rate is not None)
+        names = {"ca": "CA", "cr": "CR"}
+        return " and ".join(f"{names.get(n, n)} {percent(r)}" for n, r in self._rates.items())
 
 
 DEFAULT_TARGET = Target(ca=0.5, cr=0.9)

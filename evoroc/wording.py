@@ -11,7 +11,9 @@ _OTHERWISE_IN_PYTHON = {"label": "y", "out": "the path"}
 def option(name: str, value: object = None) -> str:
     """As this user types it: `--base-rate 0.1` on the command line, `base_rate=0.1` in Python."""
     if on_command_line.get():
-        return f"--{name.replace('_', '-')}" + ("" if value is None or value is True else f" {value}")
+        return f"--{name.replace('_', '-')}" + (
+            "" if value is None or value is True else f" {value}"
+        )
     return _OTHERWISE_IN_PYTHON.get(name) or f"{name}={'' if value is None else repr(value)}"
 
 
@@ -43,3 +45,8 @@ def counted(count: int, noun: str) -> str:
 def places(unit: str, numbers: Sequence[int], total: int | None = None) -> str:
     """Such as 'line 4', or 'rows 4, 9, 12'."""
     return f"{unit}{'' if len(numbers) == 1 else 's'} {listed(numbers, 12, total)}"
+
+
+def percent(share: float) -> str:
+    """A typed share as text, with no digit lost: 0.999 is '99.9%'."""
+    return f"{share * 100:.10g}%"

@@ -1,10 +1,13 @@
 import ast
 import inspect
 import os
+import re
 import subprocess
 import sys
 from dataclasses import fields
 from pathlib import Path
+
+import pytest
 
 import evoroc
 from evoroc.cli.training import evolve
@@ -12,9 +15,9 @@ from evoroc.settings import Settings
 
 PACKAGE = Path(evoroc.__file__).parent
 # Each name may import only itself and those before it.
-LAYERS = """errors wording target settings runtime roc tables point fitness genetic gradient bases
-search kinds model evidence training report output run plots scorers estimator cli __main__
-__init__"""
+LAYERS = """moved errors wording options runtime roc targets target settings tables point genetic
+fitness gradient bases search kinds model evidence training report output run toolkit plots scorers
+estimator cli __main__ __init__"""
 
 
 def python(code, **environment):
@@ -38,13 +41,27 @@ def command(*arguments):
     return f"from evoroc.cli import app; app({words}, standalone_mode=False, obj=[])"
 
 
+def imported_by(path):
+    """The places in the package that a module imports."""
+    nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+    modules = (node.module for node in nodes if isinstance(node, ast.ImportFrom))
+    return {module.split(".")[1] for module in modules if module.startswith("evoroc.")}
+
+
 def test_imports_go_one_way():
     order = LAYERS.split()
     for path in PACKAGE.rglob("*.py"):
         own = order.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("evoroc."):
-                assert order.index(node.module.split(".")[1]) <= own, (path, node.module)
+        assert imported_by(path) <= set(order[: own + 1]), path
+
+
+def test_the_genetic_algorithm_knows_nothing_of_classifiers():
+    for path in (PACKAGE / "genetic").rglob("*.py"):
+        assert imported_by(path) <= {"errors", "wording", "options", "runtime", "genetic"}, path
+
+
+def test_the_root_stays_small():
+    assert len(list(PACKAGE.glob("*.py"))) <= 15
 
 
 def test_help_loads_no_heavy_library():
@@ -76,10 +93,11 @@ import numba.core.caching, numpy as np
 numba.core.caching.CacheImpl._locator_classes = []  # as where no folder is writable
 import evoroc
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 rng, target = np.random.default_rng(0), evoroc.Target(ca=0.5, cr=0.9)
 X, y, W = rng.integers(-9, 9, (999, 7)), rng.random(999) < 0.3, rng.integers(-9, 9, (5, 7))
 rates = evoroc.Fitness(X, y, target).rates(W)
-print((rates == [Curve.of(X @ w, y).rates(target) for w in W]).all())
+print((rates == [target.kind.rates(Curve.of(X @ w, Sample(y))) for w in W]).all())
 """
     assert python(code, NUMBA_CPU_NAME="generic") == "True\n"
 
@@ -93,3 +111,18 @@ def test_every_setting_is_a_keyword_of_fit_and_a_flag_with_the_same_default():
     for setting in fields(Settings):
         if setting.name not in ("target", "toolbox"):
             assert keywords[setting.name].default == flags[setting.name].default == setting.default
+
+
+def test_a_message_names_an_option_as_its_user_types_it(cli, saved_run, xy):
+    err = cli("evolve", "--data", saved_run.data, "--base-rate", 2, status=2).err
+    assert "--base-rate must be" in err
+    with pytest.raises(evoroc.InputError, match=r"^base_rate= must be"):
+        evoroc.fit(*xy(), base_rate=2)
+
+
+def test_no_library_message_spells_a_flag_itself():
+    for path in set(PACKAGE.rglob("*.py")) - set((PACKAGE / "cli").rglob("*.py")):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+        assert not [text for text in texts if re.search(r"(?<![\w-])--[a-z]{2}", str(text))], path

@@ -8,6 +8,7 @@ from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import MISSING_KEY, Levels, Missing, Ramps, Single, Term
 from evoroc.errors import InputError
 from evoroc.tables.table import Categories, Table
+from evoroc.wording import option
 
 CLIPPED_SHARE = 0.01
 ROUNDING = 1e-12  # numbers that differ by less than this share of their size are equal
@@ -42,7 +43,7 @@ def refuse_too_wide(terms: Sequence[Term]) -> None:
     if (width := sum(term.width for term in terms)) > MOST_FEATURES:
         raise InputError(
             f"These columns make {width:,} features, and the limit is {MOST_FEATURES:,}. "
-            "Leave some out with --drop."
+            f"Leave some out with {option('drop')}."
         )
 
 

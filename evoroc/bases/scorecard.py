@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-import msgspec
 import numpy as np
 
+from evoroc.bases.basis import Basis, refuse_huge
 from evoroc.bases.terms import Term
 from evoroc.tables.table import Table
 
 
-class Scorecard(
-    msgspec.Struct, frozen=True, tag_field="basis", tag="scorecard", forbid_unknown_fields=True
-):
+class Scorecard(Basis, frozen=True, tag="scorecard"):
     """Column j of the matrix is (feature j - centres[j]) * scales[j]."""
 
     terms: tuple[Term, ...]
@@ -26,8 +24,12 @@ class Scorecard(
     def width(self) -> int:
         return len(self.centres)
 
-    def all_terms(self) -> tuple[Term, ...]:
-        return self.terms
+    def uses(self) -> list[tuple[str, bool]]:
+        return [use for term in self.terms for use in term.uses]
+
+    def check(self, weights: tuple[float, ...]) -> None:
+        Basis.check(self, weights)
+        refuse_huge(self.centres + self.scales)
 
     def features(self, table: Table) -> Iterator[np.ndarray]:
         raw = (feature for term in self.terms for feature in term.features(table))
@@ -40,14 +42,14 @@ class Scorecard(
     def scores(self, table: Table, weights: np.ndarray) -> np.ndarray:
         return weighted_sum(self.features(table), weights)
 
-    def points(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """Each column's part of the scores. A pair's goes half to each of its columns."""
-        points: dict[str, np.ndarray] = {}
+    def contributions(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """A pair's contribution goes half to each of its columns."""
+        parts: dict[str, np.ndarray] = {}
         owners = (term.columns for term in self.terms for _ in range(term.width))
         for feature, weight, columns in zip(self.features(table), weights, owners, strict=True):
             for column in columns:
-                points[column] = points.get(column, 0) + feature * (weight / len(columns))
-        return points
+                parts[column] = parts.get(column, 0) + feature * (weight / len(columns))
+        return parts
 
     def with_terms(self, other: "Scorecard") -> "Scorecard":
         return Scorecard(
@@ -64,8 +66,5 @@ def stacked(features: Iterable[np.ndarray], rows: int, width: int) -> np.ndarray
 
 
 def weighted_sum(features: Iterable[np.ndarray], weights: np.ndarray) -> np.ndarray:
-    """Feature by feature, not by BLAS, so that a row's score never depends on its place.
-
-    `weights` is (features,), or (features, models, 1) for a row of scores for each model.
-    """
+    """Feature by feature, not by BLAS, so that a row's score never depends on its place."""
     return np.asarray(sum(w * feature for feature, w in zip(features, weights, strict=True)))

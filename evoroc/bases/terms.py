@@ -17,6 +17,10 @@ class _Term(msgspec.Struct, frozen=True, tag_field="term", forbid_unknown_fields
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
 
+    @property
+    def uses(self) -> list[tuple[str, bool]]:
+        return [(self.column, isinstance(self, Levels))]
+
 
 class Ramps(_Term, frozen=True, tag="ramps"):
     """For each span, 0 below it, 1 above it, and a straight line between."""
@@ -93,6 +97,10 @@ class Pair(msgspec.Struct, frozen=True, tag_field="term", tag="pair", forbid_unk
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(factor.column for factor in self.factors)
+
+    @property
+    def uses(self) -> list[tuple[str, bool]]:
+        return [use for factor in self.factors for use in factor.uses]
 
     @property
     def width(self) -> int:

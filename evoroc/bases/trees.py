@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from evoroc.errors import import_extra
+from evoroc.wording import option
 
 MOST_TREES = 600
 PATIENCE = 30
@@ -56,9 +57,13 @@ class Forest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return tuple(map(np.array, msgspec.structs.astuple(self), kinds))
 
 
+def import_lightgbm() -> Any:
+    return import_extra("lightgbm", "blend", option("model", "blend"))
+
+
 def grow(inputs: np.ndarray, positive: np.ndarray, watched: np.ndarray, seed: int) -> Forest:
     """Find the number of trees by early stopping on the `watched` rows, then grow on all."""
-    lightgbm = import_extra("lightgbm", "blend", "--model blend")
+    lightgbm = import_lightgbm()
     options = GROWTH | {"seed": seed % 2**31}
     whole = lightgbm.Dataset(inputs, positive, params=options).construct()
     trial = lightgbm.train(

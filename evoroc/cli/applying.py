@@ -1,40 +1,32 @@
 """The commands that start from a saved run: score, evaluate, certify and plot."""
 
-import shlex
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evoroc.cli import flags as f
-from evoroc.cli.flags import flag, share_flag, source_from
+from evoroc.cli.flags import OUTCOMES, READING, Given, flag, flags_of, takes
 from evoroc.errors import InputError
 from evoroc.output.whole import check_folder, refuse_to_overwrite, whole_file
-from evoroc.settings import CERTIFY_CONFIDENCE, Settings, options_from
-from evoroc.tables.options import Roles, Source
+from evoroc.settings import CERTIFY_CONFIDENCE, Proof, Roles, Source
 
 if TYPE_CHECKING:
     from evoroc.model.fitted import Model
     from evoroc.tables.table import Examples
 
 
+@takes(*flags_of(Roles, "id"), *READING)
 def score(
+    given: Given,
     run: f.Run,
     data: f.Data,
     out: Annotated[Path, flag("The CSV file to write.", "FILE")],
     top: Annotated[str | None, flag("Only the best rows, with reasons.", "N|N%")] = None,
-    id: f.Id = None,
-    encoding: f.Encoding = None,
-    separator: f.Separator = None,
-    sheet: f.Sheet = None,
-    skip_bad_rows: f.SkipBadRows = False,
-    decimal: f.DecimalMark = None,
-    dates: f.Dates = None,
 ) -> None:
     """Score new rows, or write a call list."""
-    source = source_from(locals())
+    source, roles = Source.of(given | {"path": data}), Roles.of(given)
     from evoroc.model.fitted import load
     from evoroc.output.call_list import parse_top, score_file
     from evoroc.output.run_folder import files_of
@@ -43,7 +35,14 @@ def score(
 
     model = load(run)
     refuse_to_overwrite(out, [data, *files_of(run)])
-    read = partial(read_batches, source, model._stored.schema, id, decimal=decimal, dates=dates)
+    read = partial(
+        read_batches,
+        source,
+        model._stored.schema,
+        roles.id,
+        decimal=roles.decimal,
+        dates=roles.dates,
+    )
     scoring = score_file(model, read, out, None if top is None else parse_top(top))
     terminal.warn(scoring.warnings)
     listed = "them" if top is None else f"the best {scoring.listed:,} (ties in input order)"
@@ -55,30 +54,21 @@ def score(
     )
 
 
+@takes(*OUTCOMES, *READING)
 def evaluate(
+    given: Given,
     run: f.Run,
     data: f.Data,
     json: f.Json = False,
     labels: f.Labels = None,
-    label: f.Label = None,
-    positive: f.Positive = None,
-    id: f.Id = None,
-    group: f.Group = None,
-    base_rate: f.BaseRate = None,
-    encoding: f.Encoding = None,
-    separator: f.Separator = None,
-    sheet: f.Sheet = None,
-    skip_bad_rows: f.SkipBadRows = False,
-    decimal: f.DecimalMark = None,
-    dates: f.Dates = None,
 ) -> None:
     """Measure a run on labelled rows, at its stored threshold."""
-    model, examples = _model_and_examples(locals())
+    model, examples = _model_and_examples(run, data, labels, given)
     from evoroc.evidence import new_rows
     from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
 
-    block, warnings = new_rows.evaluate(model, examples, Settings(base_rate=base_rate).base_rate)
+    block, warnings = new_rows.evaluate(model, examples, Proof.of(given).base_rate)
     terminal.warn(warnings)
     if json:
         print(as_json(block))
@@ -86,29 +76,19 @@ def evaluate(
         terminal.show_evaluation(block, examples.source, model.target, model.threshold)
 
 
+@takes(*OUTCOMES, *READING)
 def certify(
-    context: typer.Context,
+    given: Given,
     run: f.Run,
     data: f.Data,
     out: Annotated[Path, flag("The new run folder.", "DIR")],
-    confidence: Annotated[float, share_flag("Of the guarantee.")] = CERTIFY_CONFIDENCE,
+    confidence: Annotated[float, flag("Of the guarantee.", "SHARE")] = CERTIFY_CONFIDENCE,
     force: f.Force = False,
     json: f.Json = False,
     labels: f.Labels = None,
-    label: f.Label = None,
-    positive: f.Positive = None,
-    id: f.Id = None,
-    group: f.Group = None,
-    base_rate: f.BaseRate = None,
-    encoding: f.Encoding = None,
-    separator: f.Separator = None,
-    sheet: f.Sheet = None,
-    skip_bad_rows: f.SkipBadRows = False,
-    decimal: f.DecimalMark = None,
-    dates: f.Dates = None,
 ) -> None:
     """Set a guaranteed threshold from newly labelled rows, without retraining."""
-    model, examples = _model_and_examples(locals())
+    model, examples = _model_and_examples(run, data, labels, given)
     from evoroc.evidence import new_rows
     from evoroc.model.file import FILE_NAME
     from evoroc.output.run_folder import as_json, history_path, read_history, write_run
@@ -117,8 +97,8 @@ def certify(
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
     history = read_history(run) if history_path(run).exists() else []
-    findings = new_rows.certify(model, examples, confidence, base_rate, history)
-    write_run(findings, shlex.join(["evoroc", *context.obj]), out, force=force)
+    findings = new_rows.certify(model, examples, confidence, Proof.of(given).base_rate, history)
+    write_run(findings, given.command, out, force=force)
     terminal.warn(findings.summary["warnings"])
     if json:
         print(as_json(findings.summary))
@@ -152,15 +132,15 @@ def plot(
     say([f"Wrote {out}."])
 
 
-def _model_and_examples(given: Mapping[str, Any]) -> tuple["Model", "Examples"]:
+def _model_and_examples(
+    run: Path, data: Path, labels: Path | None, given: Given
+) -> tuple["Model", "Examples"]:
     from evoroc.model.fitted import load
     from evoroc.report.terminal import say
     from evoroc.tables.examples import read_examples
 
-    model, source = load(given["run"]), source_from(given)
-    outcomes = given["labels"] and Source(given["labels"], skip_bad_rows=source.skip_bad_rows)
-    examples = read_examples(
-        source, options_from(Roles, given), model._stored.schema, labels=outcomes
-    )
+    model, source = load(run), Source.of(given | {"path": data})
+    outcomes = Source(labels, skip_bad_rows=source.skip_bad_rows) if labels else None
+    examples = read_examples(source, Roles.of(given), model._stored.schema, labels=outcomes)
     say(examples.notes, aside=True)
     return model, examples

@@ -1,15 +1,28 @@
-"""Flags that several commands share, and turning their values into settings."""
+"""Turning declared options into a command's flags."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Callable
+from dataclasses import Field, fields
 from decimal import Decimal, InvalidOperation
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from evoroc.settings import options_from
-from evoroc.tables.options import Source
+from evoroc.options import Declaration, Options
+from evoroc.settings import Proof, Roles, Source
 from evoroc.target import Target
+
+Command = Callable[..., None]
+
+_TYPES = {"N": int, "X": float, "MONEY": float, "SECONDS": float, "SHARE": float, None: bool}
+
+
+class Given(dict[str, Any]):
+    """The declared options that were typed, by name, and the whole `command` line."""
+
+    command: str
 
 
 def parse_share(text: str | float) -> float:
@@ -22,58 +35,61 @@ def parse_share(text: str | float) -> float:
 
 
 def flag(help: str, metavar: str | None = None, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar)
+    parser = parse_share if metavar == "SHARE" else None
+    return typer.Option(*names, help=help, metavar=metavar, parser=parser)
 
 
-def share_flag(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, metavar="SHARE", parser=parse_share)
+def flags_of(group: type[Options], *names: str) -> list[Parameter]:
+    """For the named options of a group, or for all that have a flag."""
+    flagged = {own.name: own for own in fields(group) if own.metadata[Declaration].help}
+    return [_parameter(flagged[name]) for name in names or flagged]
 
+
+def _parameter(own: Field[Any]) -> Parameter:
+    declared, name = own.metadata[Declaration], own.name.replace("_", "-")
+    names = [f"--{name}/--no-{name}" if own.default is True else f"--{name}"]
+    names += [f"--{declared.alias}"] if declared.alias else []
+    repeats = own.default == ()
+    kind = list[str] if repeats else _TYPES.get(declared.metavar, str)
+    annotation = Annotated[kind, flag(declared.help, declared.metavar, *names)]  # type: ignore[valid-type]
+    default = None if repeats else own.default
+    return Parameter(own.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def takes(*declared: Parameter) -> Callable[[Command], Command]:
+    """Give a command these flags besides its own. Its first argument gets those that were typed."""
+
+    def decorate(command: Command) -> Command:
+        def run(context: typer.Context, **flags: Any) -> None:
+            values = {parameter.name: flags.pop(parameter.name) for parameter in declared}
+            given = Given(
+                (name, value)
+                for name, value in values.items()
+                if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"
+            )
+            given.command = shlex.join(["evoroc", *context.obj])
+            if given.keys() & {own.name for own in fields(Target)}:
+                given["target"] = Target.of(given)
+            command(given, **flags)
+
+        _, *own = signature(command).parameters.values()
+        context = Parameter("context", Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
+        run.__signature__ = signature(command).replace(parameters=[context, *own, *declared])  # type: ignore[attr-defined]
+        run.__name__, run.__doc__, run.__annotations__ = command.__name__, command.__doc__, {}
+        return run
+
+    return decorate
+
+
+READING = [*flags_of(Source), *flags_of(Roles, "decimal", "dates")]
+OUTCOMES = [*flags_of(Roles, "label", "positive", "id", "group"), *flags_of(Proof, "base_rate")]
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]
 TrainingData = Annotated[
     Path | None, flag("CSV, TSV, gzip, Parquet or Excel. Default: synthetic set1.", "FILE")
 ]
 Data = Annotated[Path, flag("CSV, TSV, gzip, Parquet or Excel.", "FILE")]
-Label = Annotated[str | None, flag("The outcome's column.", "COL")]
 Labels = Annotated[Path | None, flag("Take the outcomes from this file, joined on the id.", "FILE")]
-Positive = Annotated[str | None, flag("The label value to catch.", "VALUE")]
-Id = Annotated[str | None, flag("The column that names each row.", "COL", "--id")]
-Drop = Annotated[list[str] | None, flag("Leave this column out. Repeatable.", "COL")]
-Categorical = Annotated[list[str] | None, flag("These numbers are codes. Repeatable.", "COL")]
-Group = Annotated[str | None, flag("Rows that share this column belong together.", "COL")]
-
-Encoding = Annotated[str | None, flag("The file's encoding, if it is guessed wrong.", "NAME")]
-Separator = Annotated[str | None, flag("The separator, if it is guessed wrong.", "CHAR|tab")]
-Sheet = Annotated[str | None, flag("The sheet of an Excel file.", "NAME")]
-SkipBadRows = Annotated[bool, flag("Skip rows of the wrong length.", None, "--skip-bad-rows")]
-DecimalMark = Annotated[str | None, flag("Settles numbers such as 1,234.", "point|comma")]
-Dates = Annotated[str | None, flag("Settles dates such as 05/06/2024.", "dmy|mdy")]
-
-Ca = Annotated[float | None, share_flag("Positives to catch. Default: 50%.", "--ca", "--tpr")]
-Cr = Annotated[float | None, share_flag("Negatives to leave alone. Default: 90%.", "--cr", "--tnr")]
-Contact = Annotated[float | None, share_flag("Rows that may be flagged, instead of the two rates.")]
-BaseRate = Annotated[
-    float | None, share_flag("The true share of positives, if negatives were sampled down.")
-]
-
-ModelName = Annotated[str, flag("linear, additive or blend.", "NAME")]
-Evaluations = Annotated[
-    int | None, flag("The GA's budget. Default: 5000, or until progress ends.", "N")
-]
-Rounds = Annotated[int, flag("Rounds of emphasis, deemphasis or constrained.", "N")]
-Seed = Annotated[int, flag("The same seed gives the same result.", "N")]
-Threads = Annotated[int | None, flag("Default: the cores that this process may use.", "N")]
-Scheduler = Annotated[str | None, flag("Run on this Dask cluster.", "ADDRESS")]
-
 OutFolder = Annotated[Path | None, flag("Default: a new folder under runs/.", "DIR")]
 Force = Annotated[bool, flag("Replace an earlier result in --out.", None, "--force")]
 Json = Annotated[bool, flag("Print only JSON on standard output.", None, "--json")]
-
-
-def source_from(flags: Mapping[str, Any]) -> Source:
-    return options_from(Source, flags, path=flags["data"])
-
-
-def target_from(flags: Mapping[str, Any]) -> Target | None:
-    rates = {name: flags[name] for name in ("ca", "cr", "contact") if flags[name] is not None}
-    return Target(**rates) if rates else None

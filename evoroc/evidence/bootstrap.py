@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
-from evoroc.target import Target
+from evoroc.targets.kind import TargetKind
 
 RESAMPLES = 500
 LEVEL = 0.95
@@ -24,23 +25,20 @@ class Delivery(NamedTuple):
     cr: np.ndarray
 
 
-def delivered(curve: Curve, cut: int, target: Target) -> tuple[float, ...]:
-    return (*curve.rates(target), curve.ca(cut), curve.cr(cut))
+def delivered(curve: Curve, cut: int, target: TargetKind) -> tuple[float, ...]:
+    return (*target.rates(curve), curve.ca(cut), curve.cr(cut))
 
 
 def resample(
     curves: Sequence[Curve],
     cuts: Sequence[int],
     scores: Sequence[np.ndarray],
-    positive: np.ndarray,
-    groups: np.ndarray | None,
-    target: Target,
+    sample: Sample,
+    target: TargetKind,
     threads: int,
 ) -> list[Delivery]:
     """For each model, its figures in each resample. A group is drawn whole."""
-    units = (
-        np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    )
+    positive, units = sample.positive, sample.units
     sizes, hits = np.bincount(units), np.bincount(units, positive)
     # Groups of both classes form a stratum of their own, so that no resample lacks a class.
     kinds = np.sign(hits) + (hits == sizes)

@@ -8,8 +8,8 @@ import numpy as np
 from evoroc.evidence.assessment import FEW_ROWS
 from evoroc.roc.curve import Curve
 from evoroc.tables.table import Categories, Examples, Table
-from evoroc.target import Target, percent
-from evoroc.wording import quoted
+from evoroc.target import Target
+from evoroc.wording import option, quoted
 
 LEAK_ROWS = 1000  # of each class
 LEAK_BINS = 16
@@ -37,7 +37,7 @@ def leaks(table: Table, positive: np.ndarray) -> Iterator[str]:
         if accuracy >= LEAK_ACCURACY:
             yield (
                 f"Column {quoted(column)} alone gives the label away (right {accuracy:.0%} of the "
-                "time). If it is only known after the outcome, leave it out with --drop."
+                f"time). If it is only known after the outcome, leave it out with {option('drop')}."
             )
 
 
@@ -69,7 +69,7 @@ def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterat
             "The future may differ again, so the intervals and any guarantee may not hold."
             if split_by_time
             else "If the rows are in time order, that drift voids the intervals and any "
-            "guarantee: hold out the latest with --ordered or --time."
+            f"guarantee: hold out the latest with {option('ordered')} or {option('time')}."
         )
         yield (
             f"The share of positives trends with {'row position' if times is None else 'time'}, "
@@ -78,7 +78,7 @@ def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterat
     if copies >= MANY_COPIES and examples.groups is None:
         yield (
             f"{copies:.0%} of the rows are copies of other rows. If they are the same customers, "
-            "that voids the intervals and any guarantee: remove them, or use --group."
+            f"that voids the intervals and any guarantee: remove them, or use {option('group')}."
         )
 
 
@@ -97,14 +97,9 @@ def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[
 
 def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) -> Iterator[str]:
     """A threshold that flags nobody, or that few rows decide. `rows` names them: 'held-out'."""
-    cut = curve.cut_at(threshold)
+    cut, aim = curve.cut_at(threshold), target.kind
     if cut == 0:
-        share = math.ceil(curve.shares(1) * 1e4) / 1e4
-        nearest = (
-            f"contact share that can be reached is {percent(share)}"
-            if target.contact is not None
-            else f"CR that flags anybody is {percent(math.floor(curve.cr(1) * 1e4) / 1e4)}"
-        )
+        nearest = aim.nearest_that_flags(curve)
         top = int(curve.caught[1] + curve.alarms[1])
         yield (
             f"Nobody is flagged: the {top:,} {rows} row(s) tied at the top score are already more "
@@ -113,8 +108,7 @@ def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) ->
         return
     deciders = {}
     if "ca_at_cr" in target.measures:
-        allowed = target.flags_allowed(curve.positives, curve.negatives)
-        deciders["negatives" if target.contact is None else "rows"] = allowed
+        deciders[aim.rivals] = aim.flags_allowed(curve.positives, curve.negatives)
     deciders["positives"] = target.positives_needed(curve.positives) or int(curve.caught[cut])
     for kind, count in deciders.items():
         if count < FEW_ROWS:

@@ -8,13 +8,16 @@ from msgspec.structs import replace
 
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
-from evoroc.evidence.assessment import Block, Scored
+from evoroc.evidence.assessment import Scored
+from evoroc.evidence.structure import Block
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
 from evoroc.model.fingerprint import row_hashes, share_of_copies
 from evoroc.model.fitted import Model
+from evoroc.roc.sample import Sample
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples
+from evoroc.wording import option
 
 SEEN_SHARE = 0.05  # beyond this, the rows are not fresh
 
@@ -25,9 +28,8 @@ def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
         warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
     block = rows.block_with_intervals("model", model.threshold)
-    return block | {
-        "verdict": verdict(block, model.target, certified=False, set_here=False)
-    }, warnings
+    block["verdict"] = verdict(block, model.target, certified=False, set_here=False)
+    return block, warnings
 
 
 def certify(
@@ -42,7 +44,7 @@ def certify(
     if (seen := evidence.rows.share_seen(hashes)) > SEEN_SHARE:
         raise InputError(
             f"{_overlap(examples, seen)}. A guarantee needs rows that training never saw: "
-            "give --data newly labelled rows only."
+            f"give {option('data')} newly labelled rows only."
         )
     settings = Settings(
         target=model.target,
@@ -54,7 +56,7 @@ def certify(
     rows, warnings = _scored(model, examples, base_rate)
     rows = dataclasses.replace(rows, confidence=settings.confidence)
     threshold = rows.threshold("model")
-    point = rows.curves["model"].point(model.target, threshold)
+    point = model.target.kind.point(rows.curves["model"], threshold)
     flagged = float(np.mean(rows.scores["model"] >= threshold))
     evidence = replace(evidence, confidence=confidence, ca=point.ca, cr=point.cr, flagged=flagged)
     stored = replace(model._stored, threshold=threshold, evidence=evidence)
@@ -71,10 +73,12 @@ def _scored(model: Model, examples: Examples, base_rate: float | None) -> tuple[
     warnings = [*examples.warnings, *watch.warnings()]
     if base_rate is None and (before := model._stored.evidence.base_rate):
         warnings.append(
-            f"Training had --base-rate {before}. Give it here too if the negatives of "
+            f"Training had {option('base_rate', before)}. Give it here too if the negatives of "
             f"{examples.source} were also sampled down."
         )
-    rows = Scored({"model": scores}, examples.positive, examples.groups, model.target, base_rate)
+    rows = Scored(
+        {"model": scores}, Sample(examples.positive, examples.groups, base_rate), model.target
+    )
     return rows, warnings
 
 

@@ -1,12 +1,9 @@
 """Whether the target will be met on new rows, and what to do about it."""
 
-import math
-from typing import Any
-
 from evoroc.errors import InputError
-from evoroc.evidence.assessment import Block
-from evoroc.roc.guarantee import certified_rank, upper_bound
+from evoroc.evidence.structure import Block, Summary
 from evoroc.target import Target
+from evoroc.wording import option
 
 
 def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) -> str:
@@ -16,10 +13,9 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     """
     if "intervals" not in block:
         return "unclear" if block["met"] else "missed"
-    intervals, (held, share) = block["intervals"], target.held
-    aims = {held: share} | ({"ca": target.ca} if target.two_sided else {})
+    intervals, held = block["intervals"], target.held[0]
     sure, hopeless = [], []
-    for rate, aim in aims.items():
+    for rate, aim in target.kind.promises.items():
         low, high = intervals[rate]
         if rate == held and certified:
             continue
@@ -30,21 +26,7 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     return "missed" if any(hopeless) else "met" if all(sure) else "unclear"
 
 
-def nearest_targets(
-    block: Block, target: Target, confidence: float | None
-) -> list[dict[str, float]]:
-    """Where both rates cannot be met on these rows: keep either, and ask less of the other."""
-    if target.ca is None or target.cr is None or block["met"]:
-        return []
-    cr, negatives = block["cr_at_ca"], block["rows"] - block["positives"]
-    if confidence:  # the CR that can be guaranteed there
-        cr = 1 - float(upper_bound(round((1 - cr) * negatives), negatives, 1 - confidence))
-    ca, cr = (math.floor(rate * 1000) / 1000 for rate in (block["ca"], cr))
-    easier = [{"ca": ca, "cr": target.cr}, {"ca": target.ca, "cr": cr}]
-    return [rates for rates in easier if all(rates.values()) and rates["cr"] <= target.cr]
-
-
-def advice(summary: dict[str, Any], target: Target) -> str:
+def advice(summary: Summary, target: Target) -> str:
     """One sentence that a manager could act on."""
     block = summary["holdout"]
     if block is None:
@@ -68,15 +50,16 @@ def advice(summary: dict[str, Any], target: Target) -> str:
         return f"Go ahead: {outcome}."
     if summary["verdict"] == "missed":
         return f"Agree a lower target or find better columns, since you can only {outcome}."
-    only_held_rate_in_doubt = not target.two_sided or low >= (target.ca or 0)
+    only_held_rate_in_doubt = target.held[0] == "ca" or low >= target.kind.promises.get("ca", 0)
     if summary["guarantee"] is None and only_held_rate_in_doubt and _can_certify(block, target):
-        return f"You can {outcome}; before promising {target}, run again with --confidence 0.95."
+        again = f"run again with {option('confidence', 0.95)}"
+        return f"You can {outcome}; before promising {target}, {again}."
     return f"You can {outcome}, but do not promise the target until more rows confirm it."
 
 
 def _can_certify(block: Block, target: Target) -> bool:
     try:
-        certified_rank(target, block["positives"], block["rows"] - block["positives"], 0.95)
+        target.kind.certified_rank(block["positives"], block["rows"] - block["positives"], 0.95)
     except InputError:
         return False
     return True

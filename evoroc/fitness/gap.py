@@ -9,7 +9,10 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.fitness.gap_kernel import GROUP, TILE, Question, count_gaps
-from evoroc.settings import FITNESS_KINDS, checked_choice
+from evoroc.fitness.screening import Screening
+from evoroc.genetic.population import Population
+from evoroc.options import choice
+from evoroc.settings import FITNESS_KINDS
 from evoroc.tables.arrays import checked_numbers, checked_outcomes
 from evoroc.target import Target, checked_target
 
@@ -35,7 +38,7 @@ class Fitness:
         self._target = checked_target(target)
         self._positives = int(positive.sum())
         self._negatives = len(positive) - self._positives
-        self._kind = checked_choice("kind", kind, FITNESS_KINDS)
+        self._kind = choice(FITNESS_KINDS)("kind", kind)
         self._question = self._ask(kind)
         order = np.argsort(~positive, kind="stable")
         self._tiles = _aligned((math.ceil(len(order) / TILE), matrix.shape[1], TILE))
@@ -51,6 +54,12 @@ class Fitness:
     def rates(self, W: Any) -> np.ndarray:
         """(candidates, 2): CA at CR (or at the contact share) and CR at CA; NaN if undefined."""
         return self._describe(W)[:, :2]
+
+    def __init_subclass__(cls) -> None:
+        cls._screening = None  # type: ignore[assignment]  # it may score in its own way
+
+    def _screening(self, population: Population, threads: int) -> Screening:
+        return Screening(self, population, threads)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_buffers": []}
@@ -75,7 +84,7 @@ class Fitness:
         )
 
     def _ask(self, kind: str) -> Question:
-        target, positives, negatives = self._target, self._positives, self._negatives
+        target, positives, negatives = self._target.kind, self._positives, self._negatives
         needed = target.positives_needed(positives)
         allowed = target.flags_allowed(positives, negatives)
         # Whole numbers over one divisor, so that equal gaps are equal floats.
@@ -87,7 +96,7 @@ class Fitness:
             rows=positives + negatives,
             needed=needed,
             allowed=allowed if per_catch else -1,
-            first_rival=positives if target.contact is None else 0,
+            first_rival=target.first_rival(positives),
             per_alarm=per_alarm,
             per_catch=per_catch,
             offset=per_catch * (needed or positives) - per_alarm * allowed,

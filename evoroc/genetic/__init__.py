@@ -1,1 +1,1 @@
-"""The genetic algorithm and its fitness. Matrices only."""
+"""The genetic algorithm: one loop, for any genome. It knows nothing of classifiers."""

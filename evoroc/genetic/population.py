@@ -2,26 +2,29 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from deap import base
 
 
-class Gap(base.Fitness):
+class Minimised(base.Fitness):
     """One objective, minimised. A subclass, since `deap.creator` makes global classes."""
 
     weights = (-1.0,)
 
 
 class Individual(np.ndarray):
-    """A weight vector with a DEAP `fitness`."""
+    """A genome with a DEAP `fitness`."""
 
-    fitness: Gap
+    fitness: Minimised
 
-    def __new__(cls, genes: Any, values: tuple[float, ...] = ()) -> "Individual":
-        individual = np.array(genes, dtype=np.float64).view(cls)
-        individual.fitness = Gap(values)
+    def __new__(
+        cls, genes: Any, values: tuple[float, ...] = (), dtype: Any = np.float64
+    ) -> "Individual":
+        individual = np.array(genes, dtype).view(cls)
+        individual.fitness = Minimised(values)
         return individual
 
     def __getitem__(self, key: Any) -> Any:
@@ -39,51 +42,52 @@ class Individual(np.ndarray):
     def __reduce_ex__(self, protocol: Any) -> Any:
         return Individual, self._parts()
 
-    def _parts(self) -> tuple[np.ndarray, tuple[float, ...]]:
-        return np.asarray(self), self.fitness.values if hasattr(self, "fitness") else ()
+    def _parts(self) -> tuple[np.ndarray, tuple[float, ...], np.dtype]:
+        values = self.fitness.values if hasattr(self, "fitness") else ()
+        return np.asarray(self), values, self.dtype
 
 
 class Population:
-    """At most `size` different genomes, best first.
+    """At most `size` different genomes, best first. Their bytes join into a matrix in one step."""
 
-    Each is kept as its bytes, which both tell copies apart and join into a matrix in one step.
-    """
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.gaps: list[float] = []
-        self.entry_limit = math.inf  # a child whose gap is above this cannot get in
+    def __init__(self, size: int, key: Callable[[np.ndarray], bytes] = np.ndarray.tobytes) -> None:
+        self.size, self._key = size, key
+        self.values: list[float] = []  # of the fitness
+        self.entry_limit = math.inf  # a child whose value is above this cannot get in
         self._ranked: list[bytes] = []
+        self._keys: list[bytes] = []
         self._present: set[bytes] = set()
 
     @property
     def genomes(self) -> np.ndarray:
         """Read-only, one a row."""
-        return np.frombuffer(b"".join(self._ranked)).reshape(len(self._ranked), -1)
+        return np.frombuffer(b"".join(self._ranked), self._dtype).reshape(len(self._ranked), -1)
 
     def individuals(self) -> list[Individual]:
-        return [Individual(g, (gap,)) for g, gap in zip(self.genomes, self.gaps, strict=True)]
+        members = zip(self.genomes, self.values, strict=True)
+        return [Individual(genes, (value,), genes.dtype) for genes, value in members]
 
-    def offer(self, children: np.ndarray, gaps: list[float]) -> int:
+    def offer(self, children: np.ndarray, values: list[float]) -> int:
         """Admit each child in turn by rank, pushing out the worst, and count those that got in.
 
         Copies and NaN are dropped. A child goes ahead of its equals, so that the population
         drifts across plateaus.
         """
-        entered = 0
-        for place, gap in enumerate(gaps):
-            if (
-                gap <= self.entry_limit
-                and (child := children[place].tobytes()) not in self._present
-            ):
-                rank = bisect_left(self.gaps, gap)
-                self._ranked.insert(rank, child)
-                self.gaps.insert(rank, gap)
-                self._present.add(child)
-                entered += 1
-                if len(self.gaps) > self.size:
-                    self._present.remove(self._ranked.pop())
-                    self.gaps.pop()
-                if len(self.gaps) == self.size:
-                    self.entry_limit = self.gaps[-1]
+        entered, self._dtype = 0, children.dtype
+        for place, value in enumerate(values):
+            if not value <= self.entry_limit:
+                continue
+            if (key := self._key(child := children[place])) in self._present:
+                continue
+            rank = bisect_left(self.values, value)
+            self._ranked.insert(rank, child.tobytes())
+            self._keys.insert(rank, key)
+            self.values.insert(rank, value)
+            self._present.add(key)
+            entered += 1
+            if len(self.values) > self.size:
+                self._present.remove(self._keys.pop())
+                del self._ranked[-1], self.values[-1]
+            if len(self.values) == self.size:
+                self.entry_limit = self.values[-1]
         return entered

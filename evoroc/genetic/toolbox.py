@@ -1,4 +1,4 @@
-"""The DEAP toolbox that a search breeds with: our operators, or the user's in their place."""
+"""The DEAP toolbox that a search breeds with: the genome's operators, or the user's."""
 
 import random
 import threading
@@ -10,20 +10,21 @@ import numpy as np
 from deap import base
 
 from evoroc.errors import InputError
-from evoroc.genetic.operators import GaussianMutation, blend, select_by_rank
+from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.population import Individual, Population
+from evoroc.genetic.selection import select_by_rank
 
 _global_random_lock = threading.RLock()
 
 
 def build_toolbox(
-    overrides: Any, bias: float, mutation: GaussianMutation, rng: np.random.Generator
+    genome: Genome, bias: float, rng: np.random.Generator, overrides: Any
 ) -> base.Toolbox:
     """`select`, `mate` and `mutate`, each for a whole batch."""
     toolbox = base.Toolbox()
     toolbox.register("select", select_by_rank, bias=bias, rng=rng)
-    toolbox.register("mate", blend, rng=rng)
-    toolbox.register("mutate", mutation)
+    toolbox.register("mate", genome.mate, rng=rng)
+    toolbox.register("mutate", genome.mutate, rng=rng)
     for name, operator in user_operators(overrides).items():
         toolbox.register(name, _FOR_A_BATCH[name], operator)
     return toolbox
@@ -49,17 +50,23 @@ def _select_pairs(select: Callable[..., Any], population: Population, pairs: int
 
 
 def _mate_pairs(mate: Callable[..., Any], mothers: np.ndarray, fathers: np.ndarray) -> Any:
-    pairs = zip(map(Individual, mothers), map(Individual, fathers), strict=True)
-    return np.stack([_genomes("mate", mate(*pair), 2, mothers[0]) for pair in pairs], axis=1)
+    pairs = zip(_individuals(mothers), _individuals(fathers), strict=True)
+    return np.array([_genomes("mate", mate(*pair), 2, mothers[0])[0] for pair in pairs])
 
 
 def _mutate_each(mutate: Callable[..., Any], children: np.ndarray) -> Any:
-    return np.stack([_genomes("mutate", mutate(Individual(c)), 1, c) for c in children], axis=1)
+    return np.array(
+        [_genomes("mutate", mutate(c), 1, children[0])[0] for c in _individuals(children)]
+    )
+
+
+def _individuals(genomes: np.ndarray) -> list[Individual]:
+    return [Individual(genes, (), genomes.dtype) for genes in genomes]
 
 
 def _genomes(name: str, returned: Any, count: int, like: np.ndarray) -> np.ndarray:
     try:
-        return np.array(list(returned)[:count], dtype=np.float64).reshape(count, len(like))
+        return np.array(list(returned)[:count], like.dtype).reshape(count, len(like))
     except (TypeError, ValueError):
         raise InputError(
             f"toolbox.{name} must return a tuple or list of {count} individual(s) with "

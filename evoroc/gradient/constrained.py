@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.optimize import brentq
@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from evoroc.gradient.descent import Loss, Rows, minimise, whiten
 from evoroc.gradient.kernels import smooth_share, steepness
 from evoroc.target import Target
+from evoroc.targets.kind import TargetKind
 
 # Multiples of std's ridge. The result is sensitive to it, so each is tried.
 RIDGE_FACTORS = (100.0, 10.0, 1.0)
@@ -60,16 +61,11 @@ class Lagrangian:
         return ca, alarms, slopes, (ca_in_t, alarms_in_t)
 
     def _terms(self, ca: float, cr: float) -> tuple[float, float, np.ndarray, np.ndarray]:
-        """The objective and the excess, then the slopes of each in (CA, CR)."""
-        rows, target = self.rows, self.target
-        in_ca, in_cr = np.eye(2)
-        if target.ca is not None:
-            return cr, ca - target.ca, in_cr, in_ca
-        if target.cr is not None:
-            return ca, cr - target.cr, in_ca, in_cr
-        share = rows.positives / len(rows)
-        spare = target.held[1] - share * ca - (1 - share) * (1 - cr)
-        return ca, spare, in_ca, np.array([-share, 1 - share])
+        return self._kind.smooth_terms(ca, cr, self.rows.positives / len(self.rows))
+
+    @cached_property
+    def _kind(self) -> TargetKind:
+        return self.target.kind
 
 
 def multiplier_rounds(

@@ -22,15 +22,16 @@ Choice = Callable[[np.ndarray, int, float, float], np.ndarray]
 def thresholds(scores: np.ndarray, positives: int, target: Target) -> tuple[float, float]:
     """theta_CA and theta_CR of scores whose first `positives` are the positives'."""
     of_positives, of_negatives = scores[:positives], scores[positives:]
-    allowed = target.flags_allowed(positives, len(of_negatives))
-    if target.ca is None:
-        rivals = of_negatives if target.contact is None else scores
+    kind = target.kind
+    allowed = kind.flags_allowed(positives, len(of_negatives))
+    if "cr_at_ca" not in kind.measures:
+        rivals = scores[kind.first_rival(positives) :]
         theta_cr = _just_above(_highest(rivals, allowed + 1))
         caught = np.count_nonzero(of_positives >= theta_cr)
         aim = int(np.ceil(caught + BAND * (positives - caught)))
         return _highest(of_positives, aim), theta_cr
-    theta_ca = _highest(of_positives, target.positives_needed(positives))
-    if target.cr is None:
+    theta_ca = _highest(of_positives, kind.positives_needed(positives))
+    if "ca_at_cr" not in kind.measures:
         allowed = int((1 - BAND) * np.count_nonzero(of_negatives >= theta_ca))
     return theta_ca, _just_above(_highest(of_negatives, allowed + 1))
 

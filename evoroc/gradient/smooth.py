@@ -19,16 +19,13 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
     """The fitness with sigmoids for its steps, up to a constant. Scale and bias do not matter."""
     positives, negatives = (0, rows.positives), (rows.positives, len(rows))
     # Each term: the rows that set a threshold, their share above it, the rows counted, a factor.
-    terms = []
-    if "ca_at_cr" in target.measures:
-        setters = negatives if target.contact is None else (0, len(rows))
-        terms.append(
-            (setters, target.contact or 1 - target.held[1], positives, -1 / rows.positives)
-        )
-    if target.ca is not None:
-        terms.append(
-            (positives, target.ca, negatives, 1 / (rows.negatives if balanced else rows.positives))
-        )
+    terms, kind = [], target.kind
+    if "ca_at_cr" in kind.measures:
+        rivals = (kind.first_rival(rows.positives), len(rows))
+        terms.append((rivals, kind.rival_share, positives, -1 / rows.positives))
+    if "cr_at_ca" in kind.measures:
+        factor = 1 / (rows.negatives if balanced else rows.positives)
+        terms.append((positives, kind.promises["ca"], negatives, factor))
 
     def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
         mean, spread = mean_and_spread(scores)

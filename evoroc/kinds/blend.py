@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 import numpy as np
 
+from evoroc.bases.basis import Basis, Fitted, refuse_huge
+from evoroc.bases.linear import fit_linear
 from evoroc.bases.scorecard import Scorecard, stacked, weighted_sum
 from evoroc.bases.terms import Ramps, Term
-from evoroc.bases.trees import Forest
+from evoroc.bases.trees import Forest, grow, import_lightgbm
+from evoroc.errors import InputError
+from evoroc.kinds.kind import ModelKind
+from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
+from evoroc.runtime.threads import on_threads
 from evoroc.tables.table import Table
+from evoroc.wording import option
 
+if TYPE_CHECKING:
+    from evoroc.search.folds import TrainingSet
+    from evoroc.search.space import Space
+    from evoroc.settings import Settings
+
+FOLDS = 5
+WATCHED_SHARE = 0.2
 NO_CREDITS = np.empty((0, 0))
 
 
@@ -22,14 +37,7 @@ class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     trees: Forest
 
 
-class Blend(
-    msgspec.Struct,
-    frozen=True,
-    dict=True,
-    tag_field="basis",
-    tag="blend",
-    forbid_unknown_fields=True,
-):
+class Blend(Basis, frozen=True, dict=True, tag="blend"):
     """New rows get the mean of the members' scores, less `centres`."""
 
     scorecard: Scorecard
@@ -51,8 +59,12 @@ class Blend(
     def width(self) -> int:
         return len(self.centres)
 
-    def all_terms(self) -> tuple[Term, ...]:
-        return self.scorecard.terms + self.tree_terms
+    def uses(self) -> list[tuple[str, bool]]:
+        return self.scorecard.uses() + [use for term in self.tree_terms for use in term.uses]
+
+    def check(self, weights: tuple[float, ...]) -> None:
+        Basis.check(self, weights)
+        refuse_huge(self.scorecard.centres + self.scorecard.scales)
 
     def scores(self, table: Table, weights: np.ndarray) -> np.ndarray:
         return weighted_sum(self._features(table, range(len(self.members))), weights)
@@ -65,15 +77,16 @@ class Blend(
             matrix[rows] = stacked(self._features(table.take(rows), [fold]), len(rows), self.width)
         return matrix
 
-    def points(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """Each column's part of the scores, which are these plus one constant."""
+    def contributions(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
         members = range(len(self.members))
-        points = self.scorecard.points(table, (weights[:2] @ self._mean_weights(members))[:-1])
+        parts = self.scorecard.contributions(
+            table, (weights[:2] @ self._mean_weights(members))[:-1]
+        )
         credits = np.zeros((len(table), len(self._input_columns())))
         self._tree_scores(table, members, credits)
         for column, credit in zip(self._input_columns(), credits.T, strict=True):
-            points[column] = points.get(column, 0) + credit * (weights[2] / len(members))
-        return points
+            parts[column] = parts.get(column, 0) + credit * (weights[2] / len(members))
+        return parts
 
     def _features(self, table: Table, members: Sequence[int]) -> Iterator[np.ndarray]:
         weights = self._mean_weights(members).T[:, :, None]
@@ -114,4 +127,56 @@ def tree_inputs(terms: Sequence[Term], table: Table) -> np.ndarray:
     return np.ascontiguousarray(stacked(columns, len(table), sum(t.width for t in terms)))
 
 
-Basis = Scorecard | Blend
+class BlendKind(ModelKind):
+    stored = Blend
+
+    def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
+        from evoroc.search.weights import WeightSpace
+
+        fold_of = stratified_folds(training.sample, FOLDS, training.seed)
+        if not every_fold_has_both(training.sample, fold_of, FOLDS):
+            raise InputError(
+                f"A blend needs at least {FOLDS} training rows (or groups) of each class, one for "
+                f"each of its folds. Use {option('model', 'linear')}, or add rows."
+            )
+        blend = cast(Blend, start.basis) if start else _fit_blend(training, fold_of)
+        matrix = blend.out_of_fold(training.table, fold_of)
+        return WeightSpace(blend, matrix, training, start, out_of_fold=True)
+
+
+def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
+    """A member for each fold that it must not see."""
+    from evoroc.bases.additive import fit_additive
+    from evoroc.gradient.descent import Rows
+    from evoroc.gradient.logistic import fit_logistic
+    from evoroc.search.folds import tuned_logistic
+
+    import_lightgbm()
+    table = training.table
+    linear, scorecard = fit_linear(table), fit_additive(table, training.positives)
+    additive_rows = Rows(scorecard.matrix(table), training.positives)
+    # The scorecard begins with the linear basis.
+    linear_rows = Rows(additive_rows.matrix[:, : linear.width], training.positives)
+    folds = training.inner_folds()
+    tuned = [
+        (rows, tuned_logistic(rows, folds, training.threads)[0])
+        for rows in (linear_rows, additive_rows)
+    ]
+    inputs = tree_inputs(linear.terms, table)
+
+    def member(fold: int) -> Member:
+        seen = np.flatnonzero(fold_of != fold)
+        line, curves = (
+            fit_logistic(rows.take(seen), fit.ridge, fit.parameters).parameters.tolist()
+            for rows, fit in tuned
+        )
+        line[-1:-1] = [0.0] * (len(curves) - len(line))
+        sample = training.sample.take(seen)
+        watched = random_holdout(sample, WATCHED_SHARE, training.seed + fold)
+        trees = grow(inputs[seen], sample.positive, watched, training.seed + fold)
+        return Member(tuple(line), tuple(curves), trees)
+
+    members = tuple(on_threads(member, range(FOLDS), training.threads))
+    uncentred = Blend(scorecard, linear.terms, members, (0, 0, 0))
+    centres = uncentred.out_of_fold(table, fold_of).mean(axis=0, dtype=np.float64)
+    return Blend(scorecard, linear.terms, members, tuple(centres.tolist()))

@@ -5,6 +5,8 @@ import itertools
 import msgspec
 import numpy as np
 
+from evoroc.roc.sample import Sample
+
 MOST_BINS = 60
 ROWS_OF_RARER_CLASS_A_BIN = 8
 
@@ -27,10 +29,11 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return np.interp(scores, self.scores, self.probabilities)
 
 
-def calibrate(scores: np.ndarray, positive: np.ndarray, base_rate: float | None) -> Calibration:
+def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     """An isotonic fit to bins that are narrowest where the rarer class is densest."""
     from scipy.optimize import isotonic_regression
 
+    positive, base_rate = sample.positive, sample.base_rate
     distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     hits, share = np.bincount(places, positive), positive.mean()
     bins = int(

@@ -1,15 +1,17 @@
 """model.json: what it holds, and reading it without trusting it. See docs/run-folder.md."""
 
 import json
+import operator
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
+import numpy as np
 
-from evoroc.bases.scorecard import Scorecard
-from evoroc.bases.terms import Levels, Pair
+from evoroc.bases.basis import Basis, Fitted
 from evoroc.errors import InputError
-from evoroc.kinds.blend import Blend
+from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
@@ -19,9 +21,12 @@ from evoroc.target import Target
 FORMAT = 1
 FILE_NAME = "model.json"
 MOST_BYTES = 100_000_000
-LARGEST_NUMBER = 1e50  # of weights, centres and scales, so that no score overflows
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+if TYPE_CHECKING:
+    AnyBasis = Basis
+else:
+    AnyBasis = reduce(operator.or_, (kind_of(name).stored for name in MODELS))
 
 
 class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,7 +56,7 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     columns: tuple[Column, ...]
     label: Label
     id: str | None
-    basis: Scorecard | Blend
+    basis: AnyBasis
     weights: tuple[float, ...]
     threshold: float
     target: Target
@@ -59,20 +64,16 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     evidence: Evidence
 
     def __post_init__(self) -> None:
-        if len(self.weights) != self.basis.width:
-            raise ValueError("the weights do not fit the basis")
+        self.basis.check(self.weights)
         kinds = {c.name: c.kind == "category" for c in self.columns if c.kind != "ignored"}
-        terms = self.basis.all_terms()
-        singles = [
-            s for term in terms for s in (term.factors if isinstance(term, Pair) else [term])
-        ]
-        uses = [(single.column, isinstance(single, Levels)) for single in singles]
+        uses = self.basis.uses()
         uses += [(c, isinstance(p, CategoryProfile)) for c, p in self.evidence.profiles.items()]
         if any(kinds.get(column) != is_category for column, is_category in uses):
             raise ValueError("the basis uses a column that is not listed with its type")
-        card = self.basis.scorecard if isinstance(self.basis, Blend) else self.basis
-        if max(map(abs, (*self.weights, *card.centres, *card.scales))) > LARGEST_NUMBER:
-            raise ValueError("a weight or a scale is impossibly large")
+
+    @property
+    def fitted(self) -> Fitted:
+        return Fitted(self.basis, np.array(self.weights))
 
     @property
     def schema(self) -> Schema:
@@ -102,6 +103,10 @@ def read_model(path: Path) -> StoredModel:
         ) from None
     if len(content) > MOST_BYTES:
         raise InputError(f"{file} is over {MOST_BYTES // 10**6} MB, the limit for a model file.")
+    return decode(content, str(file))
+
+
+def decode(content: bytes, file: str) -> StoredModel:
     try:
         text = content.decode("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Header).format) <= FORMAT:

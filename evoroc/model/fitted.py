@@ -9,7 +9,7 @@ import numpy as np
 
 from evoroc.errors import InputError, InputWarning
 from evoroc.model.drift import DriftWatch
-from evoroc.model.file import StoredModel, read_model
+from evoroc.model.file import StoredModel, decode, encode, read_model
 from evoroc.tables.scoring import frame_table
 from evoroc.tables.table import Table
 from evoroc.target import Target
@@ -52,12 +52,20 @@ class Model:
         evidence = self._stored.evidence
         return f"<evoroc model: {evidence.model}, by {evidence.method}, for {self.target}>"
 
+    def __getstate__(self) -> dict[str, str]:
+        """As its model.json, which opens in every later release wherever the classes move."""
+        return {"model.json": encode(self._stored)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        text = state.get("model.json") or encode(state["_stored"])  # the first release's form
+        Model.__init__(self, decode(text.encode(), "The pickled model"))
+
     def _scores(self, table: Table) -> np.ndarray:
         return self._stored.basis.scores(table, self._weights)
 
-    def _points(self, table: Table) -> dict[str, np.ndarray]:
+    def _contributions(self, table: Table) -> dict[str, np.ndarray]:
         """Each column's part of each row's score, against an average training row."""
-        return self._stored.basis.points(table, self._weights)
+        return self._stored.basis.contributions(table, self._weights)
 
     def _drift_watch(self) -> DriftWatch:
         return DriftWatch(self._stored.evidence.profiles, self._stored.evidence.flagged)

@@ -15,6 +15,7 @@ from evoroc.model.fitted import Model
 from evoroc.output.spreadsheet import spreadsheet_safe
 from evoroc.output.whole import whole_file
 from evoroc.tables.scoring import Batch, Warn
+from evoroc.wording import option
 
 REASONS = 3
 
@@ -42,7 +43,9 @@ def parse_top(text: str) -> Callable[[int], int]:
             return lambda rows: min(rows, int(number))
     except InvalidOperation:
         pass
-    raise InputError(f"--top takes a number of rows (500) or a percentage (10%), not {text!r}.")
+    raise InputError(
+        f"{option('top')} takes a number of rows (500) or a percentage (10%), not {text!r}."
+    )
 
 
 def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] | None) -> Scoring:
@@ -99,7 +102,7 @@ def _best_rows(
     frames, before = [], 0
     for (scores, ranks), batch in zip(by_batch, batches, strict=True):
         if len(rows := np.flatnonzero(ranks <= listed)):
-            reasons = _reasons(model._points(batch.table.take(rows)), scores[rows])
+            reasons = _reasons(model._contributions(batch.table.take(rows)), scores[rows])
             ids = (
                 pl.Series("row", before + rows + 1) if batch.ids is None else batch.ids.gather(rows)
             )
@@ -116,9 +119,9 @@ def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFram
     return pl.DataFrame({"score": scores, "probability": chances, "flag": flags, "rank": ranks})
 
 
-def _reasons(points: dict[str, np.ndarray], scores: np.ndarray) -> list[pl.Series]:
-    """The columns that raise each row's score most, their points, and the rest of the score."""
-    names, parts = spreadsheet_safe(pl.Series(list(points))), np.array(list(points.values()))
+def _reasons(by_column: dict[str, np.ndarray], scores: np.ndarray) -> list[pl.Series]:
+    """The columns that raise each row's score most, their contributions, and the rest of the score."""
+    names, parts = spreadsheet_safe(pl.Series(list(by_column))), np.array(list(by_column.values()))
     strongest = np.argsort(-parts, axis=0, kind="stable")[:REASONS]
     shown = np.take_along_axis(parts, strongest, axis=0)
     columns = []

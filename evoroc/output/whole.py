@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evoroc.errors import InputError
+from evoroc.wording import option
 
 
 def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
@@ -18,28 +19,33 @@ def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
         if out.exists() and path.exists():
             places = (path.resolve(), *path.resolve().parents)
             if any(out.samefile(place) for place in places):
-                raise InputError(f"--out {out} would overwrite {path}. Choose another name.")
+                raise InputError(
+                    f"{option('out')} {out} would overwrite {path}. Choose another name."
+                )
 
 
 def check_folder(path: Path, marker: str, force: bool) -> None:
     """Refuse a folder that holds other things, and an earlier result (a `marker` file) unforced."""
+    out = option("out")
     try:
         nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
         if not nearest.is_dir():
-            raise InputError(f"{nearest} is a file. Give --out a folder's name.")
+            raise InputError(f"{nearest} is a file. Give {out} a folder's name.")
         if not os.access(path.resolve().parent if nearest == path else nearest, os.W_OK):
-            raise InputError(f"Cannot write {path}: permission denied. Choose another --out.")
+            raise InputError(f"Cannot write {path}: permission denied. Change {out}.")
         if nearest != path:
             return
         if Path.cwd().is_relative_to(path.resolve()):
-            raise InputError(f"{path} is or holds the current folder. Give --out a new one.")
+            raise InputError(f"{path} is or holds the current folder. Give {out} a new one.")
         if (path / marker).exists():
             if not force:
-                raise InputError(f"{path} already holds a run. Add --force, or change --out.")
+                raise InputError(
+                    f"{path} already holds a run. Add {option('force', True)}, or change {out}."
+                )
         elif any(path.iterdir()):
-            raise InputError(f"{path} holds other files. Give --out a new or an empty folder.")
+            raise InputError(f"{path} holds other files. Give {out} a new or an empty folder.")
     except OSError as error:
-        raise InputError(f"Cannot use {path}: {error.strerror}. Choose another --out.") from None
+        raise InputError(f"Cannot use {path}: {error.strerror}. Change {out}.") from None
 
 
 def unused_folder(stem: str) -> Path:
@@ -58,7 +64,7 @@ def _staged(destination: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(
             f"Cannot write {destination}: {error.strerror or error}. Nothing was changed. "
-            "Free some space, or choose another place with --out."
+            f"Free some space, or change {option('out')}."
         ) from error
 
 
@@ -66,7 +72,7 @@ def _staged(destination: Path) -> Iterator[Path]:
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` once the block has ended well."""
     if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a plain file. Give --out a file's name.")
+        raise InputError(f"{path} is not a plain file. Give {option('out')} a file's name.")
     path = path.resolve()
     with _staged(path) as scratch:
         yield scratch / path.name

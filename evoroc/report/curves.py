@@ -45,28 +45,11 @@ def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
 
 
 def _mark_target(ax: Axes, curve: Curve, target: Target) -> None:
-    label = f"target: {target}"
-    if target.two_sided:
-        ax.plot(
-            np.array(target.ca),
-            np.array(target.cr),
-            "*",
-            color=RED,
-            markersize=13,
-            label=label,
-            zorder=4,
-        )
-        return
-    if target.contact is not None:
-        share, ca = (
-            curve.base_rate or curve.positives / (curve.positives + curve.negatives),
-            np.array([0.0, 1.0]),
-        )
-        ends = ca, 1 - (target.contact - share * ca) / (1 - share)
+    label, (cas, crs) = f"target: {target}", target.kind.on_roc(curve.positive_share)
+    if len(cas) == 1:
+        ax.plot(cas, crs, "*", color=RED, markersize=13, label=label, zorder=4)
     else:
-        level = np.full(2, target.held[1])
-        ends = (np.array([0.0, 1.0]), level) if target.cr else (level, np.array([0.0, 1.0]))
-    ax.plot(*ends, color=RED, linestyle=":", label=label)
+        ax.plot(cas, crs, color=RED, linestyle=":", label=label)
 
 
 def roc_figure(
@@ -75,9 +58,7 @@ def roc_figure(
     """The whole curves, and a close-up. `threshold` is the first curve's."""
     figure, (whole, close) = new_figure(title, (9, 4.5), columns=2, wspace=0.25)
     first = next(iter(curves.values()))
-    cuts = [(curve, curve.held_cut(target)) for curve in curves.values()]
-    if target.ca is not None:
-        cuts += [(curve, curve.cut_at_ca(target)) for curve in curves.values()]
+    cuts = [(curve, cut) for curve in curves.values() for cut in target.kind.cuts(curve).values()]
     if threshold is not None:
         cuts.append((first, first.cut_at(threshold)))
     for ax, name in ((whole, "whole curve"), (close, "close-up")):
@@ -100,8 +81,8 @@ def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
         ax.plot(curve.shares(), caught, label=plain(name), gid="curve", **line_style(number))
     if not earlier:
         ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="at random")
-        if target.contact is not None:
-            ax.axvline(target.contact, color=RED, linestyle=":", label=f"target: {target}")
+        if share := target.kind.promises.get("flagged"):
+            ax.axvline(share, color=RED, linestyle=":", label=f"target: {target}")
     ax.set(xlim=(0, 1), ylim=(0, 1.01))
     label_axes(ax, "customers contacted, best first, %", CA_LABEL)
     legend(ax, "lower right")
@@ -109,11 +90,7 @@ def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
 
 def draw_score_line(ax: Axes, curve: Curve, target: Target) -> None:
     """Each class's scores, the two thresholds, and the gap between them."""
-    marks = {}
-    if target.ca is not None:
-        marks["θ_CA"] = curve.threshold(curve.cut_at_ca(target))
-    if "ca_at_cr" in target.measures:
-        marks["θ_CR" if target.cr else "threshold"] = curve.threshold(curve.held_cut(target))
+    marks = {name: curve.threshold(cut) for name, cut in target.kind.cuts(curve).items()}
     classes: dict[str, tuple[np.ndarray, dict[str, Any]]] = {
         "negatives": (
             curve.alarms / curve.negatives,

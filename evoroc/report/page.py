@@ -6,11 +6,12 @@ from collections.abc import Mapping
 import jinja2
 
 from evoroc import __version__
+from evoroc.evidence.structure import Summary, deciding_block
 from evoroc.report import sentences
-from evoroc.target import percent
+from evoroc.wording import percent
 
 
-def render_page(summary: sentences.Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
+def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("evoroc", "report"),
         autoescape=True,
@@ -21,7 +22,7 @@ def render_page(summary: sentences.Summary, pictures: Mapping[str, bytes], recip
     )
     return environment.get_template("page.html").render(
         summary=summary,
-        block=summary["holdout"] or summary["train"],
+        block=deciding_block(summary),
         target=sentences.target_of(summary),
         say=sentences,
         percent=percent,

@@ -7,6 +7,7 @@ from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, legend, line_st
 from evoroc.report.curves import draw_score_line, roc_figure
 from evoroc.report.sentences import target_of
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 from evoroc.training.comparison import Comparison, FoldResult, standard_error
 
 FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "figure4-methods.png")
@@ -28,10 +29,9 @@ def _roc(comparison: Comparison) -> Figure | None:
         if results := _finished(comparison, method):
             # Pooled by rank, since each fold's scores have a scale of their own.
             ranks = [np.sort(r.scores).searchsorted(r.scores) / len(r.scores) for r in results]
-            outcomes = np.concatenate([comparison.outcomes[r.fold] for r in results])
-            curves[method] = Curve.of(
-                np.concatenate(ranks), outcomes, summary["settings"]["base_rate"]
-            )
+            outcomes = np.concatenate([comparison.samples[r.fold].positive for r in results])
+            pooled = Sample(outcomes, base_rate=summary["settings"]["base_rate"])
+            curves[method] = Curve.of(np.concatenate(ranks), pooled)
     title = f"ROC curves: {summary['data']}, all folds' held-out rows"
     return roc_figure(title, curves, target_of(summary), None) if curves else None
 
@@ -41,9 +41,7 @@ def _score_line(comparison: Comparison) -> Figure | None:
         return None
     summary, first = comparison.summary, results[0]
     figure, [ax] = new_figure(f"Scores of std: {summary['data']}, one fold's held-out rows", (8, 4))
-    curve = Curve.of(
-        first.scores, comparison.outcomes[first.fold], summary["settings"]["base_rate"]
-    )
+    curve = Curve.of(first.scores, comparison.samples[first.fold])
     draw_score_line(ax, curve, target_of(summary))
     return figure
 

@@ -1,6 +1,7 @@
 """A run's pictures, as PNG files by name."""
 
 from evoroc.evidence.summary import Findings
+from evoroc.kinds import MODELS, kind_of
 from evoroc.report.canvas import new_figure, png
 from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
 from evoroc.report.scorecard import scorecard_figure
@@ -27,7 +28,7 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
     if findings.history:
         title = f"{name} on {stored.evidence.source}, training rows"
         figures["trajectory.png"] = trajectory_figure(title, {name: (findings.history, target)})
-    if stored.evidence.model == "additive":
+    if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
         figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
     return {file: png(figure) for file, figure in figures.items()}

@@ -1,6 +1,7 @@
 """Drawing an additive model: the points that each column's values add to the score."""
 
 import math
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,8 +24,7 @@ Parts = list[tuple[Single, np.ndarray, float]]
 
 def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]) -> Figure:
     """All on one scale. Pairs, which no single curve can show, are counted in a panel's title."""
-    assert isinstance(stored.basis, Scorecard)
-    card, shown = stored.basis, strongest_first[:MOST_PANELS]
+    card, shown = cast(Scorecard, stored.basis), strongest_first[:MOST_PANELS]
     slopes = np.array(stored.weights) * card.scales
     parts: dict[str, Parts] = {column: [] for column in strongest_first}
     start = 0

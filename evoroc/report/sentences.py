@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evoroc.target import Target, percent
-
-Summary = dict[str, Any]
+from evoroc.evidence.structure import (
+    Block,
+    Blocks,
+    Compared,
+    Described,
+    Gain,
+    Summary,
+    deciding_block,
+    rate_of,
+)
+from evoroc.target import Target
+from evoroc.wording import percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
@@ -22,7 +31,7 @@ def visible(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
-def target_of(summary: Summary) -> Target:
+def target_of(summary: Described) -> Target:
     return Target(**summary["settings"]["target"])
 
 
@@ -32,19 +41,21 @@ def model_name(settings: dict[str, Any]) -> str:
     return method if settings["model"] == "linear" else f"{settings['model']}, {method}"
 
 
-def data_line(summary: Summary) -> str:
+def data_line(summary: Described) -> str:
     return (
         f"{summary['data']}: {summary['rows']:,} rows, {summary['positives']:,} positive "
         f"({summary['label']} = {summary['positive']})"
     )
 
 
-def with_interval(block: Summary, rate: str) -> str:
+def with_interval(block: Block, rate: str) -> str:
     limits = block.get("intervals", {}).get(rate)
-    return f"{block[rate]:.1%}" + (f" ({limits[0]:.1%} to {limits[1]:.1%})" if limits else "")
+    return f"{rate_of(block, rate):.1%}" + (
+        f" ({limits[0]:.1%} to {limits[1]:.1%})" if limits else ""
+    )
 
 
-def points(difference: Summary) -> str:
+def points(difference: Gain) -> str:
     low, high = difference["interval"]
     return f"{100 * difference['estimate']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
@@ -52,20 +63,20 @@ def points(difference: Summary) -> str:
 def rate_table(summary: Summary) -> list[list[str]]:
     """A header, then each model's rates on training and on held-out rows."""
     target, settings = target_of(summary), summary["settings"]
-    models = [
+    models: list[tuple[str, Blocks | None]] = [
         ("logistic regression", summary["baseline"]),
         (f"{settings['model']}, no search", summary["unsearched"]),
         (model_name(settings), summary),
     ]
     return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [
-        [rows, name, *(with_interval(blocks[part], measure) for measure in target.measures)]
-        for part, rows in (("train", "training"), ("holdout", "held-out"))
+        [rows, name, *(with_interval(block, measure) for measure in target.measures)]
+        for rows in ("training", "held-out")
         for name, blocks in models
-        if blocks and blocks[part]
+        if blocks and (block := blocks["train" if rows == "training" else "holdout"])
     ]
 
 
-def threshold_rates(block: Summary) -> list[tuple[str, str]]:
+def threshold_rates(block: Block) -> list[tuple[str, str]]:
     return [
         (name, with_interval(block, rate) + ", set on these rows" * (block.get("set_here") == rate))
         for rate, name in _RATE_NAMES.items()
@@ -75,7 +86,7 @@ def threshold_rates(block: Summary) -> list[tuple[str, str]]:
 def verdict_lines(summary: Summary) -> Iterator[str]:
     target, block = target_of(summary), summary["holdout"]
     if block is None:
-        reached = "met" if summary["train"]["met"] else "missed"
+        reached = "met" if deciding_block(summary)["met"] else "missed"
         yield (
             f"The target is {reached} on the training rows. With no holdout, all these figures "
             "are optimistic."
@@ -105,11 +116,11 @@ def gain_lines(summary: Summary) -> Iterator[str]:
         "loss": "a real loss",
         "none shown": "within noise, so no gain is claimed",
     }
-    for field, over in (
-        ("gain", "logistic regression"),
-        ("search_gain", "the same model unsearched"),
+    for gain, over in (
+        (summary["gain"], "logistic regression"),
+        (summary["search_gain"], "the same model unsearched"),
     ):
-        if (gain := summary[field]) and any(gain["interval"]):
+        if gain and any(gain["interval"]):
             yield f"Held-out points against {over}: {points(gain)}; {findings[gain['finding']]}."
     if money := summary["money"]:
         low, high = money["interval"]
@@ -145,10 +156,10 @@ def search_lines(summary: Summary) -> Iterator[str]:
         yield "Interrupted: this is the best model so far, and the guard did not check it."
 
 
-def comparison_table(summary: Summary) -> list[list[str]]:
+def comparison_table(summary: Compared) -> list[list[str]]:
     target = target_of(summary)
 
-    def cells(method: Summary, measure: str) -> list[str]:
+    def cells(method: dict[str, Any], measure: str) -> list[str]:
         if method[measure] is None:
             return ["failed", ""]
         error, difference = method[f"{measure}_se"], method["difference"][measure]
@@ -164,7 +175,7 @@ def comparison_table(summary: Summary) -> list[list[str]]:
     ]
 
 
-def comparison_lines(summary: Summary) -> Iterator[str]:
+def comparison_lines(summary: Compared) -> Iterator[str]:
     target = target_of(summary)
     others = {name: method for name, method in summary["methods"].items() if name != "logistic"}
     phrases = {

@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from evoroc.evidence.structure import Block, Compared, Summary, deciding_block
 from evoroc.report import sentences
-from evoroc.report.sentences import Summary, visible
+from evoroc.report.sentences import visible
 from evoroc.target import Target
 
 WIDEST_TABLE = 120
@@ -47,14 +48,14 @@ def show_run(summary: Summary, folder: str) -> None:
     say([sentences.data_line(summary), f"Target: {sentences.target_of(summary)}", ""])
     show_table(sentences.rate_table(summary))
     say(["", *sentences.search_lines(summary), *sentences.gain_lines(summary), ""])
-    block = summary["holdout"] or summary["train"]
+    block = deciding_block(summary)
     rows = f"{block['rows']:,} {'held-out' if summary['holdout'] else 'training'} rows"
     _show_threshold(summary["threshold"], rows, block)
     say([*sentences.verdict_lines(summary), f"Saved in {folder}; open report.html there.", ""])
     say([summary["advice"]], style="bold")
 
 
-def show_evaluation(block: Summary, source: str, target: Target, threshold: float) -> None:
+def show_evaluation(block: Block, source: str, target: Target, threshold: float) -> None:
     say([f"{source}: {block['rows']:,} rows, {block['positives']:,} positive", f"Target: {target}"])
     say(f"{target.measure_name(m)}: {sentences.with_interval(block, m)}" for m in target.measures)
     _show_threshold(threshold, "these rows", block)
@@ -62,14 +63,14 @@ def show_evaluation(block: Summary, source: str, target: Target, threshold: floa
     say([f"Verdict for more rows like them: {block['verdict']}."], style="bold")
 
 
-def show_comparison(summary: Summary, folder: str) -> None:
+def show_comparison(summary: Compared, folder: str) -> None:
     say([sentences.data_line(summary), f"Target: {sentences.target_of(summary)}"])
     say([f"Held-out % over {summary['folds']} folds, ± one standard error; 95% intervals.", ""])
     show_table(sentences.comparison_table(summary))
     say(["", *sentences.comparison_lines(summary), f"Saved in {folder}."])
 
 
-def _show_threshold(threshold: float, rows: str, block: Summary) -> None:
+def _show_threshold(threshold: float, rows: str, block: Block) -> None:
     ranges = " (95% intervals)" if "intervals" in block else ""
     say([f"At the threshold {threshold:.4g}, on {rows}{ranges}:"])
     say(f"  {name:14}{text}" for name, text in sentences.threshold_rates(block))

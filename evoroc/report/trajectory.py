@@ -56,8 +56,7 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
     label_axes(gap, "", f"rows\n{counted}")
     for ax, measure in zip(rates, measures, strict=True):
         _mark_aims(ax, {t.ca if measure == "ca_at_cr" else t.cr for t in targets if t.two_sided})
-        name = "CA at CR" if targets[0].contact is None else "CA"
-        label_axes(ax, "", f"{name if measure == 'ca_at_cr' else 'CR at CA'}, %")
+        label_axes(ax, "", f"{targets[0].kind.measure_name(measure, short=True)}, %")
     for ax in axes[1:]:
         ax.yaxis.set_major_locator(MaxNLocator(3, integer=ax is gap))
     axes[-1].set_xlabel("evaluations")

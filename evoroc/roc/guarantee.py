@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from evoroc.errors import InputError
-from evoroc.target import Target, percent
+from evoroc.wording import percent
 
 
 def certifying_rank(rows: int, rate: float, confidence: float) -> int:
@@ -20,21 +20,15 @@ def certifying_rank(rows: int, rate: float, confidence: float) -> int:
     return 1 + bisect_left(ranks, True, key=lambda k: betainc(k, rows - k + 1, rate) <= risk)
 
 
-def certified_rank(target: Target, positives: int, negatives: int, confidence: float) -> int:
-    """The rank that certifies the target's held rate. Refuses where the rows are too few."""
-    held, share = target.held
-    rows, kind, rate, name = {
-        "cr": (negatives, "negatives", share, "CR"),
-        "ca": (positives, "positives", share, "CA"),
-        "flagged": (positives + negatives, "rows", 1 - share, "a contact share of"),
-    }[held]
+def certified_rank(rows: int, kind: str, rate: float, promise: str, confidence: float) -> int:
+    """`certifying_rank`, or a refusal that names the promise and the kind of rows it lacks."""
     if rate == 1:
-        raise InputError(f"No number of rows can guarantee {name} 100%. Ask for less.")
+        raise InputError(f"No number of rows can guarantee {promise}. Ask for less.")
     rank = certifying_rank(rows, rate, confidence)
     if rank > rows:
         needed = math.ceil(math.log(1 - confidence) / math.log(rate) - 1e-9)
         raise InputError(
-            f"To guarantee {name} {percent(share)} with {percent(confidence)} confidence takes "
+            f"To guarantee {promise} with {percent(confidence)} confidence takes "
             f"{needed} {kind} that training never saw, and there are {rows}. "
             "Give it more (when training, by a larger holdout), or lower the confidence."
         )

@@ -3,17 +3,17 @@
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.roc.sample import Sample
+from evoroc.wording import option
 
 
-def _places(positive: np.ndarray, groups: np.ndarray | None, seed: int | list[int]) -> np.ndarray:
+def _places(sample: Sample, seed: int | list[int]) -> np.ndarray:
     """A random place in (0, 1) for each row, evenly spread within each class.
 
     A group has one place, and counts as positive if any of its rows is.
     """
-    units = (
-        np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    )
-    positives, sizes = np.bincount(units, positive), np.bincount(units)
+    units = sample.units
+    positives, sizes = np.bincount(units, sample.positive), np.bincount(units)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     places = np.empty(len(sizes))
     for stratum, weights in ((positives > 0, positives), (positives == 0, sizes)):
@@ -24,19 +24,17 @@ def _places(positive: np.ndarray, groups: np.ndarray | None, seed: int | list[in
     return places[units]
 
 
-def random_holdout(
-    positive: np.ndarray, share: float, seed: int, groups: np.ndarray | None = None
-) -> np.ndarray:
+def random_holdout(sample: Sample, share: float, seed: int) -> np.ndarray:
     """A mask over `share` of each class."""
-    return _places(positive, groups, [seed, 0]) < share
+    return _places(sample, [seed, 0]) < share
 
 
-def latest_holdout(times: np.ndarray, share: float, groups: np.ndarray | None = None) -> np.ndarray:
+def latest_holdout(sample: Sample, share: float, times: np.ndarray) -> np.ndarray:
     """A mask over about the latest `share` of rows. Equal times stay together.
 
     A group's time is that of its first row, so every held-out row is from after the cut.
     """
-    if groups is not None:
+    if (groups := sample.groups) is not None:
         first = np.full(groups.max() + 1, np.inf)
         np.minimum.at(first, groups, times)
         times = first[groups]
@@ -44,18 +42,17 @@ def latest_holdout(times: np.ndarray, share: float, groups: np.ndarray | None = 
     if len(distinct) < 2:
         what = "row has" if groups is None else "group begins at"
         raise InputError(
-            f"Every {what} the same time, so none is the latest. Leave out --time or --ordered."
+            f"Every {what} the same time, so none is the latest. "
+            f"Leave out {option('time')} or {option('ordered')}."
         )
     later = len(times) - counts.cumsum()[:-1]
     return times > distinct[np.abs(later - share * len(times)).argmin()]
 
 
-def stratified_folds(
-    positive: np.ndarray, folds: int, seed: int, groups: np.ndarray | None = None
-) -> np.ndarray:
+def stratified_folds(sample: Sample, folds: int, seed: int) -> np.ndarray:
     """Each row's fold, from 0."""
-    return (_places(positive, groups, [seed, 1]) * folds).astype(np.intp)
+    return (_places(sample, [seed, 1]) * folds).astype(np.intp)
 
 
-def every_fold_has_both(fold_of: np.ndarray, positive: np.ndarray, folds: int) -> bool:
-    return all(len(np.unique(fold_of[members])) == folds for members in (positive, ~positive))
+def every_fold_has_both(sample: Sample, fold_of: np.ndarray, folds: int) -> bool:
+    return all(len(np.unique(fold_of[members])) == folds for members in sample.classes.values())

@@ -1,32 +1,25 @@
-"""Sending tasks to a Dask cluster through joblib, so that a lost worker costs only time."""
+"""Sending tasks to a Dask cluster, so that a lost worker costs only time."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
 from typing import Any
 
 import dask
-from distributed import KilledWorker
-from joblib import Parallel, delayed
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, KilledWorker, get_worker
 
 from evoroc.errors import InputError
 from evoroc.runtime.threads import Result
+from evoroc.wording import option
+
+PROGRESS_STEP = 0.05
 
 
-class _Backend(DaskDistributedBackend):
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        """Never 1, at which joblib would run the tasks on this machine."""
-        return max(2, int(super().effective_n_jobs(n_jobs)))
-
-    def submit(self, func: Any, callback: Any = None) -> Future[Any]:
-        """joblib would wait for ever on a task that the scheduler has given up."""
-        future: Future[Any] = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        return future
-
-
-def on_cluster(client: Any, tasks: Sequence[Callable[[Any], Result]], shared: Any) -> list[Result]:
-    """task(shared) for each task.
+def on_cluster(
+    client: Client, tasks: Sequence[Callable[[Any], Result]], shared: Any
+) -> Iterator[Result]:
+    """task(shared) for each task, in order, each as soon as it is ready.
 
     The data goes as a task of its own, which the scheduler can run again. Scattered data would
     not do: Dask soon drops the spare copies, and the last one dies with its worker.
@@ -35,13 +28,33 @@ def on_cluster(client: Any, tasks: Sequence[Callable[[Any], Result]], shared: An
     try:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
             data = client.submit(lambda: shared, pure=False)
-        parallel = Parallel(-1, backend=_Backend(client=client), batch_size=1)
-        return list(parallel(delayed(task)(data) for task in tasks))
+        for future in [client.submit(task, data, pure=False) for task in tasks]:
+            yield future.result()
     except KilledWorker:
         raise InputError(
             f"The workers of {scheduler} keep dying on one task. Give each more memory."
         ) from None
     except (CancelledError, OSError):
         raise InputError(
-            f"Lost the Dask scheduler at {scheduler}. Start it again, or leave out --scheduler."
+            f"Lost the Dask scheduler at {scheduler}. Start it again, or leave out "
+            f"{option('scheduler')}."
         ) from None
+
+
+@dataclass
+class Relay:
+    """Takes a task's progress on its worker, and has the scheduler pass it on."""
+
+    topic: str
+    sent: float = 0.0
+
+    @classmethod
+    def to(cls, progress: Callable[[float], None], client: Client) -> "Relay":
+        topic = f"evoroc-{secrets.token_hex(8)}"
+        client.subscribe_topic(topic, lambda event: progress(event[1]))
+        return cls(topic)
+
+    def __call__(self, share: float) -> None:
+        if share >= min(1, self.sent + PROGRESS_STEP):
+            self.sent = share
+            get_worker().log_event(self.topic, share)

@@ -11,10 +11,11 @@ from evoroc.gradient.logistic import (
     cross_validated,
     fit_logistic,
 )
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
 from evoroc.runtime.threads import on_threads
 from evoroc.settings import INNER_FOLDS
-from evoroc.tables.table import Examples, Table
+from evoroc.tables.table import Table
 
 # Inner folds use a sample once it can be this large and still hold this many of each class.
 # By then little overfits, and every running fold costs a copy of its rows.
@@ -38,31 +39,34 @@ class TrainingSet:
     """The only rows that anything is learned from, positives first."""
 
     table: Table
-    positives: int
-    groups: np.ndarray | None
+    sample: Sample
     seed: int
     threads: int
 
     @classmethod
-    def of(cls, examples: Examples, chosen: np.ndarray, seed: int, threads: int) -> "TrainingSet":
-        positives = np.flatnonzero(chosen & examples.positive)
-        rows = np.concatenate([positives, np.flatnonzero(chosen & ~examples.positive)])
-        groups = None if examples.groups is None else examples.groups[rows]
-        return cls(examples.table.take(rows), len(positives), groups, seed, threads)
+    def of(
+        cls, table: Table, sample: Sample, chosen: np.ndarray, seed: int, threads: int
+    ) -> "TrainingSet":
+        rows = np.concatenate([np.flatnonzero(chosen & own) for own in sample.classes.values()])
+        return cls(table.take(rows), sample.take(rows), seed, threads)
 
     @property
     def positive(self) -> np.ndarray:
-        return np.arange(len(self.table)) < self.positives
+        return self.sample.positive
+
+    @property
+    def positives(self) -> int:
+        return self.sample.positives
 
     def inner_folds(self) -> InnerFolds | None:
         """None where some fold would lack a class."""
-        positive, size = self.positive, len(self.table)
-        fold_of = stratified_folds(positive, INNER_FOLDS, self.seed, self.groups)
-        rarer = min(self.positives, size - self.positives)
-        if (share := max(SAMPLE_ROWS / size, SAMPLE_OF_A_CLASS / rarer)) < 1:
-            fold_of[~random_holdout(positive, share, self.seed)] = -1
+        sample = self.sample
+        fold_of = stratified_folds(sample, INNER_FOLDS, self.seed)
+        rarer = min(sample.positives, sample.negatives)
+        if (share := max(SAMPLE_ROWS / len(sample), SAMPLE_OF_A_CLASS / rarer)) < 1:
+            fold_of[~random_holdout(Sample(sample.positive), share, self.seed)] = -1
         usable = fold_of >= 0
-        if every_fold_has_both(fold_of[usable], positive[usable], INNER_FOLDS):
+        if every_fold_has_both(sample.take(usable), fold_of[usable], INNER_FOLDS):
             return InnerFolds(fold_of)
         return None
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoroc.fitness.gap import Fitness
-from evoroc.genetic.evaluation import gaps_of
+from evoroc.genetic.evaluation import values_of
 from evoroc.gradient.descent import Rows
-from evoroc.search.trial import own_fitness
+from evoroc.search.weight_trial import own_fitness
 from evoroc.settings import Settings
 from evoroc.target import Target
 
@@ -29,7 +29,7 @@ def part_way(rows: Rows, start: np.ndarray, result: np.ndarray, share: float) ->
 def unseen_merits(unseen: Rows, candidates: np.ndarray, settings: Settings) -> np.ndarray:
     """Higher is better: the target's rates, steadied over a band, or else the user's fitness."""
     if fitness := own_fitness(unseen, settings):
-        return -gaps_of(fitness, candidates)
+        return -values_of(fitness, candidates)
     exact = Fitness(unseen.matrix, unseen.positive, settings.target)
     rates = [exact._aimed_at(_shifted(settings.target, f)).rates(candidates) for f in BAND]
     return np.asarray(np.nanmean(rates, axis=(0, 2)))
@@ -45,5 +45,5 @@ def share_to_keep(merits: Sequence[np.ndarray]) -> float:
 
 
 def _shifted(target: Target, factor: float) -> Target:
-    rates = {name: rate for name, rate in vars(target).items() if rate is not None}
+    rates = target._rates
     return Target(**{name: min(1, r * factor / (1 - r + r * factor)) for name, r in rates.items()})

@@ -1,22 +1,23 @@
 """The table of methods. Each moves a trial's best weights toward the target."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from evoroc.genetic.evaluation import gaps_of
-from evoroc.genetic.search import Record, search
+from evoroc.genetic.evaluation import values_of
+from evoroc.genetic.genomes.weights import Weights
 from evoroc.gradient.constrained import RIDGE_FACTORS, SETTLED, Lagrangian, multiplier_rounds
 from evoroc.gradient.descent import Round
 from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_rounds
 from evoroc.gradient.smooth import REFINE_TEMPERATURES, SEED_TEMPERATURES, smooth_rounds
 from evoroc.gradient.squared_error import fit_std, std_ridge
 from evoroc.runtime.threads import on_threads
-from evoroc.search.trial import Trial
+from evoroc.search.trial import SEEDING_SHARE
+from evoroc.search.weight_trial import WeightTrial
 from evoroc.settings import EVALUATIONS
+from evoroc.wording import option
 
 SEED_ROUNDS = 4
 SEED_RIDGE_FACTOR = 30.0
@@ -25,16 +26,16 @@ SEED_STEPS = 10
 SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8
 
 
-def logistic(trial: Trial) -> Iterator[Round]:
+def logistic(trial: WeightTrial) -> Iterator[Round]:
     yield Round(trial.logistic.weights)
 
 
-def std(trial: Trial) -> Iterator[Round]:
+def std(trial: WeightTrial) -> Iterator[Round]:
     saved = None if trial.start is None else trial.origin
     yield Round(fit_std(trial.rows, trial.logistic, saved)[:-1])
 
 
-def reweighted(name: str, trial: Trial, short: bool = False) -> Iterator[Round]:
+def reweighted(name: str, trial: WeightTrial, short: bool = False) -> Iterator[Round]:
     rows, settings = trial.rows, trial.settings
     rule = (in_the_gap, settings.kappa_e) if name == "emphasis" else (not_needed, settings.kappa_d)
     yield Round(trial.origin[:-1])
@@ -43,7 +44,7 @@ def reweighted(name: str, trial: Trial, short: bool = False) -> Iterator[Round]:
     yield from islice(rounds, SEED_ROUNDS if short else settings.rounds)
 
 
-def constrained(trial: Trial, short: bool = False) -> Iterator[Round]:
+def constrained(trial: WeightTrial, short: bool = False) -> Iterator[Round]:
     rows, settings = trial.rows, trial.settings
     lagrangian = Lagrangian(rows, settings.target, settings.beta, settings.mu)
     updates, steps = (SEED_ROUNDS, SEED_STEPS) if short else (settings.rounds, 50)
@@ -55,17 +56,20 @@ def constrained(trial: Trial, short: bool = False) -> Iterator[Round]:
             unsettled = update == updates and abs(excess) > SETTLED
             note = (
                 f"The multiplier did not settle in {updates} rounds at {factor:g} times std's "
-                f"ridge: the smooth constraint is off by {excess:+.3f}. Raise --rounds or --mu."
+                f"ridge: the smooth constraint is off by {excess:+.3f}. "
+                f"Raise {option('rounds')} or {option('mu')}."
             )
             yield Round(parameters[: rows.features], note if unsettled else "")
 
 
-def smooth(trial: Trial, start: np.ndarray, temperatures: tuple[float, ...]) -> Iterator[Round]:
+def smooth(
+    trial: WeightTrial, start: np.ndarray, temperatures: tuple[float, ...]
+) -> Iterator[Round]:
     balanced = trial.settings.fitness != "count"
     return smooth_rounds(trial.rows, trial.settings.target, start, temperatures, balanced)
 
 
-SEED_METHODS: dict[str, Callable[[Trial], Iterator[Round]]] = {
+SEED_METHODS: dict[str, Callable[[WeightTrial], Iterator[Round]]] = {
     "logistic": logistic,
     "emphasis": partial(reweighted, "emphasis", short=True),
     "deemphasis": partial(reweighted, "deemphasis", short=True),
@@ -74,17 +78,17 @@ SEED_METHODS: dict[str, Callable[[Trial], Iterator[Round]]] = {
 }
 
 
-def _best_round(trial: Trial, name: str) -> tuple[np.ndarray, float]:
+def _best_round(trial: WeightTrial, name: str) -> tuple[np.ndarray, float]:
     rounds = []
     for weights, _ in SEED_METHODS[name](trial):
         rounds.append(trial.rows.unit_spread(weights))
         if trial.should_stop(SEEDING_ENDS):
             break
-    gaps = np.nan_to_num(gaps_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
+    gaps = np.nan_to_num(values_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
     return rounds[gaps.argmin()], float(gaps.min())
 
 
-def seeds(trial: Trial) -> np.ndarray:
+def seeds(trial: WeightTrial) -> np.ndarray:
     """The GA's starting vectors: each seed method's best round, at one spread."""
     rows, settings = trial.rows, trial.settings
     if trial.start is not None:
@@ -102,7 +106,7 @@ def seeds(trial: Trial) -> np.ndarray:
         trial.keep_if_better(weights, gap)
         trial.spent += 1
         trial.record("seeding", trial.best, float(np.median(found)), max(found))
-        trial.report_progress(0.3 * len(found) / len(settings.seeds))
+        trial.report_progress(SEEDING_SHARE * len(found) / len(settings.seeds))
         if trial.should_stop(SEEDING_ENDS):
             break
     # The first population scores the seeds again, and the budget counts them once.
@@ -110,27 +114,16 @@ def seeds(trial: Trial) -> np.ndarray:
     return np.array(list(trial.milestones.values()))
 
 
-def genetic(trial: Trial, share_of_time: float) -> None:
-    settings = trial.settings
-
-    def watch(record: Record, best: np.ndarray) -> bool:
-        trial.spent = record["evaluations"]
-        trial.keep_if_better(np.array(best), record["best"])
-        trial.record("evolution", trial.best, record["median"], record["worst"])
-        trial.report_progress(0.3 + 0.7 * trial.spent / (settings.evaluations or EVALUATIONS))
-        return trial.should_stop(share_of_time)
-
+def genetic(trial: WeightTrial, share_of_time: float) -> None:
     starts = seeds(trial)
-    if trial.called_off:
-        return
-    search(trial.fitness, starts, replace(settings, time_limit=None), watch)
+    trial.evolve(Weights(starts), starts, share_of_time)
 
 
-def _by_rounds(name: str, rounds: Callable[[Trial], Iterator[Round]]) -> "Method":
+def _by_rounds(name: str, rounds: Callable[[WeightTrial], Iterator[Round]]) -> "Method":
     return lambda trial, share_of_time: trial.follow(name, rounds(trial), share_of_time)
 
 
-Method = Callable[[Trial, float], None]
+Method = Callable[[WeightTrial, float], None]
 METHODS: dict[str, Method] = {
     "ga": genetic,
     "logistic": _by_rounds("logistic", logistic),
@@ -141,7 +134,7 @@ METHODS: dict[str, Method] = {
 }
 
 
-def run_method(trial: Trial) -> None:
+def run_method(trial: WeightTrial) -> None:
     refine = trial.settings.refine
     METHODS[trial.settings.method](trial, METHOD_ENDS_BEFORE_REFINEMENT if refine else 1.0)
     trial.milestones[trial.settings.method] = trial.best

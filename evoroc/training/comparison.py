@@ -11,19 +11,24 @@ from scipy.special import stdtrit
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
+from evoroc.evidence.structure import Compared
+from evoroc.evidence.summary import described
+from evoroc.kinds import kind_of
 from evoroc.model.fingerprint import row_hashes, share_of_copies
+from evoroc.options import count
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import every_fold_has_both, stratified_folds
 from evoroc.runtime.threads import single_threaded_blas, thread_count
 from evoroc.runtime.workers import Workers, connect
 from evoroc.search.folds import TrainingSet
 from evoroc.search.optimisation import optimise
-from evoroc.search.preparation import prepare
 from evoroc.search.trial import Oversight
-from evoroc.settings import INNER_FOLDS, Settings, checked_count
-from evoroc.tables.table import Examples
-from evoroc.training.learning import search_settings
+from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.tables.table import Examples, Table
+from evoroc.training.learning import aim
 from evoroc.training.pipeline import check_names
+from evoroc.wording import option
 
 CONTESTANTS: dict[str, dict[str, Any]] = {
     "std": {"method": "std"},
@@ -51,14 +56,15 @@ class FoldResult:
 
 @dataclass(frozen=True)
 class Comparison:
-    summary: dict[str, Any]
+    summary: Compared
     results: list[FoldResult]
-    outcomes: list[np.ndarray]  # of each fold's rows
+    samples: list[Sample]  # of each fold's rows
 
 
 @dataclass(frozen=True)
 class _Experiment:
-    examples: Examples
+    table: Table
+    sample: Sample
     fold_of: np.ndarray
     settings: Settings
 
@@ -67,13 +73,14 @@ def compare(
     examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None]
 ) -> Comparison:
     check_names(settings)
-    fold_of = _folds(examples, checked_count("--folds", folds, 2), settings.seed)
+    sample = Sample(examples.positive, examples.groups, settings.base_rate)
+    fold_of = _folds(examples.source, sample, count(2)(option("folds"), folds), settings.seed)
     results: list[FoldResult] = []
     with connect(settings.scheduler, thread_count(settings.threads)) as workers:
         # Methods of one fold share its basis, so they are parted only to fill idle workers.
         parts = min(len(CONTESTANTS), math.ceil(workers.count / folds))
         jobs = [(fold, list(CONTESTANTS)[p::parts]) for fold in range(folds) for p in range(parts)]
-        experiment = _Experiment(examples, fold_of, settings)
+        experiment = _Experiment(examples.table, sample, fold_of, settings)
         for finished in workers.map(_run_fold, experiment, jobs, processes=True):
             results += finished
             progress(len(results) / (folds * len(CONTESTANTS)))
@@ -81,13 +88,8 @@ def compare(
         raise InputError(f"No method could be trained on {examples.source}: {results[0].error}")
     results.sort(key=lambda result: (list(CONTESTANTS).index(result.method), result.fold))
     copies = share_of_copies(row_hashes(examples.table, examples.table.values))
-    summary = {
-        "data": examples.source,
-        "synthetic": examples.synthetic,
-        "rows": len(fold_of),
-        "positives": int(examples.positive.sum()),
-        "label": examples.schema.label.name,
-        "positive": examples.schema.label.positive,
+    summary: Compared = {
+        **described(examples),
         "folds": folds,
         "settings": {
             name: settings.recorded()[name]
@@ -100,53 +102,53 @@ def compare(
             *cautions.dependence(examples, copies, split_by_time=True),
         ],
     }
-    return Comparison(summary, results, [examples.positive[fold_of == f] for f in range(folds)])
+    return Comparison(summary, results, [sample.take(fold_of == f) for f in range(folds)])
 
 
 def paired_difference(differences: np.ndarray, folds: int) -> dict[str, Any] | None:
     """The mean over folds, with Nadeau and Bengio's interval for overlapping training sets."""
     differences = differences[~np.isnan(differences)]
-    if (count := len(differences)) < 2:
+    if (known := len(differences)) < 2:
         return None
     mean = float(differences.mean())
-    error = math.sqrt((1 / count + 1 / (folds - 1)) * differences.var(ddof=1))
-    reach = float(stdtrit(count - 1, (1 + LEVEL) / 2)) * error
+    error = math.sqrt((1 / known + 1 / (folds - 1)) * differences.var(ddof=1))
+    reach = float(stdtrit(known - 1, (1 + LEVEL) / 2)) * error
     finding = "noise" if abs(mean) <= reach else "better" if mean > 0 else "worse"
     return {"estimate": mean, "interval": [mean - reach, mean + reach], "finding": finding}
 
 
-def _folds(examples: Examples, folds: int, seed: int) -> np.ndarray:
+def _folds(source: str, sample: Sample, folds: int, seed: int) -> np.ndarray:
     needed = max(folds, math.ceil(INNER_FOLDS * folds / (folds - 1)))
-    for kind, members in (("positives", examples.positive), ("negatives", ~examples.positive)):
-        if (count := int(members.sum())) < needed:
+    for kind, members in sample.classes.items():
+        if (found := int(members.sum())) < needed:
             raise InputError(
-                f"{examples.source} has {count} {kind}, and {folds} folds need at least {needed}. "
-                "Add rows of that class, or lower --folds."
+                f"{source} has {found} {kind}, and {folds} folds need at least {needed}. "
+                f"Add rows of that class, or lower {option('folds')}."
             )
-    fold_of = stratified_folds(examples.positive, folds, seed, examples.groups)
-    if not every_fold_has_both(fold_of, examples.positive, folds):
+    fold_of = stratified_folds(sample, folds, seed)
+    if not every_fold_has_both(sample, fold_of, folds):
         raise InputError(
-            f"The groups of {examples.source} are too few or too uneven to give each of {folds} "
-            "folds both classes. Lower --folds."
+            f"The groups of {source} are too few or too uneven to give each of {folds} "
+            f"folds both classes. Lower {option('folds')}."
         )
     return fold_of
 
 
 def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldResult]:
-    (fold, methods), examples, common = job, experiment.examples, experiment.settings
+    (fold, methods), sample, common = job, experiment.sample, experiment.settings
     unseen = experiment.fold_of == fold
-    table, positive = examples.table.take(np.flatnonzero(unseen)), examples.positive[unseen]
-    prepared, results = None, []
+    training = TrainingSet.of(experiment.table, sample, ~unseen, common.seed, 1)
+    space, results = None, []
     with single_threaded_blas():
         for method in methods:
             try:
-                prepared = prepared or prepare(
-                    TrainingSet.of(examples, ~unseen, common.seed, 1), common.model
-                )
-                settings = search_settings(replace(common, **CONTESTANTS[method]), prepared)
-                found = optimise(prepared, settings, Workers(1), Oversight())
-                scores = prepared.basis.scores(table, found.weights)
-                rates = Curve.of(scores, positive, common.base_rate).rates(common.target)
+                space = space or kind_of(common.model).space(training, common, None)
+                target = aim(common.target, space, training)
+                settings = replace(common, target=target, **CONTESTANTS[method])
+                found = optimise(space, settings, Workers(1), Oversight())
+                basis, weights = space.fitted(found.choice.genome)
+                scores = basis.scores(experiment.table.take(np.flatnonzero(unseen)), weights)
+                rates = common.target.kind.rates(Curve.of(scores, sample.take(unseen)))
                 results.append(FoldResult(fold, method, rates, scores, found.history, found.notes))
             except Exception as error:  # one method's failure must not cost the others' results
                 results.append(FoldResult(fold, method, error=str(error) or type(error).__name__))

@@ -5,30 +5,27 @@ import math
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.evidence.assessment import independent_rows
-from evoroc.roc.guarantee import certified_rank
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import latest_holdout, random_holdout
 from evoroc.settings import INNER_FOLDS, Settings
-from evoroc.tables.table import Examples
+from evoroc.wording import option
 
 
-def choose_holdout(examples: Examples, settings: Settings) -> np.ndarray:
-    size = len(examples.positive)
-    if settings.ordered and examples.times is not None:
-        raise InputError("Give --time or --ordered, not both.")
+def choose_holdout(sample: Sample, times: np.ndarray | None, settings: Settings) -> np.ndarray:
     if settings.holdout == 0:
-        return np.zeros(size, bool)
-    times = np.arange(size) if settings.ordered else examples.times
+        return np.zeros(len(sample), bool)
     if times is None:
-        return random_holdout(examples.positive, settings.holdout, settings.seed, examples.groups)
-    return latest_holdout(times, settings.holdout, examples.groups)
+        return random_holdout(sample, settings.holdout, settings.seed)
+    return latest_holdout(sample, settings.holdout, times)
 
 
-def check_enough(examples: Examples, held_out: np.ndarray, settings: Settings, least: int) -> None:
+def check_enough(
+    source: str, sample: Sample, held_out: np.ndarray, settings: Settings, least: int
+) -> None:
     """`least` rows of each class must be left to train on."""
     share = settings.holdout
     needed = max(math.ceil(least / (1 - share)), math.floor(0.5 / share) + 1 if share else 0)
-    for kind, members in (("positives", examples.positive), ("negatives", ~examples.positive)):
+    for kind, members in sample.classes.items():
         training, holdout = int((members & ~held_out).sum()), int((members & held_out).sum())
         if training >= least and (holdout or not share):
             continue
@@ -37,21 +34,16 @@ def check_enough(examples: Examples, held_out: np.ndarray, settings: Settings, l
                 share
             )
             raise InputError(
-                f"{examples.source} has too few {kind}: {training + holdout}, where at least "
+                f"{source} has too few {kind}: {training + holdout}, where at least "
                 f"{needed} are needed ({uses}). Add rows of that class."
             )
         raise InputError(
-            f"This split of {examples.source} leaves {training} {kind} to train on and {holdout} "
-            f"held out, where at least {least} and 1 are needed. Change --holdout, or the split's "
-            "--time, --ordered or --group (is the file sorted by its label?)."
+            f"This split of {source} leaves {training} {kind} to train on and {holdout} "
+            f"held out, where at least {least} and 1 are needed. Change {option('holdout')}, or "
+            f"the split's {option('time')}, {option('ordered')} or {option('group')} "
+            "(is the file sorted by its label?)."
         )
     if settings.confidence:
-        positive = examples.positive[held_out]
-        if examples.groups is not None and len(positive):
-            groups = examples.groups[held_out]
-            positive = positive[
-                independent_rows(positive, groups, settings.target, settings.base_rate)
-            ]
-        certified_rank(
-            settings.target, int(positive.sum()), int((~positive).sum()), settings.confidence
-        )
+        aim, held = settings.target.kind, sample.take(held_out)
+        counting = held.take(aim.certifying_rows(held))
+        aim.certified_rank(counting.positives, counting.negatives, settings.confidence)

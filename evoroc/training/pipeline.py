@@ -1,29 +1,39 @@
-"""The one pipeline: holdout, basis, start, method, refinement, guard, threshold, evidence."""
+"""The one pipeline: holdout, learning, threshold, the stored model, and its evidence."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from evoroc.bases.basis import scores_of
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
+from evoroc.evidence.assessment import Scored
+from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
+from evoroc.kinds import MODELS
+from evoroc.model.calibration import Calibration, calibrate
 from evoroc.model.drift import profile
 from evoroc.model.file import Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
+from evoroc.options import choice
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import single_threaded_blas, thread_count
 from evoroc.search.folds import TrainingSet
 from evoroc.search.methods import METHODS
-from evoroc.search.preparation import MODELS
+from evoroc.search.optimisation import Optimised
 from evoroc.search.trial import Oversight
-from evoroc.settings import INNER_FOLDS, Settings, checked_choice
+from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
 from evoroc.training.holdout import check_enough, choose_holdout
-from evoroc.training.learning import calibration_of, learn, score_holdout
+from evoroc.training.learning import Learnt, learn
 from evoroc.training.resuming import saved_holdout
+from evoroc.wording import option
 
 
 def check_names(settings: Settings) -> None:
-    checked_choice("method", settings.method, METHODS)
-    checked_choice("model", settings.model, MODELS)
+    choice(METHODS)(option("method"), settings.method)
+    choice(MODELS)(option("model"), settings.model)
 
 
 def train(
@@ -36,44 +46,39 @@ def train(
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_names(settings)
-    if start is None:
-        held_out = choose_holdout(examples, settings)
-    else:
-        held_out = saved_holdout(start, examples)
-    check_enough(examples, held_out, settings, least=1 if folds_optional else INNER_FOLDS)
-    seed = settings.seed if start is None else start.evidence.seed
-    training = TrainingSet.of(examples, ~held_out, seed, thread_count(settings.threads))
-    warnings = list(examples.warnings)
-    if training.inner_folds() is None:
-        problem = (
-            f"{examples.source} has too few rows or groups of a class for {INNER_FOLDS} inner folds"
-        )
-        if not folds_optional:
-            raise InputError(
-                f"{problem}: at least {INNER_FOLDS} groups must hold each class. Add rows."
-            )
-        warnings.append(f"{problem}, so the ridge is not tuned and the guard is off.")
+    sample = Sample(examples.positive, examples.groups, settings.base_rate)
+    times = _times(examples, settings)
+    held_out = saved_holdout(start, examples) if start else choose_holdout(sample, times, settings)
+    check_enough(examples.source, sample, held_out, settings, 1 if folds_optional else INNER_FOLDS)
+    seed, threads = start.evidence.seed if start else settings.seed, thread_count(settings.threads)
+    training = TrainingSet.of(examples.table, sample, ~held_out, seed, threads)
+    warnings = [*examples.warnings, *_too_few_for_folds(examples.source, training, folds_optional)]
 
     with single_threaded_blas():
-        learnt = learn(training, settings, oversight, start)
-    holdout = score_holdout(learnt, examples, held_out) if held_out.any() else None
-    deciding = holdout or learnt.scored
-    threshold = deciding.threshold("model")
-    point = deciding.curves["model"].point(settings.target, threshold)
+        learnt = learn(training, settings, oversight, start.fitted if start else None)
 
-    used = list(dict.fromkeys(c for term in learnt.basis.all_terms() for c in term.columns))
+    seen = Scored(learnt.scores, training.sample, settings.target, settings.confidence, threads)
+    holdout = None
+    if held_out.any():
+        scores = scores_of(learnt.models, examples.table.take(np.flatnonzero(held_out)))
+        holdout = replace(seen, scores=scores, sample=sample.take(held_out))
+    deciding = holdout or seen
+    threshold = deciding.threshold("model")
+
+    basis, weights = learnt.models["model"]
+    used = list(dict.fromkeys(column for column, _ in basis.uses()))
+    point = settings.target.kind.point(deciding.curves["model"], threshold)
     fingerprint = Fingerprint.of(row_hashes(examples.table, used), examples.positive, held_out)
-    times = np.arange(len(held_out)) if settings.ordered else examples.times
     by_time = times is not None
     stored = StoredModel(
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
         label=examples.schema.label,
         id=examples.schema.id,
-        basis=learnt.basis,
-        weights=tuple(learnt.optimised.weights.tolist()),
+        basis=basis,
+        weights=tuple(weights.tolist()),
         threshold=threshold,
         target=settings.target,
-        calibration=calibration_of(learnt, holdout, by_time),
+        calibration=_calibration(learnt, deciding, latest=by_time and holdout is not None),
         evidence=Evidence(
             source=examples.source,
             synthetic=examples.synthetic,
@@ -94,19 +99,45 @@ def train(
     warnings += cautions.leaks(training.table, training.positive)
     warnings += cautions.dependence(examples, fingerprint.copies, by_time)
     warnings += cautions.overlap_in_time(times, held_out)
-    optimised = learnt.optimised
-    search = {
-        "evaluations": max(
-            r["evaluations"] for r in optimised.history if r["phase"] != "refinement"
-        ),
+    search = _search(learnt.optimised, resumed=start is not None)
+    summary = summarise(stored, examples, settings, seen, holdout, search, warnings)
+    return Findings(stored, summary, learnt.optimised.history, deciding)
+
+
+def _times(examples: Examples, settings: Settings) -> np.ndarray | None:
+    if settings.ordered and examples.times is not None:
+        raise InputError(f"Give {option('time')} or {option('ordered')}, not both.")
+    return np.arange(len(examples.positive)) if settings.ordered else examples.times
+
+
+def _too_few_for_folds(source: str, training: TrainingSet, optional: bool) -> list[str]:
+    if training.inner_folds() is not None:
+        return []
+    problem = f"{source} has too few rows or groups of a class for {INNER_FOLDS} inner folds"
+    if not optional:
+        raise InputError(
+            f"{problem}: at least {INNER_FOLDS} groups must hold each class. Add rows."
+        )
+    return [f"{problem}, so the ridge is not tuned and the guard is off."]
+
+
+def _calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:
+    """On rows that the weights never saw, where there are any; in time order, on the latest."""
+    if learnt.out_of_fold and not latest:
+        return calibrate(*learnt.out_of_fold)
+    return calibrate(deciding.scores["model"], deciding.sample)
+
+
+def _search(optimised: Optimised, resumed: bool) -> Search:
+    spent = (r["evaluations"] for r in optimised.history if r["phase"] != "refinement")
+    return {
+        "evaluations": max(spent),
         "stages": optimised.stages,
-        "kept": optimised.kept,
+        "kept": optimised.choice.kept,
         "interrupted": optimised.interrupted,
-        "resumed": start is not None,
+        "resumed": resumed,
         "notes": optimised.notes,
     }
-    summary = summarise(stored, examples, settings, learnt.scored, holdout, search, warnings)
-    return Findings(stored, summary, optimised.history, deciding)
 
 
 def _as_used(column: Column, used: list[str]) -> Column:

@@ -1,43 +1,46 @@
 """Going on from a saved run, whose basis and held-out rows must stay as they are."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.model.file import StoredModel
 from evoroc.model.fingerprint import row_hashes
-from evoroc.settings import Settings
-from evoroc.tables.options import Roles
+from evoroc.settings import Roles, Settings
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
+from evoroc.wording import option
 
 
-def resumed(
-    start: StoredModel | None, settings: Settings, roles: Roles, *, target_given: bool
-) -> tuple[Settings, Roles]:
-    """The saved run's choices in place of defaults. Its flags may be repeated, but not changed."""
+def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
+    """The given options, with a saved run's choices in place of defaults.
+
+    That run's own may be repeated, but not changed.
+    """
+    settings, roles = Settings.of(given), Roles.of(given)
     if start is None:
         return settings, roles
     kept = {name: getattr(start.evidence, name) for name in ("model", "holdout", "ordered")}
     columns = {role: start.schema.column_for(role) for role in ("time", "group")}
     kinds = {fold(column.name): column.kind for column in start.columns}
-    changed = {
-        name: getattr(settings, name) not in (getattr(Settings, name), kept[name]) for name in kept
-    }
+    changed = {name: getattr(settings, name) != kept[name] for name in kept if name in given}
     for role, stored in columns.items():
-        given = getattr(roles, role)
-        changed[role] = given is not None and fold(str(given)) != fold(stored or "")
+        named = getattr(roles, role)
+        changed[role] = named is not None and fold(str(named)) != fold(stored or "")
     changed["drop"] = any(kinds.get(fold(str(name))) != "ignored" for name in roles.drop)
     changed["categorical"] = any(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )
-    if flags := [f"--{name}" for name, differs in changed.items() if differs]:
+    if flags := [option(name) for name, differs in changed.items() if differs]:
         raise InputError(
-            f"--start keeps that run's model, columns and held-out rows, so {' and '.join(flags)} "
-            "cannot change. Give the same as then, or train afresh without --start."
+            f"{option('start')} keeps that run's model, columns and held-out rows, so "
+            f"{' and '.join(flags)} cannot change. Give the same as then, or train afresh "
+            f"without {option('start')}."
         )
-    target = settings.target if target_given else start.target
+    target = settings.target if "target" in given else start.target
     base_rate = settings.base_rate or start.evidence.base_rate
     settings = replace(settings, target=target, base_rate=base_rate, **kept)
     return settings, replace(roles, time=columns["time"], group=columns["group"])
@@ -48,7 +51,8 @@ def saved_holdout(start: StoredModel, examples: Examples) -> np.ndarray:
     held_out = start.evidence.rows.held_out_rows(hashes, examples.positive)
     if held_out is None:
         raise InputError(
-            f"{examples.source} is not the data that the run in --start was trained on "
-            f"({start.evidence.source}). Give the same rows in order, or leave out --start."
+            f"{examples.source} is not the data that the run in {option('start')} was trained on "
+            f"({start.evidence.source}). Give the same rows in order, or leave out "
+            f"{option('start')}."
         )
     return held_out

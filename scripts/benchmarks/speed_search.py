@@ -12,11 +12,13 @@ import speed_peers as peers
 from public_tables import TABLES, load
 
 import evoroc
+from evoroc.bases.linear import fit_linear
 from evoroc.gradient import reweighting
 from evoroc.gradient.squared_error import fit_std, std_ridge
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
-from evoroc.search.preparation import Prepared, prepare
+from evoroc.search.weights import WeightSpace
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 from evoroc.tables.synthetic import stand_in
@@ -47,11 +49,15 @@ def medians(contestants: dict[str, Callable[[], Any]], repeats: int) -> dict[str
 
 
 @cache
-def prepared(name: str) -> Prepared:
+def prepared(name: str) -> WeightSpace:
     """The linear basis's matrix and the logistic fit, for a stand-in or a public table."""
     X, y = (stand_in(name), None) if name in SETS else load(name, 40_000)
     examples = frame_examples(X, y, Roles())
-    return prepare(TrainingSet.of(examples, np.ones(len(X), bool), seed=0, threads=1), "linear")
+    training = TrainingSet.of(
+        examples.table, Sample(examples.positive), np.ones(len(X), bool), 0, 1
+    )
+    basis = fit_linear(training.table)
+    return WeightSpace(basis, basis.matrix(training.table), training, None)
 
 
 def fitness() -> Iterator[Timing]:
@@ -90,7 +96,7 @@ def _thrice(call: Callable[[np.ndarray], Any], W: np.ndarray) -> None:
 
 
 def run_ours(
-    data: Prepared, evaluations: int, seed: int = 0, goal: float = -np.inf
+    data: WeightSpace, evaluations: int, seed: int = 0, goal: float = -np.inf
 ) -> peers.Stopwatch:
     fitness = evoroc.Fitness(data.rows.matrix, data.rows.positive, DEFAULT_TARGET)
     watch = peers.Stopwatch(fitness)

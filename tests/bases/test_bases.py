@@ -85,7 +85,7 @@ def test_every_model_scores_a_row_the_same_alone_and_its_points_add_up(model, xy
     loaded, scores = evoroc.load(tmp_path / "run"), run.model.scores(X)
     assert loaded.scores(X[::-1]).tolist() == scores[::-1].tolist()
     assert [loaded.scores(X[row : row + 1])[0] for row in range(5)] == scores[:5].tolist()
-    points = loaded._points(frame_table(X, loaded._stored.schema))
+    points = loaded._contributions(frame_table(X, loaded._stored.schema))
     assert set(points) == set(X)
     assert np.ptp(scores - sum(points.values())) < 1e-9
     assert "bill, [EUR]" in (tmp_path / "run/report.html").read_text(encoding="utf-8")

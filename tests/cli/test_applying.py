@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import evoroc
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import random_holdout
 from evoroc.tables import text
 
@@ -106,7 +107,7 @@ def test_a_refused_score_writes_nothing_and_never_over_its_inputs(cli, saved_run
 
 def test_evaluate_on_the_held_out_rows_repeats_the_summary(cli, saved_run, customers):
     frame = customers()
-    frame[random_holdout((frame["churn"] == "Yes").to_numpy(), 0.2, 0)].to_csv(
+    frame[random_holdout(Sample((frame["churn"] == "Yes").to_numpy()), 0.2, 0)].to_csv(
         "held.csv", index=False
     )
     done = cli("evaluate", saved_run.path, "--data", "held.csv", "--json")

@@ -7,7 +7,8 @@ from scipy.stats import norm
 from evoroc import Target
 from evoroc.evidence import bootstrap
 from evoroc.evidence.assessment import Scored
-from evoroc.evidence.verdict import nearest_targets, verdict
+from evoroc.evidence.verdict import verdict
+from evoroc.roc.sample import Sample
 from evoroc.settings import Settings
 
 TARGET = Target(ca=0.5, cr=0.9)
@@ -31,7 +32,7 @@ def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch)
     rng, covered, samples = np.random.default_rng(0), Counter(), 400
     gain = np.mean(list(true_rates(1).values())) - np.mean(list(true_rates(0.8).values()))
     for _ in range(samples):
-        rows = Scored(sample(rng), POSITIVE, None, TARGET)
+        rows = Scored(sample(rng), Sample(POSITIVE), TARGET)
         threshold = rows.threshold("model")
         truth = true_rates(1) | {
             "ca": norm.sf(threshold - 1),
@@ -49,11 +50,10 @@ def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch)
 
 def test_copies_within_a_group_neither_narrow_an_interval_nor_cheapen_a_guarantee():
     scores = sample(np.random.default_rng(0))
-    once = Scored(scores, POSITIVE, None, TARGET, confidence=0.95)
+    once = Scored(scores, Sample(POSITIVE), TARGET, confidence=0.95)
     copies = Scored(
         {"model": scores["model"].repeat(5)},
-        POSITIVE.repeat(5),
-        np.arange(800).repeat(5),
+        Sample(POSITIVE.repeat(5), np.arange(800).repeat(5)),
         TARGET,
         confidence=0.95,
     )
@@ -79,7 +79,10 @@ def test_copies_within_a_group_neither_narrow_an_interval_nor_cheapen_a_guarante
 )
 def test_the_verdict_follows_the_intervals(separation, target, confidence, expected):
     rows = Scored(
-        sample(np.random.default_rng(1), separation), POSITIVE, None, target, confidence=confidence
+        sample(np.random.default_rng(1), separation),
+        Sample(POSITIVE),
+        target,
+        confidence=confidence,
     )
     block = rows.block_with_intervals("model", rows.threshold("model"))
     assert verdict(block, target, certified=bool(confidence), set_here=True) == expected
@@ -87,14 +90,12 @@ def test_the_verdict_follows_the_intervals(separation, target, confidence, expec
 
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_the_nearest_targets_can_be_met_and_no_stricter_ones(confidence):
-    rows = Scored(sample(np.random.default_rng(0)), POSITIVE, None, TARGET, confidence=confidence)
-    less_ca, less_cr = nearest_targets(
-        rows.block("model", rows.threshold("model")), TARGET, confidence
-    )
+    rows = Scored(sample(np.random.default_rng(0)), Sample(POSITIVE), TARGET, confidence=confidence)
+    less_ca, less_cr = TARGET.kind.easier(rows.block("model", rows.threshold("model")), confidence)
 
     def met(ca, cr):
         curve, target = rows.curves["model"], Target(ca=ca, cr=cr)
-        return curve.point(target, curve.choose_threshold(target, confidence)).met
+        return target.kind.point(curve, target.kind.threshold(curve, confidence)).met
 
     assert (less_ca["cr"], less_cr["ca"]) == (0.9, 0.5)
     assert met(**less_ca) and not met(less_ca["ca"] + 0.002, 0.9)
@@ -104,7 +105,7 @@ def test_the_nearest_targets_can_be_met_and_no_stricter_ones(confidence):
 def test_money_is_saved_value_less_the_cost_of_contacts():
     positive = np.arange(10) < 2
     scores = {"model": np.array([9.0, 8, *range(8)]), "baseline": np.array([9.0, -1, *range(8)])}
-    rows = Scored(scores, positive, None, Target(contact=0.2))
+    rows = Scored(scores, Sample(positive), Target(contact=0.2))
     money = rows.money(Settings(value=100, save_rate=0.5, contact_cost=10))
     # Two calls cost 20 for ten customers, and each churner reached is worth 50.
     assert (money["model"], money["baseline"], money["gain"]) == pytest.approx((8000, 3000, 5000))

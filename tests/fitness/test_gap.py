@@ -12,6 +12,7 @@ from sklearn.metrics import roc_curve
 from evoroc import Fitness, InputError, Target
 from evoroc.fitness.gap_kernel import FEW, kth_highest
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 
 RATES = st.sampled_from([0.01, 0.1, 0.3, 0.5, 0.75, 0.9, 0.99, 1])
 TARGETS = st.one_of(
@@ -62,7 +63,7 @@ def test_the_kernel_equals_the_oracle_and_the_curve(problem, target, kind):
     expected = np.array([oracle(matrix @ w, y, target, kind) for w in W])
     np.testing.assert_array_equal(np.column_stack([fitness(W), fitness.rates(W)]), expected)
     np.testing.assert_array_equal(
-        [Curve.of(matrix @ w, y).rates(target) for w in W], expected[:, 1:]
+        [target.kind.rates(Curve.of(matrix @ w, Sample(y))) for w in W], expected[:, 1:]
     )
 
 

@@ -7,9 +7,9 @@ import pytest
 from deap import base, tools
 
 from evoroc import Fitness, InputError, Target, evolve
-from evoroc.genetic import evaluation
-from evoroc.genetic.operators import linear_ranks, select_by_rank
+from evoroc.fitness import screening
 from evoroc.genetic.population import Individual, Population
+from evoroc.genetic.selection import linear_ranks, select_by_rank
 
 
 def planted(features=8, rows=1500):
@@ -89,7 +89,7 @@ def test_the_start_is_returned_unless_strictly_beaten():
     "target", [Target(ca=0.5, cr=0.9), Target(cr=0.9), Target(ca=0.5), Target(contact=0.1)]
 )
 def test_neither_early_rejection_nor_threads_change_a_run(target, monkeypatch):
-    monkeypatch.setattr(evaluation, "CELLS_A_THREAD", 1)
+    monkeypatch.setattr(screening, "CELLS_A_THREAD", 1)
     rng = np.random.default_rng(0)
     matrix = rng.normal(size=(6000, 10))
     fitness = Fitness(matrix, matrix[:, :3].sum(axis=1) + rng.normal(size=6000) > 3, target)

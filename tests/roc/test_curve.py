@@ -8,6 +8,7 @@ from scipy.stats import binom, norm
 from evoroc import InputError, Target, operating_point
 from evoroc.roc.curve import Curve
 from evoroc.roc.guarantee import certifying_rank
+from evoroc.roc.sample import Sample
 
 ONE_TO_TEN = list(range(1, 11))
 
@@ -121,8 +122,8 @@ def test_a_certified_threshold_misses_no_more_often_than_stated(target, base_rat
     rng, samples, misses = np.random.default_rng(0), 1500, 0
     for _ in range(samples):
         positive = rng.random(600) < 0.25
-        curve = Curve.of(rng.normal(size=600) + positive, positive, base_rate)
-        threshold, share = curve.choose_threshold(target, 0.95), base_rate or 0.25
+        curve = Curve.of(rng.normal(size=600) + positive, Sample(positive, None, base_rate))
+        threshold, share = target.kind.threshold(curve, 0.95), base_rate or 0.25
         ca, cr = norm.sf(threshold - 1), norm.cdf(threshold)
         held, aim = target.held
         misses += {

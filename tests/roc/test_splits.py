@@ -2,19 +2,20 @@ import numpy as np
 import pytest
 
 from evoroc import InputError
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import latest_holdout, random_holdout, stratified_folds
 
 POSITIVE = np.arange(1000) < 50
 
 
 def test_a_holdout_takes_its_share_of_each_class():
-    held_out = random_holdout(POSITIVE, 0.2, seed=0)
+    held_out = random_holdout(Sample(POSITIVE), 0.2, seed=0)
     assert (held_out[POSITIVE].sum(), held_out[~POSITIVE].sum()) == (10, 190)
-    assert (held_out != random_holdout(POSITIVE, 0.2, seed=1)).any()
+    assert (held_out != random_holdout(Sample(POSITIVE), 0.2, seed=1)).any()
 
 
 def test_folds_share_each_class_evenly():
-    fold_of = stratified_folds(POSITIVE, 10, seed=0)
+    fold_of = stratified_folds(Sample(POSITIVE), 10, seed=0)
     assert np.bincount(fold_of[POSITIVE]).tolist() == [5] * 10
     assert np.bincount(fold_of[~POSITIVE]).tolist() == [95] * 10
 
@@ -22,9 +23,9 @@ def test_folds_share_each_class_evenly():
 def test_no_split_parts_a_group():
     groups = np.random.default_rng(0).integers(200, size=1000)
     for sides in (
-        random_holdout(POSITIVE, 0.2, 0, groups),
-        stratified_folds(POSITIVE, 4, 0, groups),
-        latest_holdout(np.arange(1000.0), 0.2, groups),
+        random_holdout(Sample(POSITIVE, groups), 0.2, 0),
+        stratified_folds(Sample(POSITIVE, groups), 4, 0),
+        latest_holdout(Sample(POSITIVE, groups), 0.2, np.arange(1000.0)),
     ):
         assert len(set(sides)) > 1
         assert len(set(zip(groups, sides, strict=True))) == len(set(groups))
@@ -32,6 +33,6 @@ def test_no_split_parts_a_group():
 
 def test_the_latest_rows_are_held_out_and_equal_times_stay_together():
     times = np.array([3, 1, 4, 4, 2, 1, 2, 3, 4, 1])
-    assert (latest_holdout(times, 0.2) == (times == 4)).all()
+    assert (latest_holdout(Sample(POSITIVE[:10]), 0.2, times) == (times == 4)).all()
     with pytest.raises(InputError, match="same time"):
-        latest_holdout(np.ones(10), 0.2)
+        latest_holdout(Sample(POSITIVE[:10]), 0.2, np.ones(10))

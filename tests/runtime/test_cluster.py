@@ -9,6 +9,10 @@ from distributed import LocalCluster, get_worker
 
 import evoroc
 from evoroc.runtime.workers import connect
+from evoroc.search.trial import Oversight
+from evoroc.settings import Roles, Settings
+from evoroc.tables.examples import frame_examples
+from evoroc.training.pipeline import train
 
 
 def small_cluster(workers, **options):
@@ -97,3 +101,11 @@ def test_a_closed_port_gets_a_clear_error(cli, saved_run):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         err = cli("evolve", "--data", saved_run.data, "--scheduler", address, status=2).err
     assert f"Cannot reach a Dask scheduler at {address}" in err
+
+
+def test_progress_comes_back_from_the_workers(cluster, xy):
+    shares = []
+    settings = Settings(scheduler=cluster.scheduler_address, evaluations=2000)
+    train(frame_examples(*xy(), Roles()), settings, Oversight(progress=shares.append))
+    assert len(set(shares)) > 10
+    assert shares == sorted(shares)

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 
 import evoroc
 from evoroc import InputError, InputWarning, Target
+from evoroc.roc.sample import Sample
 from evoroc.roc.splits import random_holdout
 from evoroc.search import optimisation
 from evoroc.search.folds import TrainingSet
@@ -109,7 +110,7 @@ def test_the_guard_prefers_steady_gains_and_the_smaller_share(merits, share):
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_changing_held_out_rows_changes_only_the_threshold(model, xy):
     X, y = xy()
-    changed, held_out = X.copy(), random_holdout(y, 0.2, seed=0)
+    changed, held_out = X.copy(), random_holdout(Sample(y), 0.2, seed=0)
     changed.loc[held_out, ["usage", "bill"]] *= 50
     changed.loc[held_out, "plan"] = "Prepaid"
     before, after = (
@@ -125,7 +126,7 @@ def test_changing_held_out_rows_changes_only_the_threshold(model, xy):
 
 def test_the_summary_is_what_the_model_does_on_the_held_out_rows(xy):
     X, y = xy()
-    run, held_out = evoroc.fit(X, y, evaluations=300), random_holdout(y, 0.2, seed=0)
+    run, held_out = evoroc.fit(X, y, evaluations=300), random_holdout(Sample(y), 0.2, seed=0)
     point = evoroc.operating_point(run.model.scores(X[held_out]), y[held_out], run.model.target)
     assert vars(point) == {"threshold": run.model.threshold} | {
         k: run.summary["holdout"][k] for k in ("ca", "cr", "flagged", "met")
@@ -231,7 +232,7 @@ def test_a_start_takes_its_own_flags_again_but_refuses_to_change_them(change, xy
         again = evoroc.fit(*xy(), start=first, **flags)
         assert again.summary["settings"] == first.summary["settings"]
         assert again.model._stored.calibration == first.model._stored.calibration
-    with pytest.raises(InputError, match=f"--{next(iter(change))} cannot change"):
+    with pytest.raises(InputError, match=f"{next(iter(change))}= cannot change"):
         evoroc.fit(*xy(), start=first, **same | change)
 
 
@@ -250,8 +251,8 @@ def test_the_advice_is_not_to_go_ahead_on_chance_or_at_a_loss_nor_to_ask_for_the
     assert advice(xy(), **sure).startswith("Go ahead")
     assert advice(noise(2000), **sure).startswith("Do not use")
     assert "lose money" in advice(xy(), **sure, value=5, save_rate=0.1, contact_cost=20)
-    assert "--confidence" in advice(xy(), target=Target(cr=0.9))
-    assert "--confidence" not in advice(xy(), target=Target(cr=0.995))
+    assert "confidence=0.95" in advice(xy(), target=Target(cr=0.9))
+    assert "confidence" not in advice(xy(), target=Target(cr=0.995))
 
 
 def test_money_is_counted_at_the_stored_threshold(xy):
@@ -290,8 +291,14 @@ def test_groups_stay_whole_in_the_holdout_and_in_the_inner_folds():
     honest = evoroc.fit(frame, y.repeat(6), group="person", method="logistic").summary
     assert leaky["holdout"]["cr_at_ca"] > 0.8 > honest["holdout"]["cr_at_ca"]
     examples = frame_examples(frame, y.repeat(6), Roles(group="person"))
-    training = TrainingSet.of(examples, np.ones(1800, bool), seed=0, threads=1)
-    assert len(set(zip(training.groups, training.inner_folds().fold_of, strict=True))) == 300
+    training = TrainingSet.of(
+        examples.table,
+        Sample(examples.positive, examples.groups),
+        np.ones(1800, bool),
+        seed=0,
+        threads=1,
+    )
+    assert len(set(zip(training.sample.groups, training.inner_folds().fold_of, strict=True))) == 300
 
 
 def test_a_base_rate_restores_contact_shares_and_probabilities(xy):
@@ -359,7 +366,7 @@ def test_a_top_block_larger_than_the_contact_share_names_the_nearest_share():
         (50, {"confidence": 0.95, "target": Target(ca=0.9)}, "takes 29 positives"),
         (50, {"method": "svm"}, "ga, logistic"),
         (50, {"init": "emphasis,random"}, "alone"),
-        (50, {"value": 10}, "--save-rate"),
+        (50, {"value": 10}, "save_rate="),
         (50, {"init": ["smooth", "luck"]}, "not 'luck'"),
         (50, {"group": np.arange(600)}, "a column's name"),
         (50, {"callback": 3}, "must be a function"),

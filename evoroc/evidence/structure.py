@@ -1,0 +1,107 @@
+"""The shape of summary.json. docs/run-folder.md describes each field."""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class Block(TypedDict):
+    """One model on one set of rows."""
+
+    rows: int
+    positives: int
+    ca_at_cr: float | None
+    cr_at_ca: float | None
+    ca: float
+    cr: float
+    flagged: float
+    met: bool
+    intervals: NotRequired[dict[str, list[float]]]
+    set_here: NotRequired[str]
+    verdict: NotRequired[str]
+
+
+class Blocks(TypedDict):
+    threshold: float
+    train: Block | None
+    holdout: Block | None
+
+
+class Gain(TypedDict):
+    estimate: float
+    interval: list[float]
+    finding: str
+
+
+class Money(TypedDict):
+    model: float
+    baseline: float
+    gain: float
+    interval: list[float]
+
+
+class Guarantee(TypedDict):
+    rate: str
+    confidence: float
+    cost_in: str
+    cost: float
+
+
+class Search(TypedDict):
+    evaluations: int
+    stages: dict[str, dict[str, Any]]
+    kept: float | None
+    interrupted: bool
+    resumed: bool
+    notes: list[str]
+
+
+class Driver(TypedDict):
+    column: str
+    share: float
+    raised_by: str
+
+
+class Described(TypedDict):
+    """How a run's summary and a comparison's both begin."""
+
+    data: str
+    synthetic: bool
+    rows: int
+    positives: int
+    label: str
+    positive: str
+    settings: NotRequired[dict[str, Any]]
+
+
+class Summary(Described, Blocks):
+    baseline: Blocks | None
+    unsearched: Blocks | None
+    gain: Gain | None
+    search_gain: Gain | None
+    money: Money | None
+    verdict: str
+    nearest_targets: list[dict[str, float]]
+    guarantee: Guarantee | None
+    search: Search | None
+    columns: dict[str, str]
+    drivers: list[Driver]
+    notes: list[str]
+    warnings: list[str]
+    advice: NotRequired[str]
+
+
+class Compared(Described):
+    folds: int
+    methods: dict[str, dict[str, Any]]
+    warnings: list[str]
+
+
+def rate_of(block: Block, name: str) -> float:
+    """A rate whose name is only known at run time."""
+    return dict[str, Any](block)[name]
+
+
+def deciding_block(blocks: Blocks) -> Block:
+    """That of the rows that set the threshold."""
+    block = blocks["holdout"] or blocks["train"]
+    assert block is not None
+    return block

@@ -1,0 +1,47 @@
+"""Unbounded real vectors, searched around their starts."""
+
+import math
+
+import numpy as np
+
+from evoroc.genetic.genomes.genome import Genome
+
+BLEND_ALPHA = 0.25  # the usual 0.5 scatters children too widely once there are many genes
+MUTATED_SHARE = 0.1
+FIRST_STEP = 0.1  # of the start's length
+ENTRY_GOAL = 0.3  # the share of children that a well-sized step gets into the population
+
+
+class Weights(Genome):
+    """`step` is the length of a whole child's move."""
+
+    def __init__(self, starts: np.ndarray) -> None:
+        self._starts = np.array(list({self.key(start): start for start in starts}.values()))
+        self.step = FIRST_STEP * (np.linalg.norm(starts, axis=1).mean() or 10)
+        self._shortest, self._longest = self.step * 1e-4, self.step * 10
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Each start in turn, with every gene jogged."""
+        genes = self._starts.shape[1]
+        copies = np.resize(self._starts, (count, genes))
+        return copies + rng.normal(0, self.step / math.sqrt(genes), copies.shape)
+
+    def mate(
+        self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """BLX-alpha: each gene lands between its parents', or a little beyond."""
+        mothers += rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape) * (fathers - mothers)
+        return mothers
+
+    def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Gaussian noise on a tenth of the genes."""
+        count, genes = children.shape
+        moved = math.ceil(MUTATED_SHARE * genes)
+        places = np.arange(count)[:, None], (genes * rng.random((count, moved))).astype(np.intp)
+        children[places] += rng.normal(0, self.step / math.sqrt(moved), (count, moved))
+        return children
+
+    def adapt(self, entered: int, children: int) -> None:
+        """Lengthen the step while many children get in, and shorten it while few do."""
+        change = math.exp((entered - ENTRY_GOAL * children) / max(children, 32))
+        self.step = min(max(self.step * change, self._shortest), self._longest)

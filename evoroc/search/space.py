@@ -1,0 +1,48 @@
+"""What is left to search once a kind of model has fitted what is smooth."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoroc.bases.basis import Fitted, scores_of
+from evoroc.search.folds import InnerFolds
+from evoroc.search.trial import Oversight, Trial
+from evoroc.settings import Settings
+from evoroc.tables.table import Table
+
+
+class Choice(NamedTuple):
+    genome: np.ndarray
+    kept: float | None  # the guard's share of the search's move; None where it did not run
+    in_folds: list[np.ndarray]  # the same procedure's result in each inner fold, if known
+
+
+class Space(ABC):
+    """A genome here is a candidate model. A space is all that a worker needs of the data."""
+
+    folds: InnerFolds | None  # None where the rows are too few
+    unsearched: np.ndarray  # the genome of the logistic fit
+
+    @abstractmethod
+    def search(self, settings: Settings, oversight: Oversight) -> Trial:
+        """Run the method on all training rows."""
+
+    @abstractmethod
+    def check(self, fold: int, settings: Settings, oversight: Oversight) -> Any:
+        """Run it without an inner fold, and measure on that fold whatever `choose` needs."""
+
+    @abstractmethod
+    def choose(self, best: np.ndarray, checks: list[Any]) -> Choice:
+        """The guard: what to keep of the best search. Without checks, all of it."""
+
+    @abstractmethod
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        """The model that a genome stands for."""
+
+    @abstractmethod
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        """Of an inner fold's rows, in order."""
+
+    def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
+        return scores_of(models, table)

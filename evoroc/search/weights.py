@@ -1,0 +1,77 @@
+"""Searching for one weight for each column of a basis."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evoroc.bases.basis import Basis, Fitted
+from evoroc.bases.scorecard import weighted_sum
+from evoroc.gradient.descent import Rows
+from evoroc.search.folds import TrainingSet, tuned_logistic
+from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
+from evoroc.search.methods import run_method
+from evoroc.search.space import Choice, Space
+from evoroc.search.trial import Oversight, Trial
+from evoroc.search.weight_trial import WeightTrial
+from evoroc.settings import Settings
+from evoroc.tables.table import Table
+
+
+class _Check(NamedTuple):
+    candidates: np.ndarray  # one for each of the guard's shares
+    merits: np.ndarray
+
+
+class WeightSpace(Space):
+    def __init__(
+        self,
+        basis: Basis,
+        matrix: np.ndarray,
+        training: TrainingSet,
+        start: Fitted | None,
+        *,
+        out_of_fold: bool = False,
+    ) -> None:
+        """With `out_of_fold`, only the matrix scores the training rows fairly."""
+        self.basis, self._out_of_fold = basis, out_of_fold
+        self.rows, self.folds = Rows(matrix, training.positives), training.inner_folds()
+        self.logistic, self._fold_fits = tuned_logistic(self.rows, self.folds, training.threads)
+        self.unsearched = self.logistic.weights
+        self._start = start.weights if start else None
+
+    def search(self, settings: Settings, oversight: Oversight) -> Trial:
+        run_method(trial := WeightTrial(self.rows, self.logistic, settings, self._start, oversight))
+        return trial
+
+    def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
+        assert self.folds is not None
+        # Not from a saved run's weights, which have seen this fold.
+        seen, start = self.folds.seen(self.rows, fold), self._fold_fits[fold]
+        run_method(trial := WeightTrial(seen, start, settings, None, oversight))
+        candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
+        unseen = self.folds.unseen(self.rows, fold)
+        return _Check(candidates, unseen_merits(unseen, candidates, settings))
+
+    def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
+        if not checks:
+            unmoved = np.array_equal(best, self.unsearched)
+            return Choice(best, None, [fit.weights for fit in self._fold_fits if unmoved])
+        origin = self.unsearched if self._start is None else self._start
+        before, after = map(self.rows.unit_spread, (origin, best))
+        moved = not np.allclose(before, after, atol=1e-5)
+        kept = share_to_keep([check.merits for check in checks]) if moved else 0.0
+        # The folds know nothing of a saved run's weights.
+        in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
+        return Choice(part_way(self.rows, origin, best, kept), kept, in_folds)
+
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        return Fitted(self.basis, genome)
+
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        assert self.folds is not None
+        return weighted_sum(self.folds.unseen(self.rows, fold).matrix.T, genome)
+
+    def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
+        if not self._out_of_fold:
+            return super().training_scores(models, table)
+        return {name: weighted_sum(self.rows.matrix.T, m.weights) for name, m in models.items()}

@@ -1,0 +1,1 @@
+"""The kinds of target. Each owns its thresholds, rates, guarantee and wording."""

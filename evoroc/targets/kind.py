@@ -1,0 +1,115 @@
+"""What every kind of target answers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from evoroc.roc.curve import Curve, OperatingPoint
+from evoroc.roc.sample import Sample
+from evoroc.wording import percent
+
+IN_CA, IN_CR = np.eye(2)
+
+
+@lru_cache(maxsize=64)
+def ceiling(share: float, rows: int) -> int:
+    """Of share * rows, from the decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0."""
+    return math.ceil(Fraction(str(share)) * rows)
+
+
+class TargetKind(ABC):
+    """The measure `ca_at_cr` is CA while a share of the rivals is flagged, and `cr_at_ca` is CR
+    while a share of the positives is. The fitness and the gradient methods need no more than that.
+    """
+
+    measures: ClassVar[tuple[str, ...]]
+    rivals: ClassVar[str] = "negatives"  # or "rows"
+    promises: dict[str, float]  # by rate; the threshold holds the first
+    rival_share = 0.0
+
+    def positives_needed(self, positives: int) -> int:
+        """k = ceil(ca * P), or 0 where the target has no CA."""
+        return ceiling(self.promises.get("ca", 0), positives)
+
+    def flags_allowed(self, positives: int, negatives: int) -> int:
+        """m, the rivals that may be flagged, or 0 where the target has no such limit."""
+        return 0
+
+    def first_rival(self, positives: int) -> int:
+        """Among rows whose positives come first."""
+        return positives if self.rivals == "negatives" else 0
+
+    @abstractmethod
+    def held_cut(self, curve: Curve) -> int:
+        """The best cut that keeps the held rate."""
+
+    @abstractmethod
+    def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
+        """The order statistic that certifies the held rate. Refuses where rows are too few."""
+
+    @abstractmethod
+    def certified_cut(self, curve: Curve, confidence: float) -> int:
+        """The best cut that keeps the held rate on new rows, with this confidence."""
+
+    @abstractmethod
+    def smooth_terms(
+        self, ca: float, cr: float, positive_share: float
+    ) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The constrained method's objective and excess, then the slopes of each in (CA, CR)."""
+
+    @abstractmethod
+    def on_roc(self, positive_share: float) -> tuple[list[float], list[float]]:
+        """CA and CR of the target's point, or of its line's two ends."""
+
+    @abstractmethod
+    def cuts(self, curve: Curve) -> dict[str, int]:
+        """The cuts that the target sets, by the names that figures give them."""
+
+    def certifying_rows(self, sample: Sample) -> np.ndarray:
+        return sample.independent_rows(self.rivals == "negatives" or sample.base_rate is not None)
+
+    def cut_at_ca(self, curve: Curve) -> int:
+        """theta_CA: the highest cut that catches enough positives."""
+        return int(curve.caught.searchsorted(self.positives_needed(curve.positives)))
+
+    def rates(self, curve: Curve) -> tuple[float, float]:
+        """`ca_at_cr` and `cr_at_ca`; NaN where the target has none."""
+        return (
+            curve.ca(self.held_cut(curve)) if "ca_at_cr" in self.measures else math.nan,
+            curve.cr(self.cut_at_ca(curve)) if "cr_at_ca" in self.measures else math.nan,
+        )
+
+    def chosen_cut(self, curve: Curve, confidence: float | None) -> int:
+        return self.certified_cut(curve, confidence) if confidence else self.held_cut(curve)
+
+    def threshold(self, curve: Curve, confidence: float | None = None) -> float:
+        return curve.threshold(self.chosen_cut(curve, confidence))
+
+    def point(self, curve: Curve, threshold: float) -> OperatingPoint:
+        cut = curve.cut_at(threshold)
+        within = "ca_at_cr" not in self.measures or cut <= self.held_cut(curve)
+        met = within and cut >= self.cut_at_ca(curve)
+        flagged = float(curve.shares(cut))
+        return OperatingPoint(threshold, curve.ca(cut), curve.cr(cut), flagged, met)
+
+    def for_search(
+        self, sample: Sample, start: Callable[[], np.ndarray]
+    ) -> dict[str, float] | None:
+        """Another target that the search must take in this one's place, by its start's scores."""
+        return None
+
+    def easier(self, block: Mapping[str, Any], confidence: float | None) -> list[dict[str, float]]:
+        """The nearest targets that these rows meet, where they miss this one."""
+        return []
+
+    def measure_name(self, measure: str, short: bool = False) -> str:
+        name, rate = ("CR at CA", "ca") if measure == "cr_at_ca" else ("CA at CR", "cr")
+        return name if short else f"{name} {percent(self.promises.get(rate, 0))}"
+
+    def nearest_that_flags(self, curve: Curve) -> str:
+        return f"CR that flags anybody is {percent(math.floor(curve.cr(1) * 1e4) / 1e4)}"
