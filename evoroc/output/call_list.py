@@ -120,7 +120,7 @@ def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFram
 
 
 def _reasons(by_column: dict[str, np.ndarray], scores: np.ndarray) -> list[pl.Series]:
-    """The columns that raise each row's score most, their contributions, and the rest of the score."""
+    """The columns that raise each row's score most, their contributions, and what is left."""
     names, parts = spreadsheet_safe(pl.Series(list(by_column))), np.array(list(by_column.values()))
     strongest = np.argsort(-parts, axis=0, kind="stable")[:REASONS]
     shown = np.take_along_axis(parts, strongest, axis=0)

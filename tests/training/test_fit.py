@@ -14,9 +14,9 @@ import evoroc
 from evoroc import InputError, InputWarning, Target
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import random_holdout
-from evoroc.search import optimisation
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import share_to_keep
+from evoroc.search.weights import WeightSpace
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.options import Roles
 
@@ -171,7 +171,7 @@ def test_a_callback_or_a_time_limit_ends_an_endless_fit(xy):
 
 
 def test_an_error_in_one_search_stops_the_others(xy, monkeypatch):
-    monkeypatch.setattr(optimisation, "_search", lambda trial: time.sleep(0.2) or 1 / 0)
+    monkeypatch.setattr(WeightSpace, "search", lambda *_: time.sleep(0.2) or 1 / 0)
     before = set(threading.enumerate())
     with pytest.raises(ZeroDivisionError):
         evoroc.fit(*xy(), evaluations=10**9, threads=2)
