@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block
-from evoroc.tables.frames import ArrayTable, outcome_cells
 from evoroc.tables.labels import read_outcomes
+from evoroc.tables.parsing.cells import Block
+from evoroc.tables.sources.frames import ArrayTable, outcome_cells
 from evoroc.wording import places
 
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block, Cells, RawTable
 from evoroc.tables.conversion import Converter, StoredColumns
 from evoroc.tables.features import type_features
 from evoroc.tables.inference import guess_values
 from evoroc.tables.joining import OutcomeFile
 from evoroc.tables.labels import Outcomes, guess_label, label_candidates, read_outcomes
-from evoroc.tables.names import find_column, is_id_name, look_up
 from evoroc.tables.options import Roles
+from evoroc.tables.parsing.cells import Block, Cells, RawTable
 from evoroc.tables.schema import Column, Label, Schema
+from evoroc.tables.sources.names import find_column, is_id_name, look_up
 from evoroc.tables.table import Examples, Table
 from evoroc.wording import counted, places, quoted
 

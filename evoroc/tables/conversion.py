@@ -9,13 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block, Cells, RawTable, narrowed
-from evoroc.tables.conventions import Conventions
 from evoroc.tables.inference import is_zero_or_one
-from evoroc.tables.names import match_columns
 from evoroc.tables.options import Roles
-from evoroc.tables.readings import Readings, read_texts, read_truth
+from evoroc.tables.parsing.cells import Block, Cells, RawTable, narrowed
+from evoroc.tables.parsing.conventions import Conventions
+from evoroc.tables.parsing.readings import Readings, read_texts, read_truth
 from evoroc.tables.schema import Column, Schema
+from evoroc.tables.sources.names import match_columns
 from evoroc.tables.table import Categories, Table
 from evoroc.wording import counted, listed, quoted
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 from evoroc.tables.assembly import Assembly, GivenOutcomes
-from evoroc.tables.frames import open_frame, outcome_cells
 from evoroc.tables.options import Roles, Source
 from evoroc.tables.schema import Schema
+from evoroc.tables.sources.frames import open_frame, outcome_cells
 from evoroc.tables.table import Examples
 
 
@@ -16,7 +16,7 @@ def read_examples(
 
     With `labels`, the outcomes come from that file, joined on the id.
     """
-    from evoroc.tables.files import open_table  # brings in Polars, which arrays do without
+    from evoroc.tables.sources.files import open_table  # brings in Polars, which arrays do without
 
     assembly = Assembly(open_table(source), roles, stored)
     if labels is None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evoroc.tables.cells import Block
 from evoroc.tables.conversion import Converter
 from evoroc.tables.inference import Guess, guess_column, is_running_number
 from evoroc.tables.limits import MOST_CATEGORIES
-from evoroc.tables.names import is_id_name
+from evoroc.tables.parsing.cells import Block
 from evoroc.tables.schema import Column
+from evoroc.tables.sources.names import is_id_name
 from evoroc.tables.table import Categories
 from evoroc.wording import quoted
 

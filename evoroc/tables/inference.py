@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from evoroc.tables.cells import Cells
 from evoroc.tables.limits import MOST_CATEGORIES
-from evoroc.tables.names import is_id_name
-from evoroc.tables.readings import Readings, read_texts, read_truth
+from evoroc.tables.parsing.cells import Cells
+from evoroc.tables.parsing.readings import Readings, read_texts, read_truth
 from evoroc.tables.schema import Column
+from evoroc.tables.sources.names import is_id_name
 from evoroc.tables.words import are_truth_values, category_key, fold, is_missing
 
 _STRAY_SHARE = 0.05  # of the filled cells may be any words

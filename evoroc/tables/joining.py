@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Cells, RawTable
 from evoroc.tables.labels import Outcomes, guess_label, label_candidates, read_outcomes
-from evoroc.tables.names import find_column
 from evoroc.tables.options import Roles
+from evoroc.tables.parsing.cells import Cells, RawTable
 from evoroc.tables.schema import Label
+from evoroc.tables.sources.names import find_column
 from evoroc.wording import counted, listed, quoted
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block, Cells, RawTable
-from evoroc.tables.names import find_column, look_up
+from evoroc.tables.parsing.cells import Block, Cells, RawTable
 from evoroc.tables.schema import Label
+from evoroc.tables.sources.names import find_column, look_up
 from evoroc.tables.table import Categories
 from evoroc.tables.words import TRUTH, are_truth_values, category_key, fold
 from evoroc.wording import listed, places, quoted

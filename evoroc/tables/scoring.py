@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from evoroc.errors import InputError, InputWarning
 from evoroc.tables.conversion import Converter, StoredColumns
-from evoroc.tables.frames import open_frame
-from evoroc.tables.names import find_column, look_up
 from evoroc.tables.options import Roles, Source
 from evoroc.tables.schema import Schema
+from evoroc.tables.sources.frames import open_frame
+from evoroc.tables.sources.names import find_column, look_up
 from evoroc.tables.table import Table
 from evoroc.wording import counted, quoted
 
@@ -43,7 +43,7 @@ def read_batches(
 
     Most warnings, and a refusal of late rows, come only as the iterator is run to its end.
     """
-    from evoroc.tables.files import open_table  # brings in Polars, which arrays do without
+    from evoroc.tables.sources.files import open_table  # brings in Polars, which arrays do without
 
     table = open_table(source)
     converter = Converter(table, Roles(decimal=decimal, dates=dates))

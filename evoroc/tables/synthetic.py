@@ -7,9 +7,9 @@ import polars as pl
 
 from evoroc.errors import InputError
 from evoroc.tables.assembly import Assembly
-from evoroc.tables.columnar import PolarsTable
 from evoroc.tables.options import Roles
 from evoroc.tables.schema import Schema
+from evoroc.tables.sources.columnar import PolarsTable
 from evoroc.tables.table import Examples
 
 Columns = dict[str, np.ndarray]

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 from evoroc.errors import InputError
-from evoroc.tables import parquet, text
 from evoroc.tables.scoring import read_batches
+from evoroc.tables.sources import parquet, text
 
 
 @pytest.fixture

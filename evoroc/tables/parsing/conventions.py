@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import RawTable
 from evoroc.tables.options import Roles
-from evoroc.tables.readings import Readings
+from evoroc.tables.parsing.cells import RawTable
+from evoroc.tables.parsing.readings import Readings
 from evoroc.tables.schema import Column
 from evoroc.wording import quoted
 

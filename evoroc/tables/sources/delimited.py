@@ -14,15 +14,15 @@ import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
-from evoroc.tables import text
-from evoroc.tables.bad_rows import BROKEN_QUOTES, BadRows
-from evoroc.tables.columnar import Rows
-from evoroc.tables.dialect import excel_hint, find_dialect
-from evoroc.tables.layout import EDGE_ROWS, Row, filled, footer_length
 from evoroc.tables.limits import LONGEST_LINE
 from evoroc.tables.options import Source
-from evoroc.tables.page import PageTable
-from evoroc.tables.plain_numbers import PlainNumbers
+from evoroc.tables.sources import text
+from evoroc.tables.sources.bad_rows import BROKEN_QUOTES, BadRows
+from evoroc.tables.sources.columnar import Rows
+from evoroc.tables.sources.dialect import excel_hint, find_dialect
+from evoroc.tables.sources.layout import EDGE_ROWS, Row, filled, footer_length
+from evoroc.tables.sources.page import PageTable
+from evoroc.tables.sources.plain_numbers import PlainNumbers
 
 _EDGE = 2**18  # characters at each end, for the header and the footer
 

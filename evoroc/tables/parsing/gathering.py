@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from evoroc.tables.cells import Cells, narrowed
+from evoroc.tables.parsing.cells import Cells, narrowed
 
 _FEW_TEXTS = 50  # fewer than this are parsed sooner in Python than by a dozen calls to Polars
 _BARE_NUMBER = r"^[-+]?[0-9]+(?:[.,][0-9]+)?$"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from evoroc.tables.columnar import BatchedTable, Rows
-from evoroc.tables.layout import Row, filled, find_header
-from evoroc.tables.names import name_columns
-from evoroc.tables.numbers import is_number
+from evoroc.tables.parsing.numbers import is_number
+from evoroc.tables.sources.columnar import BatchedTable, Rows
+from evoroc.tables.sources.layout import Row, filled, find_header
+from evoroc.tables.sources.names import name_columns
 from evoroc.wording import counted, quoted
 
 

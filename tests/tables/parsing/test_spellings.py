@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from evoroc.output.spreadsheet import spreadsheet_safe
-from evoroc.tables.dates import read_date, read_iso_dates
-from evoroc.tables.numbers import read_number
+from evoroc.tables.parsing.dates import read_date, read_iso_dates
+from evoroc.tables.parsing.numbers import read_number
 from evoroc.tables.words import category_key
 
 JUNE_5, MAY_6 = ((date(2024, *day) - date(1970, 1, 1)).days for day in [(6, 5), (5, 6)])

@@ -7,10 +7,10 @@ from math import nan
 
 import numpy as np
 
-from evoroc.tables.cells import Cells
-from evoroc.tables.dates import read_date, read_iso_dates
-from evoroc.tables.numbers import read_number
 from evoroc.tables.options import DATE_ORDERS, DECIMAL_MARKS
+from evoroc.tables.parsing.cells import Cells
+from evoroc.tables.parsing.dates import read_date, read_iso_dates
+from evoroc.tables.parsing.numbers import read_number
 from evoroc.tables.words import TRUTH, category_key, is_missing
 
 Parser = Callable[[str], tuple[float, float]]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from evoroc.tables.layout import Row
+from evoroc.tables.sources.layout import Row
 from evoroc.tables.words import is_missing
 
 _WHOLE = re.compile(r"-?[0-9]{1,18}")

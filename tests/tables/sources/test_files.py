@@ -8,9 +8,10 @@ import pytest
 import xlsxwriter
 
 from evoroc.errors import InputError
-from evoroc.tables import limits, text
+from evoroc.tables import limits
 from evoroc.tables.examples import read_examples
 from evoroc.tables.options import Roles, Source
+from evoroc.tables.sources import text
 
 CLEAN = "plan,fee,churn\na,1.5,0\nb,2.5,1\na,4,0\n"
 TYPED = {"plan": ["a", "b", "a"], "fee": [1.5, 2.5, 4]}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Sequence, Sized
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import RawTable
 from evoroc.tables.limits import LONGEST_CELL, check_width
+from evoroc.tables.parsing.cells import RawTable
 from evoroc.tables.words import fold, tidy
 from evoroc.wording import listed, places, quoted
 

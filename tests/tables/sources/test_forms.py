@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evoroc.errors import InputError
-from evoroc.tables import text
-from evoroc.tables.delimited import DelimitedTable
 from evoroc.tables.examples import read_examples
 from evoroc.tables.options import Roles
 from evoroc.tables.scoring import read_batches
+from evoroc.tables.sources import text
+from evoroc.tables.sources.delimited import DelimitedTable
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 PLANS = ["Month-to-month", 'Café, "plus"', "Two; or\nthree years", "None"]

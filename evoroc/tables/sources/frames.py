@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block, Cells, RawTable, narrowed
 from evoroc.tables.limits import check_cell_length
-from evoroc.tables.names import name_columns
+from evoroc.tables.parsing.cells import Block, Cells, RawTable, narrowed
+from evoroc.tables.sources.names import name_columns
 from evoroc.tables.words import fold
 
 _NUMBER = (float, int, Real, Decimal)
@@ -28,7 +28,7 @@ def open_frame(X: Any, stored_names: Sequence[str] | None = None) -> RawTable:
     if _is(X, "polars", "LazyFrame"):
         X = X.collect()
     if _is(X, "polars", "DataFrame"):
-        from evoroc.tables.columnar import PolarsTable
+        from evoroc.tables.sources.columnar import PolarsTable
 
         header = _header(X.columns, stored_names)
         return PolarsTable("X", X, header)

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
-from evoroc.tables.cells import Block, RawTable
-from evoroc.tables.gathering import CellsBuilder
 from evoroc.tables.limits import LONGEST_CELL, MOST_CELLS, check_cell_length, check_cells
-from evoroc.tables.names import name_columns
+from evoroc.tables.parsing.cells import Block, RawTable
+from evoroc.tables.parsing.gathering import CellsBuilder
+from evoroc.tables.sources.names import name_columns
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError, import_extra
-from evoroc.tables.columnar import Rows
-from evoroc.tables.layout import EDGE_ROWS, Row, footer_length
 from evoroc.tables.limits import MOST_SHEET_CELLS, check_cells, check_unpacked
-from evoroc.tables.page import PageTable
+from evoroc.tables.sources.columnar import Rows
+from evoroc.tables.sources.layout import EDGE_ROWS, Row, footer_length
+from evoroc.tables.sources.page import PageTable
 from evoroc.tables.words import fold
 from evoroc.wording import listed, quoted
 

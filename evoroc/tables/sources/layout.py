@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evoroc.errors import InputError
-from evoroc.tables.numbers import is_number
+from evoroc.tables.parsing.numbers import is_number
 from evoroc.tables.words import fold, is_missing
 from evoroc.wording import listed, quoted
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
-from evoroc.tables.columnar import BatchedTable, Rows
-from evoroc.tables.names import name_columns
+from evoroc.tables.sources.columnar import BatchedTable, Rows
+from evoroc.tables.sources.names import name_columns
 
 BATCH_CELLS = 4_000_000
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from evoroc.errors import InputError
-from evoroc.tables.columnar import BatchedTable
-from evoroc.tables.delimited import DelimitedTable
 from evoroc.tables.options import Source
-from evoroc.tables.parquet import ParquetTable
-from evoroc.tables.workbook import WorkbookTable
+from evoroc.tables.sources.columnar import BatchedTable
+from evoroc.tables.sources.delimited import DelimitedTable
+from evoroc.tables.sources.parquet import ParquetTable
+from evoroc.tables.sources.workbook import WorkbookTable
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
