@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.labels import read_outcomes
-from evoroc.tables.parsing.cells import Block
-from evoroc.tables.sources.frames import ArrayTable, outcome_cells
+from evoroc.settings import Roles
+from evoroc.tables.labels import given_outcomes
 from evoroc.wording import places
 
 
@@ -43,12 +42,7 @@ def checked_outcomes(y: Any, rows: int, positive: Any = None) -> np.ndarray:
     is_mask = isinstance(y, np.ndarray) and y.dtype == bool and y.shape == (rows,)
     if is_mask and positive is None and 0 < y.sum() < rows:
         return y
-    name, cells = outcome_cells(y)
-    if cells.size != rows:
-        raise InputError(f"y has {cells.size} values for {rows} rows. Give one for each row.")
-    table, block = ArrayTable([name], [], rows), Block({name: cells}, np.arange(rows))
-    table.name = "y"
-    values = read_outcomes(table, name, block, positive, None).values
+    values = given_outcomes(y, rows, Roles(positive=positive), None).values
     if (values < 0).any():
         raise InputError(f"y is missing in {_rows(values < 0)}. Remove those rows.")
     return np.asarray(values == 1)

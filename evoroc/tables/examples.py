@@ -2,11 +2,30 @@
 
 from typing import Any
 
-from evoroc.tables.assembly import Assembly, GivenOutcomes
-from evoroc.tables.options import Roles, Source
-from evoroc.tables.schema import Schema
-from evoroc.tables.sources.frames import open_frame, outcome_cells
+import numpy as np
+
+from evoroc.errors import InputError
+from evoroc.settings import Roles, Source
+from evoroc.tables.conversion import Converter, needed_columns
+from evoroc.tables.inference import infer, numbers_or_dates
+from evoroc.tables.labels import (
+    Outcomes,
+    find_label,
+    given_outcomes,
+    joined_outcomes,
+    read_outcomes,
+)
+from evoroc.tables.parsing.cells import Block, Cells
+from evoroc.tables.parsing.gathering import gather
+from evoroc.tables.schema import Column, Label, Schema
+from evoroc.tables.sources.frames import open_frame
+from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Examples
+from evoroc.tables.words import is_id_name
+from evoroc.wording import counted, option, places, quoted
+
+# The fields of Roles that name a column which is no feature, and the kind to gather it as.
+_ROLES = {"time": None, "group": "category", "id": "category"}
 
 
 def read_examples(
@@ -16,18 +35,167 @@ def read_examples(
 
     With `labels`, the outcomes come from that file, joined on the id.
     """
-    from evoroc.tables.sources.files import open_table  # brings in Polars, which arrays do without
+    from evoroc.tables.sources.files import open_file  # brings in Polars, which arrays do without
 
-    assembly = Assembly(open_table(source), roles, stored)
-    if labels is None:
-        return assembly.with_label_column()
-    return assembly.with_outcome_file(open_table(labels))
+    table = open_file(source)
+    return examples_of(table, roles, stored, labels=open_file(labels) if labels else None)
 
 
 def frame_examples(X: Any, y: Any, roles: Roles, stored: Schema | None = None) -> Examples:
     """Read an array or a frame by the same rules. With y=None, the label is a column of X."""
     table = open_frame(X, [column.name for column in stored.columns] if stored else None)
-    assembly = Assembly(table, roles, stored)
-    if y is None:
-        return assembly.with_label_column()
-    return assembly.with_outcomes(GivenOutcomes(*outcome_cells(y)))
+    return examples_of(table, roles, stored, y=y)
+
+
+def examples_of(
+    table: RawTable,
+    roles: Roles,
+    stored: Schema | None,
+    y: Any = None,
+    labels: RawTable | None = None,
+) -> Examples:
+    """The outcomes are `y`, or in the table `labels`, or else in a column."""
+    # The header says what each column is for.
+    needed = needed_columns(table, stored) if stored else {}
+    named = _role_columns(table, roles, stored, labels)
+    categorical = {table.find(n, option("categorical")) for n in roles.categorical if not stored}
+    aside: dict[str, Any] = {
+        table.find(n, option("drop")): "dropped" for n in roles.drop if not stored
+    }
+    aside |= {name: role for role, name in named.items()}
+    known = stored.label if stored else None
+    label = find_label(table, roles.label, known, aside) if y is None and not labels else None
+    if label in aside:
+        raise InputError(f"{quoted(label)} cannot be both the label and the {aside[label]} column.")
+
+    # One pass over the rows gathers their cells.
+    free = [name for name in table.columns if name not in aside and not stored]
+    wanted = {name: "category" if name in categorical else None for name in free}
+    wanted |= {name: column.kind for name, column in needed.items()}
+    wanted |= {name: _ROLES[role] for role, name in named.items() if role != "id" or labels}
+    block = gather(table, wanted | {label: "category"} if label else wanted)
+    if not len(block):
+        raise InputError(f"{table.name} has no rows of data, only a header.")
+
+    # Rows with no outcome go before anything is inferred.
+    if label:
+        outcomes = read_outcomes(
+            table, label, block.cells[label], block.places, roles.positive, known
+        )
+    elif labels:
+        outcomes = joined_outcomes(
+            table, block.cells[named["id"]], labels, named["id"], roles, known
+        )
+        label = table.look_up(outcomes.label.name)
+    else:
+        outcomes = given_outcomes(y, len(block), roles, known)
+        label = None if roles.label is None else table.look_up(roles.label)
+    block = _labelled(table, block, outcomes, f"outcome in {labels.name}" if labels else "label")
+
+    # The schema is applied, or inferred.
+    converter = Converter(table, roles)
+    if stored:
+        typed = converter.apply(needed, block)
+        schema = Schema(stored.columns, outcomes.label, named.get("id", stored.id))
+    else:
+        features = {name: name in categorical for name in free if name != label}
+        found, typed = infer(table, block, features, converter)
+        schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
+    time, group = named.get("time"), named.get("group")
+    return Examples(
+        typed,
+        outcomes.values[outcomes.values >= 0] == 1,
+        schema,
+        table.name,
+        times=None if time is None else _times(table, time, block, converter),
+        groups=None if group is None else _groups(table, block.cells[group]),
+        notes=(*table.notes, *outcomes.notes),
+        warnings=(*dict.fromkeys(table.warnings), *converter.warnings()),
+    )
+
+
+def _role_columns(
+    table: RawTable, roles: Roles, stored: Schema | None, labels: RawTable | None
+) -> dict[str, str]:
+    """The table's column for each role that has one."""
+    given = {role: getattr(roles, role) for role in _ROLES}
+    if stored and roles.group is None and (group := stored.column_for("group")):
+        given["group"] = table.look_up(group)  # or its rows would pass for independent ones
+    if labels and roles.id is None:
+        given["id"] = _join_column(table, stored, labels)
+    return {
+        role: table.find(name, option(role)) for role, name in given.items() if name is not None
+    }
+
+
+def _join_column(table: RawTable, stored: Schema | None, labels: RawTable) -> str:
+    if stored and stored.id:
+        return table.find(stored.id, f"{option('labels')} to be joined on")
+    shared = [name for name in table.columns if is_id_name(name) and labels.look_up(name)]
+    if len(shared) != 1:
+        raise InputError(
+            f"{option('labels')} needs an id column that {table.name} and {labels.name} share. "
+            f"Name it with {option('id')}."
+        )
+    table.notes.append(f"Joined the labels on {quoted(shared[0])}.")
+    return shared[0]
+
+
+def _labelled(table: RawTable, block: Block, outcomes: Outcomes, lacking: str) -> Block:
+    if not len(skipped := block.places[outcomes.values < 0]):
+        return block
+    table.warnings.append(
+        f"{table.name}: skipped {counted(len(skipped), 'row')} with no {lacking}, on "
+        f"{places(table.unit, skipped[:12].tolist(), len(skipped))}."
+    )
+    return block.keep(outcomes.values >= 0)
+
+
+def _schema(
+    table: RawTable,
+    found: dict[str, Column],
+    aside: dict[str, Any],
+    label: Label,
+    label_column: str | None,
+    id: str | None,
+) -> Schema:
+    if all(column.kind == "ignored" for column in found.values()):
+        raise InputError(
+            f"{table.name} has no column to learn from: each is the label, an id, "
+            "empty or dropped. Add columns that describe the rows."
+        )
+    names = [name for name in table.columns if name != label_column]
+    columns = [found.get(name) or Column(name, "ignored", reason=aside[name]) for name in names]
+    ids = [name for name, column in found.items() if column.reason == "id"]
+    return Schema(tuple(columns), label, id or max(ids, key=is_id_name, default=None))
+
+
+def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:
+    if (readings := numbers_or_dates(block.cells[name])) is None:
+        example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
+        raise InputError(
+            f"{table.name}: {option('time')} needs dates or numbers, but column {quoted(name)} "
+            f"has other values{example}. Write them as 2024-06-05, or sort the rows and use "
+            f"{option('ordered', True)}."
+        )
+    column = Column(name, readings.kind)
+    convention = converter.conventions.settle({column: readings}, block.places)[column]
+    times = converter.values(column, readings, convention, block.places)
+    if len(gaps := block.places[np.isnan(times)]):
+        raise InputError(
+            f"{table.name}: the {option('time')} column {quoted(name)} has no date or number on "
+            f"{places(table.unit, gaps[:12].tolist(), len(gaps))}. Mend or remove those rows."
+        )
+    return times.astype(np.float64)
+
+
+def _groups(table: RawTable, cells: Cells) -> np.ndarray:
+    categories = cells.categories()
+    groups = categories.codes.astype(np.int64)
+    if loners := int((groups < 0).sum()):
+        groups[groups < 0] = len(categories.keys) + np.arange(loners)
+        table.warnings.append(
+            f"{table.name}: the {option('group')} column is empty in {counted(loners, 'row')}. "
+            "Each is a group of its own."
+        )
+    return groups

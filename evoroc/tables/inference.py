@@ -1,17 +1,22 @@
-"""Decides what kind of column some cells make. Only training does this."""
+"""Decides what each column of a training table means, and how a new file's will be read."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from evoroc.tables.conversion import Converter
 from evoroc.tables.limits import MOST_CATEGORIES
-from evoroc.tables.parsing.cells import Cells
-from evoroc.tables.parsing.readings import Readings, read_texts, read_truth
+from evoroc.tables.parsing.cells import Block, Cells
+from evoroc.tables.parsing.gathering import gather
+from evoroc.tables.parsing.readings import Kind, Readings, read_texts
 from evoroc.tables.schema import Column
-from evoroc.tables.sources.names import is_id_name
-from evoroc.tables.words import are_truth_values, category_key, fold, is_missing
+from evoroc.tables.sources.raw import RawTable
+from evoroc.tables.table import Table
+from evoroc.tables.words import are_truth_values, category_key, fold, is_id_name, is_missing
+from evoroc.wording import option, quoted
 
 _STRAY_SHARE = 0.05  # of the filled cells may be any words
 _FEW_WORDS = 3  # placeholders such as "unknown", which may fill more cells than that:
@@ -24,69 +29,128 @@ _TRUTH_SPELLINGS = 100
 _FEW_TEXTS = 1000
 
 
-@dataclass(frozen=True)
-class Guess:
-    column: Column
-    readings: Readings | None = None
+def infer(
+    table: RawTable, block: Block, declared: Mapping[str, bool], converter: Converter
+) -> tuple[dict[str, Column], Table]:
+    """The columns in `declared`, which says of each whether the user called it a category."""
+    guesses = dict(_guess(name, block.cells[name], declared[name]) for name in declared)
+    # Codes such as 007 or 12E3 pass for numbers until their column turns out to be a category.
+    coded = [c.name for c in guesses if c.kind == "category" and block.cells[c.name].ready_count]
+    if coded:
+        again = gather(table, dict.fromkeys(coded, "category"))
+        block.cells.update(again.keep(np.isin(again.places, block.places)).cells)
+    conventions = converter.conventions.settle(
+        {column: readings for column, readings in guesses.items() if readings}, block.places
+    )
+
+    columns, values = {}, dict[str, Any]()
+    for column in list(guesses):
+        name = column.name
+        readings, cells = guesses.pop(column), block.cells.pop(name)  # so none is held twice
+        if readings is not None:
+            convention = conventions[column]
+            column = _with_convention(column, readings, convention)
+            values[name] = converter.values(column, readings, convention, block.places)
+        elif column.kind == "category":
+            values[name] = cells.categories()
+        columns[name] = column
+        _remark(table, column, values.get(name))
+    return columns, Table(values, len(block))
 
 
-def guess_column(name: str, cells: Cells) -> Guess:
-    if is_id_name(name) and _mostly_differ(cells):
-        return Guess(Column(name, "ignored", reason="id"))
-    return guess_values(name, cells)
-
-
-def guess_values(name: str, cells: Cells) -> Guess:
-    """By the cells alone, whatever the name suggests."""
-    if not cells.ready_count and all(map(is_missing, cells.texts)):
-        return Guess(Column(name, "ignored", reason="empty"))
-    if _spells_truth(cells):
-        return Guess(Column(name, "number"), read_texts(cells, "number", read_truth))
-    kinds: tuple[Literal["number", "date"], ...] = ("number", "date")
-    for kind in kinds:
-        if readings := _read_if_mostly(kind, cells):
-            return Guess(Column(name, kind), readings)
-    if _all_differ(cells):
-        return Guess(Column(name, "ignored", reason="id"))
+def _guess(name: str, cells: Cells, declared: bool) -> tuple[Column, Readings | None]:
+    if not declared:
+        if is_id_name(name) and _mostly_differ(cells):
+            return Column(name, "ignored", reason="id"), None
+        if not cells.ready_count and all(map(is_missing, cells.texts)):
+            return Column(name, "ignored", reason="empty"), None
+        if readings := numbers_or_dates(cells):
+            return Column(name, readings.kind), readings
+        if _all_differ(cells):
+            return Column(name, "ignored", reason="id"), None
     if len(cells.texts) > MOST_CATEGORIES:
-        return Guess(Column(name, "ignored", reason="too many values"))
-    return Guess(Column(name, "category"))
+        return Column(name, "ignored", reason="too many values"), None
+    return Column(name, "category"), None
+
+
+def numbers_or_dates(cells: Cells) -> Readings | None:
+    if _spells_truth(cells):
+        return read_texts(cells, "number", truth=True)
+    return _read_if_mostly("number", cells) or _read_if_mostly("date", cells)
+
+
+def _with_convention(column: Column, readings: Readings, convention: Any) -> Column:
+    """The column with all that a new file will need to know."""
+    if column.kind == "date":
+        return replace(column, order=convention)
+    cells, by_text = readings.cells, readings.by_text(convention)
+    bare = by_text[~readings.percent]
+    if cells.numbers is not None:
+        bare = np.concatenate([cells.numbers, bare]) if len(bare) else cells.numbers
+    has_fractions = any((part > np.floor(part)).any() for part in (bare[:100], bare))
+    unit: Any = "percent" if readings.percent.any() else None
+    if _is_zero_or_one(bare):
+        unit = unit or "truth"
+    elif has_fractions and not (np.abs(bare) > 1).any():
+        unit = "share"
+    mark = convention or ("point" if has_fractions else None)
+    separator = "." if mark == "comma" else ","
+    readable = cells.texts_where(~np.isnan(by_text))
+    thousands = mark is not None and any(separator in text for text in readable)
+    return replace(column, decimal=mark, thousands=thousands, unit=unit)
+
+
+def _remark(table: RawTable, column: Column, values: Any) -> None:
+    subject = f"Column {quoted(column.name)}"
+    if column.reason == "id":
+        table.notes.append(f"{subject} differs from row to row: set aside as an id.")
+    elif column.reason == "too many values":
+        table.warnings.append(
+            f"{subject} has more than the limit of {MOST_CATEGORIES:,} categories: set aside."
+        )
+    elif column == Column(column.name, "number") and is_id_name(column.name):
+        table.warnings.append(
+            f"{subject} is named like an id, but has repeats and is used as a number. If it is a "
+            f"code, pass it to {option('id')}, {option('group')}, {option('categorical')} or "
+            f"{option('drop')}."
+        )
+    elif column.kind == "number" and _is_running_number(values):
+        table.warnings.append(
+            f"{subject} is a running number, which says nothing about new rows. "
+            f"Pass it to {option('id')} or {option('drop')}."
+        )
 
 
 def _spells_truth(cells: Cells) -> bool:
     if not 0 < len(cells.texts) <= _TRUTH_SPELLINGS:
         return False
     keys = {key for key in map(category_key, cells.texts) if key is not None}
-    return are_truth_values(keys) and (cells.numbers is None or is_zero_or_one(cells.numbers))
+    return are_truth_values(keys) and (cells.numbers is None or _is_zero_or_one(cells.numbers))
 
 
-def is_zero_or_one(numbers: np.ndarray) -> bool:
+def _is_zero_or_one(numbers: np.ndarray) -> bool:
     return all(
         ((part == 0) | (part == 1) | (part != part)).all() for part in (numbers[:100], numbers)
     )
 
 
-def _read_if_mostly(kind: str, cells: Cells) -> Readings | None:
-    def hopeless(distinct: int, rows: int) -> bool:
-        return distinct > _FEW_WORDS and rows > _STRAY_SHARE * cells.size
-
-    readings = read_texts(cells, kind, hopeless=hopeless)
-    if readings is None:
-        return None
+def _read_if_mostly(kind: Kind, cells: Cells) -> Readings | None:
+    readings = read_texts(cells, kind, enough=(_FEW_WORDS, _STRAY_SHARE * cells.size))
     readable = ~np.isnan(readings.values).all(axis=1)
-    ready = cells.ready_count
-    good = cells.counts[readable].sum() + (ready if kind == "number" else 0)
-    bad = cells.counts[readings.words].sum() + (0 if kind == "number" else ready)
+    ready = cells.ready_count if kind == cells.kind else 0
+    good = cells.counts[readable].sum() + ready
+    bad = cells.counts[readings.words].sum() + cells.ready_count - ready
+    few_strays = bad <= _STRAY_SHARE * (good + bad)
+    if not good or (readings.words.sum() > _FEW_WORDS and not few_strays):
+        return None
     # Such as ">4" or "3+": the open end of a short scale, which is no missing value.
     common = cells.texts_where(readings.words & (cells.counts >= _COMMON))
     open_ended = kind == "number" and any(map(str.isdigit, "".join(common)))
-    if bad <= _STRAY_SHARE * (good + bad) and not open_ended:
+    if few_strays and not open_ended:
         return readings
-    if not good or (readings.words.sum() > _FEW_WORDS and bad > _STRAY_SHARE * (good + bad)):
-        return None
     values = readings.by_text(None)
-    if kind == "number" and cells.numbers is not None:
-        values = np.concatenate([values, cells.numbers])
+    if (numbers := cells.ready(kind)) is not None:
+        values = np.concatenate([values, numbers])
     varied = len(np.unique(values[~np.isnan(values)])) >= _MANY_NUMBERS
     placeholders = not open_ended and bad <= _PLACEHOLDER_SHARE * (good + bad)
     return readings if varied or placeholders else None
@@ -117,13 +181,13 @@ def _all_differ(cells: Cells) -> bool:
 def _mostly_differ(cells: Cells) -> bool:
     """And not as measurements do, by their fractions."""
     fractions = sum(bool(_FRACTION.fullmatch(text)) for text in cells.texts[:_FEW_TEXTS])
-    if cells.numbers is not None:
-        fractions += int((cells.numbers > np.floor(cells.numbers)).sum())
+    if (numbers := cells.ready("number")) is not None:
+        fractions += int((numbers > np.floor(numbers)).sum())
     sampled = min(len(cells.texts), _FEW_TEXTS) + cells.ready_count
     return 2 * fractions <= sampled and 2 * _distinct_count(cells) > cells.size
 
 
-def is_running_number(numbers: np.ndarray) -> bool:
+def _is_running_number(numbers: np.ndarray) -> bool:
     """Whole numbers with few gaps and no repeats, in any order."""
     return (
         len(numbers) >= _FEWEST_RUNNING_ROWS

@@ -1,17 +1,21 @@
-"""The outcome: which column holds it, and which of its two values is the positive one."""
+"""The outcome: which column or file holds it, and which of its two values is positive."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.parsing.cells import Block, Cells, RawTable
+from evoroc.settings import Roles
+from evoroc.tables.parsing.cells import Cells
+from evoroc.tables.parsing.gathering import gather
 from evoroc.tables.schema import Label
-from evoroc.tables.sources.names import find_column, look_up
+from evoroc.tables.sources.frames import open_outcomes
+from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories
 from evoroc.tables.words import TRUTH, are_truth_values, category_key, fold
-from evoroc.wording import listed, places, quoted
+from evoroc.wording import counted, listed, option, places, quoted
 
 _USUAL_NAMES = ("label", "target", "churn", "class", "y")
 _MOST_SPELLINGS = 100
@@ -24,48 +28,40 @@ class Outcomes:
     notes: tuple[str, ...] = ()
 
 
-def label_candidates(
+def find_label(
     table: RawTable, named: str | None, stored: Label | None, taken: Collection[str]
-) -> list[str]:
-    """The columns that may be the label, going by the header alone."""
+) -> str:
+    """The label's column: as named, as in training, with a usual name, or else the last."""
     if named is not None:
-        return [find_column(table, named, "--label")]
+        return table.find(named, option("label"))
     if stored is not None:
-        if found := look_up(table, stored.name):
-            return [found]
+        if found := table.look_up(stored.name):
+            return found
         raise InputError(
             f"{table.name} has no column {quoted(stored.name)}, which held the outcomes in "
-            "training. Name their column with --label, or their file with --labels."
+            f"training. Name their column with {option('label')}, or their file with "
+            f"{option('labels')}."
         )
     free = [name for name in table.columns if name not in taken]
-    return [name for name in free if fold(name) in _USUAL_NAMES] or free[-1:]
-
-
-def guess_label(source: str, candidates: list[str], cells: Mapping[str, Cells]) -> tuple[str, str]:
-    """The label's column, and the note that announces it."""
-    if len(candidates) == 1 and fold(candidates[0]) in _USUAL_NAMES:
-        name, why = candidates[0], "by its name"
-    elif len(fitting := [name for name in candidates if _has_two_values(cells[name])]) == 1:
-        name = fitting[0]
-        why = "by its name" if len(candidates) > 1 else "as the last column, with two values"
-    else:
-        fitting = [quoted(name) for name in cells if _has_two_values(cells[name])]
-        choices = f"Columns with two values: {listed(fitting, 20)}."
+    usual = [name for name in free if fold(name) in _USUAL_NAMES]
+    fitting = usual if len(usual) == 1 else _two_valued(table, usual or free[-1:])
+    if len(fitting) != 1:
+        choices = listed([quoted(name) for name in _two_valued(table, free)], 20)
         raise InputError(
-            f"Cannot tell which column of {source} holds the outcome. Name it with --label. "
-            + (choices if fitting else "It must have two values, and no column has.")
+            f"Cannot tell which column of {table.name} holds the outcome. Name it with "
+            f"{option('label')}. Columns with two values: {choices or 'none'}."
         )
-    return name, f"Took {quoted(name)} for the label, {why}. Choose another with --label."
+    why = "by its name" if usual else "as the last column, with two values"
+    table.notes.append(
+        f"Took {quoted(fitting[0])} for the label, {why}. Choose another with {option('label')}."
+    )
+    return fitting[0]
 
 
-def _has_two_values(cells: Cells) -> bool:
-    if len(cells.texts) > _MOST_SPELLINGS:
-        return False
-    keys = set(_classes(cells).keys)
-    if cells.numbers is not None:
-        values = np.unique(cells.numbers[~np.isnan(cells.numbers)])
-        keys |= {_key(str(value)) for value in values[:3]}
-    return len(keys) == 2
+def _two_valued(table: RawTable, names: list[str]) -> list[str]:
+    cells = gather(table, dict.fromkeys(names, "category")).cells
+    few = [name for name in names if len(cells[name].texts) <= _MOST_SPELLINGS]
+    return [name for name in few if len(_classes(cells[name]).keys) == 2]
 
 
 def _key(text: str) -> str:
@@ -94,22 +90,22 @@ def _position(keys: tuple[str, ...], text: str) -> int | None:
 
 
 def read_outcomes(
-    table: RawTable, name: str, block: Block, positive: object, stored: Label | None
+    table: RawTable, name: str, cells: Cells, at: np.ndarray, positive: object, stored: Label | None
 ) -> Outcomes:
-    """From a label column that was read as text."""
-    classes = _classes(block.cells[name])
+    """From a label column that was gathered as a category, and its rows' places."""
+    classes = _classes(cells)
     counts = np.bincount(classes.codes + 1, minlength=len(classes.keys) + 1)[1:]
     subject = f"{table.name}: the label {quoted(name)}"
     by_count = np.argsort(-counts, kind="stable")
     found = listed(
-        [f"{quoted(classes.names[at])} ({counts[at]:,})" for at in by_count[:8]], 8, len(counts)
+        [f"{quoted(classes.names[k])} ({counts[k]:,})" for k in by_count[:8]], 8, len(counts)
     )
     if len(counts) > 2:
-        rows = block.places[np.isin(classes.codes, by_count[2:])]
+        rows = at[np.isin(classes.codes, by_count[2:])]
         raise InputError(
             f"{subject} must have two values, but has {len(counts):,}: {found}. The rarer ones "
             f"are on {places(table.unit, rows[:12].tolist(), len(rows))}. Mend or empty those "
-            "cells, or name another column with --label."
+            f"cells, or name another column with {option('label')}."
         )
     if len(counts) < 2:
         has = f"only one class: {found}" if len(counts) else "no values"
@@ -120,25 +116,26 @@ def read_outcomes(
         chosen = _position(classes.keys, str(positive))
         if chosen is None:
             raise InputError(
-                f"{subject} has no value {quoted(str(positive))}. Give --positive one of {found}."
+                f"{subject} has no value {quoted(str(positive))}. "
+                f"Give {option('positive')} one of {found}."
             )
         if stored is not None and _key(classes.names[chosen]) == _key(stored.negative):
             raise InputError(
                 f"The model was trained to catch {quoted(stored.positive)}, not "
-                f"{quoted(stored.negative)}. Leave out --positive, or train again."
+                f"{quoted(stored.negative)}. Leave out {option('positive')}, or train again."
             )
     elif stored is not None:
         chosen = _position(classes.keys, stored.positive)
         if chosen is None or _position(classes.keys, stored.negative) != 1 - chosen:
             raise InputError(
                 f"{subject} has the values {found}, but training had {quoted(stored.positive)} "
-                f"and {quoted(stored.negative)}. Name the positive one with --positive."
+                f"and {quoted(stored.negative)}. Name the positive one with {option('positive')}."
             )
     else:
         chosen, why = _guess_positive(classes, counts)
         notes = (
             f"Took {quoted(classes.names[chosen])} for the positive class{why}. "
-            "Choose the other with --positive.",
+            f"Choose the other with {option('positive')}.",
         )
     label = Label(name, classes.names[chosen], classes.names[1 - chosen])
     if stored is not None and positive is None:
@@ -154,3 +151,73 @@ def _guess_positive(classes: Categories, counts: np.ndarray) -> tuple[int, str]:
     if counts[0] == counts[1]:
         return 1, ", as the later in the alphabet of two equally common values"
     return int(np.argmin(counts)), ", as the rarer value"
+
+
+def given_outcomes(y: Any, rows: int, roles: Roles, stored: Label | None) -> Outcomes:
+    """From values that come beside the table."""
+    name, table = open_outcomes(y)
+    if len(block := gather(table, {"y": "category"})) != rows:
+        raise InputError(
+            f"X has {counted(rows, 'row')}, but y has {counted(len(block), 'value')}. "
+            "Give one outcome for each row."
+        )
+    name = name if roles.label is None else str(roles.label)
+    return read_outcomes(table, name, block.cells["y"], block.places, roles.positive, stored)
+
+
+def joined_outcomes(
+    table: RawTable, ids: Cells, file: RawTable, id: str, roles: Roles, stored: Label | None
+) -> Outcomes:
+    """The outcomes that another file holds for these ids, which match only as typed."""
+    id = file.find(id, f"{option('labels')} to be joined on")
+    others = [name for name in file.columns if name != id]
+    # A file of ids and outcomes leaves no doubt, whatever it calls the outcome.
+    named = others[0] if roles.label is None and len(others) == 1 else roles.label
+    name = find_label(file, named, stored, [id])
+    block = gather(file, {id: "category", name: "category"})
+    outcomes = read_outcomes(file, name, block.cells[name], block.places, roles.positive, stored)
+    by_id = _by_id(file, block.cells[id], outcomes.values)
+    table.notes += file.notes
+    table.warnings += file.warnings
+
+    texts = [text.strip() for text in ids.texts]
+    values = ids.spread(np.array([by_id.get(text, -1) for text in texts], np.int8), -1)
+    if not (matched := len(by_id.keys() & texts)):
+        ours, theirs = (listed([*map(quoted, list(x)[:3])]) for x in (texts, by_id))
+        raise InputError(
+            f"No id in {table.name} ({ours}) is in {file.name} ({theirs}). "
+            f"Write the ids alike in both files, or name another column with {option('id')}."
+        )
+    if not ((values == 0).any() and (values == 1).any()):
+        raise InputError(
+            f"The rows of {table.name} found in {file.name} have only one class. "
+            "Rows of both outcomes are needed."
+        )
+    if spare := len(by_id) - matched:
+        table.warnings.append(
+            f"{file.name}: {counted(spare, 'id')} matched no row of {table.name}."
+        )
+    if repeats := int((values >= 0).sum()) - matched:
+        table.warnings.append(
+            f"{table.name}: {counted(repeats, 'row')} repeated an earlier id, and got its outcome."
+        )
+    return replace(outcomes, values=values)
+
+
+def _by_id(file: RawTable, ids: Cells, values: np.ndarray) -> dict[str, int]:
+    by_id: dict[str, int] = {}
+    repeats = 0
+    for code, value in zip(ids.codes.tolist(), values.tolist(), strict=False):
+        if code < 0 or value < 0 or not (id := ids.texts[code].strip()):
+            continue
+        repeats += id in by_id
+        if by_id.setdefault(id, value) != value:
+            raise InputError(
+                f"{file.name} has the id {quoted(id)} more than once, with different "
+                "outcomes. Keep one row for each id."
+            )
+    if repeats:
+        file.warnings.append(
+            f"{file.name}: {counted(repeats, 'row')} repeated an id and its outcome."
+        )
+    return by_id

@@ -14,14 +14,6 @@ MOST_INFLATION = 200
 ALWAYS_UNPACKED = 128 * 2**20
 
 
-def check_width(source: str, columns: int) -> None:
-    if columns > MOST_COLUMNS:
-        raise InputError(
-            f"{source} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Export fewer columns."
-        )
-
-
 def check_cells(source: str, cells: int, limit: int) -> None:
     if cells > limit:
         raise InputError(f"{source} has more than the limit of {limit:,} cells. Use a part of it.")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evoroc.errors import InputError, InputWarning
-from evoroc.tables.conversion import Converter, StoredColumns
-from evoroc.tables.options import Roles, Source
+from evoroc.settings import Roles, Source
+from evoroc.tables.conversion import Converter, needed_columns
+from evoroc.tables.parsing.gathering import gather, to_block
 from evoroc.tables.schema import Schema
 from evoroc.tables.sources.frames import open_frame
-from evoroc.tables.sources.names import find_column, look_up
 from evoroc.tables.table import Table
-from evoroc.wording import counted, quoted
+from evoroc.wording import counted, option, quoted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,32 +43,36 @@ def read_batches(
 
     Most warnings, and a refusal of late rows, come only as the iterator is run to its end.
     """
-    from evoroc.tables.sources.files import open_table  # brings in Polars, which arrays do without
+    # These bring in Polars, which arrays do without.
+    from evoroc.tables.parsing.series import texts_as_series
+    from evoroc.tables.sources.files import open_file
 
-    table = open_table(source)
+    table = open_file(source)
     converter = Converter(table, Roles(decimal=decimal, dates=dates))
-    stored = StoredColumns(table, schema, converter)
-    id_column = None
+    needed = needed_columns(table, schema)
+    wanted = {name: column.kind for name, column in needed.items()}
     if id is not None:
-        id_column = find_column(table, id, "--id")
-    elif schema.id is not None and not (id_column := look_up(table, schema.id)):
-        warn(f"{table.name} has no id column {quoted(schema.id)}. Name another with --id.")
-    ids = [] if id_column is None else [id_column]
+        id = table.find(id, option("id"))
+    elif schema.id is not None and not (id := table.look_up(schema.id)):
+        warn(
+            f"{table.name} has no id column {quoted(schema.id)}. Name another with {option('id')}."
+        )
     size = 0
-    for rows in table.batches(list(dict.fromkeys(stored.names + ids)), {*stored.as_text, *ids}):
+    for rows in table.batches(wanted | {id: "category"} if id else wanted):
         if len(rows.places):
             size += len(rows.places)
-            typed = stored.read(table.to_block([rows], stored.names, stored.as_text))
-            texts = [table.flat_column(rows, name, True).alias(name) for name in ids]
-            yield Batch(typed, texts[0].replace("", None) if texts else None)
+            ids = None
+            if id is not None:
+                ids = texts_as_series(id, to_block(table, rows, {id: "category"}).cells[id])
+            yield Batch(converter.apply(needed, to_block(table, rows, wanted)), ids)
     if not size:
         raise InputError(f"{table.name} has no rows of data, only a header.")
-    for message in (*table.warnings.values(), *converter.warnings()):
+    for message in (*table.warnings, *converter.warnings()):
         warn(message)
-    if table.empty_rows and id_column is None:
+    if table.empty_rows and id is None:
         warn(
             f"{table.name}: left out {counted(table.empty_rows, 'empty row')}, so the scores do "
-            "not line up with the file's rows. Name an id column with --id."
+            f"not line up with the file's rows. Name an id column with {option('id')}."
         )
 
 
@@ -83,8 +87,8 @@ def frame_table(
     """A frame's columns by name, or an array's by position. Every row is kept."""
     table = open_frame(X, [column.name for column in schema.columns])
     converter = Converter(table, Roles(decimal=decimal, dates=dates))
-    stored = StoredColumns(table, schema, converter)
-    typed = stored.read(table.gather(stored.names, stored.as_text))
+    needed = needed_columns(table, schema)
+    typed = converter.apply(needed, gather(table, {name: c.kind for name, c in needed.items()}))
     for message in converter.warnings():
         warn(message)
     return typed

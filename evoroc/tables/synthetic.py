@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
-from evoroc.tables.assembly import Assembly
-from evoroc.tables.options import Roles
+from evoroc.settings import Roles
+from evoroc.tables.examples import examples_of
 from evoroc.tables.schema import Schema
-from evoroc.tables.sources.columnar import PolarsTable
+from evoroc.tables.sources.frames import FrameTable
 from evoroc.tables.table import Examples
 
 Columns = dict[str, np.ndarray]
@@ -52,8 +52,8 @@ def stand_in(name: str, seed: int = 0, rows: int | None = None) -> pl.DataFrame:
 def synthetic_examples(name: str, roles: Roles, stored: Schema | None = None) -> Examples:
     """The stand-in of that name, as if read from the file that `evoroc sample` writes."""
     frame = stand_in(name)
-    table = PolarsTable(f"synthetic {name}", frame, frame.columns)
-    return replace(Assembly(table, roles, stored).with_label_column(), synthetic=True)
+    table = FrameTable(f"synthetic {name}", frame.columns, frame.get_columns())
+    return replace(examples_of(table, roles, stored), synthetic=True)
 
 
 def _whole(values: np.ndarray) -> np.ndarray:

@@ -18,6 +18,12 @@ _SYNONYMS = {"true": "yes", "false": "no"}
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 _NUMERIC_CODE = re.compile(r"([+-]?)([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
 
+_ID_NAME = re.compile(
+    r"(?:.*[^a-z])?(?:id|uuid|guid)|id[^a-z].*|msisdn"
+    r"|(?:cust(?:omer)?|client|user|acc(?:oun)?t|subscriber|member|contract|policy|order|row)"
+    r"[ _.-]?(?:id|no\.?|nr\.?|num|number|key|code|#)"
+)
+
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible marks, and with accents in one form."""
@@ -29,6 +35,10 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """What column names are matched on."""
     return tidy(text).casefold()
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(fold(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name))))
 
 
 def is_missing(text: str) -> bool:

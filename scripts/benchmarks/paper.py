@@ -7,9 +7,8 @@ import pandas as pd
 from markdown_tables import markdown
 from public_tables import TABLES, path_of
 
-from evoroc.settings import COMPARE_FOLDS, Settings
+from evoroc.settings import COMPARE_FOLDS, Roles, Settings, Source
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles, Source
 from evoroc.tables.synthetic import synthetic_examples
 from evoroc.training.comparison import MEASURES, Comparison, compare
 

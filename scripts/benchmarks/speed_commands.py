@@ -13,8 +13,8 @@ from public_tables import FOLDER
 from speed_peers import TUNED_THRESHOLD_SCRIPT
 from speed_search import SETS, Timing, medians
 
+from evoroc.settings import Roles, Source
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles, Source
 from evoroc.tables.synthetic import stand_in
 
 # A small go-between, since a child's peak memory starts from its parent's.

@@ -19,8 +19,8 @@ from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.search.weights import WeightSpace
+from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
 from evoroc.tables.synthetic import stand_in
 from evoroc.target import DEFAULT_TARGET
 

@@ -12,8 +12,8 @@ from evoroc.bases.terms import Pair
 from evoroc.bases.tree_walk import walk
 from evoroc.bases.trees import forest_of
 from evoroc.kinds.blend import NO_CREDITS
+from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
 from evoroc.tables.scoring import frame_table
 
 

@@ -8,7 +8,7 @@ import pytest
 import evoroc
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import random_holdout
-from evoroc.tables import text
+from evoroc.tables.sources import text
 
 
 @pytest.fixture

@@ -2,8 +2,15 @@ import itertools
 
 import pytest
 
+from evoroc.settings import Roles, Source
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles, Source
+from evoroc.wording import spelling_flags
+
+
+@pytest.fixture(autouse=True)
+def _messages_name_flags():
+    with spelling_flags():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from evoroc.errors import InputError
-from evoroc.tables import features
+from evoroc.tables import inference
 from evoroc.tables.schema import Schema
 
 
@@ -141,7 +141,7 @@ def test_a_hundred_thousand_categories_pass_as_codes(read, csv_of):
 
 
 def test_too_many_categories_are_set_aside(column, monkeypatch):
-    monkeypatch.setattr(features, "MOST_CATEGORIES", 2)
+    monkeypatch.setattr(inference, "MOST_CATEGORIES", 2)
     values, kind, warning = column(list("abca"))
     assert (values, kind) == (None, "ignored (too many values)") and "limit" in warning
 

@@ -1,8 +1,8 @@
 import pytest
 
 from evoroc.errors import InputError
+from evoroc.settings import Roles
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles
 from evoroc.tables.schema import Label
 
 

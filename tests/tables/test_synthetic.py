@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from evoroc.errors import InputError
-from evoroc.tables.options import Roles
+from evoroc.settings import Roles
 from evoroc.tables.synthetic import stand_in, synthetic_examples
 
 

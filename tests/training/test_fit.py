@@ -17,8 +17,8 @@ from evoroc.roc.splits import random_holdout
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import share_to_keep
 from evoroc.search.weights import WeightSpace
+from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
 
 TARGETS = [Target(ca=0.8, cr=0.9), Target(cr=0.9), Target(ca=0.5), Target(contact=0.1)]
 

@@ -1,8 +1,7 @@
-"""A table before anyone has decided what its columns mean. Every container becomes this."""
+"""Columns before anyone has decided what they mean. Those of every source become these."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,13 +18,9 @@ def narrowed(numbers: np.ndarray) -> np.ndarray:
     return narrow if ((narrow == wide) | (wide != wide)).all() else wide
 
 
-def _no_rows() -> np.ndarray:
-    return np.empty(0, np.int32)
-
-
 @dataclass(frozen=True)
 class Cells:
-    """One column. A cell is empty, a ready number, or one of the distinct `texts`.
+    """One column. A cell is empty, a ready number or date, or one of the distinct `texts`.
 
     Meaning is worked out once for each distinct text, so plain Python is fast enough for it.
     """
@@ -33,50 +28,43 @@ class Cells:
     size: int
     numbers: np.ndarray | None = None  # NaN where a cell is empty or text
     texts: Sequence[str] = ()
-    text_rows: np.ndarray = field(default_factory=_no_rows)  # rising
-    text_codes: np.ndarray = field(default_factory=_no_rows)  # into `texts`, for those rows
+    codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # -1 where no text
+    kind: str = "number"  # or "date", where `numbers` are days since 1970
     marks: frozenset[str] = frozenset()  # the decimal marks that `numbers` were written with
-
-    @classmethod
-    def from_codes(
-        cls, codes: np.ndarray, texts: Sequence[str], numbers: np.ndarray | None = None
-    ) -> "Cells":
-        """From one code a row, which is -1 where the row has no text."""
-        rows = np.flatnonzero(codes >= 0).astype(np.int32)
-        return cls(len(codes), numbers, texts, rows, codes[rows].astype(np.int32))
 
     @cached_property
     def counts(self) -> np.ndarray:
         """How many rows hold each text."""
-        return np.bincount(self.text_codes, minlength=len(self.texts))
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
     @cached_property
     def ready_count(self) -> int:
         return 0 if self.numbers is None else self.size - int(np.isnan(self.numbers).sum())
 
+    def ready(self, kind: str) -> np.ndarray | None:
+        return self.numbers if kind == self.kind else None
+
     def spread(self, by_text: np.ndarray, fill: float) -> np.ndarray:
         """One value a row, from one value a text."""
-        by_row = np.full(self.size, fill, by_text.dtype)
-        by_row[self.text_rows] = by_text[self.text_codes]
-        return by_row
+        by_code = np.append(by_text, np.array(fill, by_text.dtype))
+        return by_code[self.codes] if self.texts else by_code.repeat(self.size)
 
     def texts_where(self, chosen: np.ndarray) -> list[str]:
         return [self.texts[index] for index in np.flatnonzero(chosen).tolist()]
 
     def first_row(self, chosen_texts: np.ndarray) -> tuple[int, str]:
         """The first row whose text is marked in this mask, and the text."""
-        first = np.argmax(chosen_texts[self.text_codes])
-        return int(self.text_rows[first]), self.texts[self.text_codes[first]]
+        row = int(np.argmax(self.spread(chosen_texts, False)))
+        return row, self.texts[self.codes[row]]
 
     def take(self, rows: np.ndarray) -> "Cells":
+        """These rows, and only the texts that they hold."""
         numbers = None if self.numbers is None else self.numbers[rows]
         if not self.texts:
-            return Cells(len(rows), numbers, marks=self.marks)
-        codes = self.spread(np.arange(len(self.texts), dtype=np.int32), -1)[rows]
-        text_rows = np.flatnonzero(codes >= 0).astype(np.int32)
-        used, text_codes = np.unique(codes[text_rows], return_inverse=True)
-        texts = [self.texts[code] for code in used]
-        return Cells(len(rows), numbers, texts, text_rows, text_codes.astype(np.int32), self.marks)
+            return replace(self, size=len(rows), numbers=numbers)
+        used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
+        texts = [self.texts[code] for code in used[1:]]
+        return Cells(len(rows), numbers, texts, codes[:-1] - 1, self.kind, self.marks)
 
     def categories(self, keys: Sequence[str | None] | None = None) -> Categories:
         """The texts merged by key, in key order, each named by its commonest spelling."""
@@ -102,25 +90,8 @@ class Block:
     def __len__(self) -> int:
         return len(self.places)
 
-    def keep(self, rows: np.ndarray) -> "Block":
-        """Only these rows. The cells move over one column at a time, so none is held twice."""
+    def keep(self, chosen: np.ndarray) -> "Block":
+        """The rows of this mask. The cells move one column at a time, so none is held twice."""
+        rows = np.flatnonzero(chosen)
         kept = {name: self.cells.pop(name).take(rows) for name in list(self.cells)}
         return Block(kept, self.places[rows])
-
-
-class RawTable(ABC):
-    """A file or a frame with its header found."""
-
-    unit = "row"  # what `Block.places` counts
-    semicolons = False  # the separator of places that write decimal commas
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.columns: dict[str, int] = {}  # the position of each named column
-        # By topic, so that a second pass over the rows repeats nothing.
-        self.notes: dict[str, str] = {}
-        self.warnings: dict[str, str] = {}
-
-    @abstractmethod
-    def gather(self, names: Sequence[str], as_text: Collection[str]) -> Block:
-        """All rows of these columns. Those in `as_text` hold no ready numbers."""

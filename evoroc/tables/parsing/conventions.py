@@ -1,27 +1,33 @@
 """Settles cells that read two ways: 1,234 and 05/06/2024."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.options import Roles
-from evoroc.tables.parsing.cells import RawTable
-from evoroc.tables.parsing.readings import Readings
+from evoroc.settings import Roles
+from evoroc.tables.parsing.readings import CONVENTIONS, Readings
 from evoroc.tables.schema import Column
-from evoroc.wording import quoted
+from evoroc.tables.sources.raw import RawTable
+from evoroc.wording import option, quoted
 
 _MANY_VALUES = 20
+_QUESTIONS = {
+    "number": ("decimal", "a decimal mark or a thousands separator"),
+    "date": ("dates", "the day or the month first"),
+}
 
 
 @dataclass(frozen=True)
 class _Doubt:
     """A column's ambiguous cells, by one example."""
 
-    place: int
     text: str
-    signs: frozenset[str]  # the points and commas among them
+    where: str
+    signs: set[str]  # the points and commas among them
     look_grouped: bool
 
 
@@ -35,57 +41,54 @@ class Conventions:
     def __init__(self, table: RawTable, roles: Roles) -> None:
         self._table = table
         self._flags = {"number": roles.decimal, "date": roles.dates}
-        self._by_column: dict[str, set[str]] = defaultdict(set)
-        self._by_kind: dict[str, set[str]] = defaultdict(set)
-        self._changed: dict[str, set[str]] = defaultdict(set)
-        self._doubts: dict[str, _Doubt] = {}
-        self._chosen: dict[str, str] = {}
-        self.warnings: dict[str, str] = {}
+        self._shown: dict[Column, set[str]] = defaultdict(set)
+        self._doubts: dict[Column, _Doubt] = {}
+        self._chosen: dict[Column, str] = {}
+        self.warnings: dict[Column, str] = {}
 
-    def observe(self, column: Column, readings: Readings, places: np.ndarray) -> None:
-        self._by_column[column.name] |= readings.shown
-        self._by_kind[column.kind] |= readings.shown
-        self._changed[column.kind] |= readings.shown - {column.decimal, column.order}
-        if readings.ambiguous.any():
-            cells = readings.cells
-            row, text = cells.first_row(readings.ambiguous)
-            joined = "".join(cells.texts_where(readings.ambiguous))
-            # Decimals would not all have three digits where whole numbers have none.
-            first, second = readings.values.T
-            whole = ((first == second) & (first != 0)).any() or cells.ready_count > 0
-            grouped = whole and readings.ambiguous.sum() >= _MANY_VALUES
-            signs = frozenset(sign for sign in ".," if sign in joined)
-            self._doubts[column.name] = _Doubt(int(places[row]), text, signs, bool(grouped))
+    def settle(self, batch: Mapping[Column, Readings], places: np.ndarray) -> dict[Column, Any]:
+        """Each column's convention; None where no cell shows or needs one."""
+        for column, readings in batch.items():  # all first: one column can settle another
+            self._shown[column] |= readings.shown
+            if readings.ambiguous.any():
+                self._doubts[column] = self._doubt(column, readings, places)
+        return {column: self._settle(column) for column in batch}
 
-    def settle(self, column: Column) -> str | None:
-        """The column's convention; None where no cell shows or needs one."""
-        own = self._by_column[column.name]
-        doubt = self._doubts.get(column.name)
-        if doubt is None:
-            return next(iter(own)) if len(own) == 1 else None
+    def _doubt(self, column: Column, readings: Readings, places: np.ndarray) -> _Doubt:
+        cells, table = readings.cells, self._table
+        row, text = cells.first_row(readings.ambiguous)
+        where = f"{table.name}, {table.unit} {places[row]}: "
+        where += f"{quoted(text)} in column {quoted(column.name)}"
+        signs = set("".join(cells.texts_where(readings.ambiguous))) & set(".,")
+        # Decimals would not all have three digits where whole numbers have none.
+        first, second = readings.values.T
+        whole = ((first == second) & (first != 0)).any() or cells.ready_count > 0
+        return _Doubt(text, where, signs, whole and readings.ambiguous.sum() >= _MANY_VALUES)
+
+    def _settle(self, column: Column) -> str | None:
+        own = self._shown[column]
+        if (doubt := self._doubts.get(column)) is None:
+            return _only(own)
         choice = self._choose(column, doubt)
-        if choice is None or self._chosen.setdefault(column.name, choice) != choice:
+        if choice is None or self._chosen.setdefault(column, choice) != choice:
             cause = "its column is written both ways" if len(own) > 1 else "nothing settles which"
-            raise self._refusal(column, doubt, cause)
-        if column.order not in (None, choice) and not self._flags["date"]:
+        elif column.order not in (None, choice) and not self._flags["date"]:
             cause = f"training had {column.order} dates, while this file has {choice} ones"
-            raise self._refusal(column, doubt, cause)
-        return choice
+        else:
+            return choice
+        name, meanings = _QUESTIONS[column.kind]
+        flags = " or ".join(option(name, answer) for answer in CONVENTIONS[column.kind])
+        raise InputError(f"{doubt.where} may have {meanings}, and {cause}. Pass {flags}.")
 
     def _choose(self, column: Column, doubt: _Doubt) -> str | None:
-        own = self._by_column[column.name]
-        if len(own) == 1:
-            return next(iter(own))
-        if (flag := self._flags[column.kind]) or own:
-            return flag
-        for evidence in (
-            self._changed[column.kind],
-            _from_training(column, doubt),
-            self._by_kind[column.kind],
-        ):
-            if evidence:
-                return next(iter(evidence)) if len(evidence) == 1 else None
-        return self._custom(column, doubt)
+        own, flag = self._shown[column], self._flags[column.kind]
+        if own or flag:
+            return _only(own) or flag
+        alike = [other for other in self._shown if other.kind == column.kind]
+        others = [(other, way) for other in alike for way in self._shown[other]]
+        changed = {way for other, way in others if way not in (other.decimal, other.order)}
+        evidence = changed or _from_training(column, doubt) or {way for _, way in others}
+        return _only(evidence) if evidence else self._custom(column, doubt)
 
     def _custom(self, column: Column, doubt: _Doubt) -> str | None:
         """With no evidence at all: the reading that is customary, if one is."""
@@ -96,27 +99,15 @@ class Conventions:
         if "." in doubt.signs:
             return None if doubt.look_grouped else "point"
         if not doubt.look_grouped:
-            self.warnings[column.name] = (
-                f"{self._where(column, doubt)} was read with a thousands separator. "
-                "If that is a decimal comma, pass --decimal comma."
+            self.warnings[column] = (
+                f"{doubt.where} was read with a thousands separator. "
+                f"If that is a decimal comma, pass {option('decimal', 'comma')}."
             )
         return "point"
 
-    def _where(self, column: Column, doubt: _Doubt) -> str:
-        return (
-            f"{self._table.name}, {self._table.unit} {doubt.place}: "
-            f"{quoted(doubt.text)} in column {quoted(column.name)}"
-        )
 
-    def _refusal(self, column: Column, doubt: _Doubt, cause: str) -> InputError:
-        if column.kind == "date":
-            meanings, flags = "the day or the month first", "--dates dmy or --dates mdy"
-        else:
-            meanings = "a decimal mark or a thousands separator"
-            flags = "--decimal point or --decimal comma"
-        return InputError(
-            f"{self._where(column, doubt)} may have {meanings}, and {cause}. Pass {flags}."
-        )
+def _only(ways: set[str]) -> str | None:
+    return next(iter(ways)) if len(ways) == 1 else None
 
 
 def _from_training(column: Column, doubt: _Doubt) -> set[str]:

@@ -1,8 +1,8 @@
-"""A cell's text as days since 1970, read day first and month first."""
+"""Dates as days since 1970 in UTC: typed ones, and texts read day first and month first."""
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime, timedelta
 from math import nan
 
 import numpy as np
@@ -71,12 +71,27 @@ def read_iso_dates(texts: Sequence[str]) -> np.ndarray:
     """
     plain = [found[1] if (found := _ISO.fullmatch(text)) else "NaT" for text in texts]
     try:
-        stamps = np.array(plain, "datetime64[us]")
+        return days_of_stamps(np.array(plain, "datetime64[us]"))
     except ValueError:  # such as 30 February
         return np.full(len(texts), nan)
-    days, microseconds = np.divmod(stamps.astype(np.int64), 86_400_000_000)
-    minutes, microseconds = np.divmod(microseconds, 60_000_000)
-    return np.where(np.isnat(stamps), nan, days + (60 * minutes + microseconds / 1e6) / 86_400)
+
+
+def days_of_stamps(stamps: np.ndarray) -> np.ndarray:
+    """By the arithmetic of `read_date`, so that a typed date equals its text to the last bit."""
+    days = stamps.astype("datetime64[D]")
+    minutes, rest = np.divmod((stamps - days).astype("timedelta64[ns]").astype(np.int64), 60e9)
+    shares = (60 * minutes + rest / 1e9) / 86_400
+    return np.where(np.isnat(stamps), nan, days.astype(np.int64) + shares)
+
+
+def days_of(moment: date) -> float:
+    """The same for one of Python's dates."""
+    if not isinstance(moment, datetime):
+        return moment.toordinal() - _EPOCH
+    zone = (moment.utcoffset() or timedelta()) / timedelta(minutes=1)
+    minutes = 60 * moment.hour + moment.minute - zone
+    seconds = (1e6 * moment.second + moment.microsecond) / 1e6
+    return moment.toordinal() - _EPOCH + (60 * minutes + seconds) / 86_400
 
 
 def _days(year: str, month: str, day: str = "1") -> float:
@@ -84,7 +99,7 @@ def _days(year: str, month: str, day: str = "1") -> float:
     if len(year) == 2:
         full_year = _FIRST_SHORT_YEAR + (full_year - _FIRST_SHORT_YEAR) % 100
     try:
-        return date(full_year, _MONTHS.get(month) or int(month), int(day)).toordinal() - _EPOCH
+        return days_of(date(full_year, _MONTHS.get(month) or int(month), int(day)))
     except ValueError:
         return nan
 

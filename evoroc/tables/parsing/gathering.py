@@ -1,114 +1,144 @@
-"""Gathers one column's batches from Polars into cells."""
+"""A source's columns as cells. A typed number or date stays one, and text waits to be parsed."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import date
+from decimal import Decimal
+from numbers import Real
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-from evoroc.tables.parsing.cells import Cells, narrowed
-
-_FEW_TEXTS = 50  # fewer than this are parsed sooner in Python than by a dozen calls to Polars
-_BARE_NUMBER = r"^[-+]?[0-9]+(?:[.,][0-9]+)?$"
-_EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
-
-
-def _encode(column: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    """The distinct texts of a column with no nulls, and each row's index into them."""
-    distinct = column.unique(maintain_order=True)
-    codes = np.arange(len(distinct), dtype=np.int32)
-    if len(distinct) == len(column):
-        return distinct, codes
-    if len(distinct) <= _FEW_TEXTS:  # an Enum is quicker to apply, but slow to build
-        return distinct, column.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
-    return distinct, column.replace_strict(distinct, pl.Series(codes)).to_numpy()
+from evoroc.errors import InputError
+from evoroc.tables.limits import MOST_CELLS, check_cell_length, check_cells
+from evoroc.tables.parsing.cells import Block, Cells, narrowed
+from evoroc.tables.parsing.dates import days_of, days_of_stamps
+from evoroc.tables.sources.frames import comes_from
+from evoroc.tables.sources.raw import RawTable, Rows, Wanted
 
 
-def _bare_numbers(texts: pl.Series) -> tuple[np.ndarray, set[str]]:
-    """The value of each undressed number whose meaning is clear, and the marks they use.
-
-    A shortcut that agrees with `read_number`, for columns with too many values for Python.
-    """
-    bare = texts.str.contains(_BARE_NUMBER).to_numpy()
-    if not bare.any():
-        return np.full(len(texts), np.nan), set()
-    unclear = texts.str.contains(_EITHER_MARK).to_numpy()
-    has = {
-        "point": texts.str.contains(".", literal=True).to_numpy(),
-        "comma": texts.str.contains(",", literal=True).to_numpy(),
-    }
-    marks = {mark for mark in has if (bare & ~unclear & has[mark]).any()}
-    settled = len(marks) == 1 and not any(has[mark].any() for mark in has.keys() - marks)
-    values = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
-    return np.where(bare if settled else bare & ~unclear, values, np.nan), marks
+def gather(table: RawTable, wanted: Wanted) -> Block:
+    """All rows of these columns."""
+    piles, places, size = {name: _Pile() for name in wanted}, [np.empty(0, np.int64)], 0
+    for rows in table.batches(wanted):
+        check_cells(table.name, (size + len(rows.places)) * len(wanted), MOST_CELLS)
+        for name, cells in to_block(table, rows, wanted).cells.items():
+            piles[name].add(cells, size)
+        places.append(rows.places)
+        size += len(rows.places)
+    return Block({name: piles.pop(name).finish(size) for name in wanted}, np.concatenate(places))
 
 
-class CellsBuilder:
-    """One column's cells, batch by batch, in little more memory than the result takes."""
+def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
+    cells = {}
+    for name, kind in wanted.items():
+        if comes_from(rows.columns[name], "polars", "Series"):
+            from evoroc.tables.parsing.series import series_cells  # arrays do without Polars
 
-    def __init__(self, as_text: bool, float_marks: frozenset[str], room: int) -> None:
-        self._as_text, self._float_marks = as_text, float_marks
-        self._size = 0
-        self._room = room
-        self._numbers = np.empty(0, np.float32)
-        self._written = 0
-        self._marks: set[str] = set()
-        self._texts: list[tuple[pl.Series, np.ndarray, np.ndarray]] = []  # distinct, rows, codes
-
-    def add(self, column: pl.Series) -> None:
-        if column.dtype == pl.String:
-            self._add_texts(column)
+            cells[name] = series_cells(table, name, rows, kind)
         else:
-            self._add_numbers(column.cast(pl.Float64).to_numpy())
-            if column.dtype.is_float():
-                self._marks |= self._float_marks
-        self._size += len(column)
+            cells[name] = _array_cells(table, name, rows.columns[name], kind)
+    return Block(cells, rows.places)
 
-    def _add_texts(self, column: pl.Series) -> None:
-        rows = np.flatnonzero(column.is_not_null().to_numpy()).astype(np.int32)
-        distinct, codes = _encode(column.drop_nulls())
-        if not self._as_text and len(distinct) > _FEW_TEXTS:
-            values, marks = _bare_numbers(distinct)
-            if not (wordy := np.isnan(values)).all():
-                numbers = np.full(len(column), np.nan)
-                numbers[rows] = values[codes]
-                self._add_numbers(numbers)
-                self._marks |= marks
-                left = wordy[codes]
-                renumbered = np.cumsum(wordy, dtype=np.int32) - 1
-                distinct, rows, codes = distinct.filter(wordy), rows[left], renumbered[codes[left]]
-        if len(rows):
-            self._texts.append((distinct, rows + self._size, codes))
 
-    def _add_numbers(self, numbers: np.ndarray) -> None:
-        if self._numbers.dtype == np.float32:
-            numbers = narrowed(numbers)
-        end = self._size + len(numbers)
-        # Room that is never written takes no memory, while a list of pieces would need it twice.
-        if end > len(self._numbers):
-            self._room = max(self._room, 2 * end if self._written else end)
-        if end > len(self._numbers) or numbers.dtype != self._numbers.dtype:
-            old, self._numbers = self._numbers, np.empty(self._room, numbers.dtype)
-            self._numbers[: self._written] = old[: self._written]
-        self._numbers[self._written : self._size] = np.nan
-        self._numbers[self._size : end] = numbers
-        self._written = end
+def _array_cells(table: RawTable, name: str, column: Any, kind: str | None) -> Cells:
+    if not isinstance(column.dtype, np.dtype) and column.dtype.kind != "T":
+        # One of pandas' own types: text, categories, or numbers and dates with gaps.
+        if column.dtype.kind in "iuf" and kind in (None, "number"):
+            return Cells(len(column), narrowed(column.to_numpy(float, True, na_value=np.nan)))
+        codes, distinct = column.factorize()
+        # A gap has the code -1, which picks the None at the end.
+        return _object_cells(table, name, [*distinct.tolist(), None], kind).take(codes)
+    array = np.asarray(column)
+    if array.dtype.kind in "cV":
+        raise InputError(f"Column '{name}' holds {array.dtype} values, which are not supported.")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "D")
+    if array.dtype.kind in "biuf" and kind in (None, "number"):
+        # A copy, so that the table does not change when the caller's array does.
+        return Cells(len(array), narrowed(np.array(array)))
+    if array.dtype.kind == "M" and kind in (None, "date"):
+        return Cells(len(array), narrowed(days_of_stamps(array)), kind="date")
+    if array.dtype.kind in "OT":
+        return _object_cells(table, name, array.tolist(), kind)
+    distinct, codes = np.unique(array, return_inverse=True)
+    return _object_cells(table, name, list(distinct), kind).take(codes)
 
-    def finish(self) -> Cells:
-        numbers = None
-        if self._written:
-            numbers = self._numbers
-            numbers.resize(self._size, refcheck=False)
-            numbers[self._written :] = np.nan
-        marks = frozenset(self._marks)
-        if not self._texts:
-            return Cells(self._size, numbers, marks=marks)
-        distincts, rows, codes = zip(*self._texts, strict=True)
-        texts, merged = _encode(pl.concat(distincts))
-        starts = np.cumsum([0, *map(len, distincts[:-1])])
-        recoded = [merged[start + batch] for start, batch in zip(starts, codes, strict=True)]
-        return Cells(
-            self._size,
-            numbers,
-            texts.to_list(),
-            np.concatenate(rows),
-            np.concatenate(recoded),
-            marks,
+
+def _object_cells(table: RawTable, name: str, values: list[Any], kind: str | None) -> Cells:
+    kinds = list(map(_kind_of, values))
+    counts = Counter(filter(None, kinds))
+    # Beside anything else True is a word, as it is in a file.
+    if counts.keys() == {"truth"} and kind in (None, "number"):
+        kinds, kind = [found and "number" for found in kinds], "number"
+    kind = kind or max(("number", "date"), key=counts.__getitem__)
+    ready = days_of if kind == "date" else float
+    numbers, codes = np.full(len(values), np.nan), np.full(len(values), -1, np.int32)
+    code_of: dict[str, int] = {}
+    for row, (value, found) in enumerate(zip(values, kinds, strict=True)):
+        if found == kind:
+            numbers[row] = ready(value)
+        elif found == "nested":
+            raise InputError(
+                f"Column '{name}' holds a {type(value).__name__} in row {row}, where a number, "
+                "a date or text must be. Leave the column out."
+            )
+        elif found:
+            codes[row] = code_of.setdefault(table.spell(value), len(code_of))
+    check_cell_length(table.name, name, max(map(len, code_of), default=0))
+    if kind not in kinds:
+        return Cells(len(values), None, list(code_of), codes)
+    return Cells(len(values), narrowed(numbers), list(code_of), codes, kind)
+
+
+def _kind_of(value: object) -> str | None:
+    """None for a gap."""
+    if value is None or isinstance(value, (str, bytes)):
+        return "text" if value else None
+    if isinstance(value, bool | np.bool_):
+        return "truth"
+    if isinstance(value, (float, int, date, Decimal, Real)):
+        return None if value != value else "date" if isinstance(value, date) else "number"
+    return "nested" if isinstance(value, Collection | complex) else "text"
+
+
+class _Pile:
+    """One column's batches, in little more memory than the result takes."""
+
+    def __init__(self) -> None:
+        self._numbers, self._codes = np.empty(0, np.float32), np.empty(0, np.int32)
+        self._code_of: dict[str, int] = {}
+        self._kind, self._marks = "number", frozenset[str]()
+
+    def add(self, cells: Cells, start: int) -> None:
+        if cells.numbers is not None:
+            self._numbers = _extended(self._numbers, start, cells.numbers, np.nan)
+            self._kind, self._marks = cells.kind, self._marks | cells.marks
+        if cells.texts:
+            codes = [self._code_of.setdefault(text, len(self._code_of)) for text in cells.texts]
+            self._codes = _extended(
+                self._codes, start, cells.spread(np.array(codes, np.int32), -1), -1
+            )
+
+    def finish(self, size: int) -> Cells:
+        numbers, codes = (
+            _extended(values, size, values[:0], gap) if len(values) else values
+            for values, gap in ((self._numbers, np.nan), (self._codes, -1))
         )
+        ready = numbers if len(numbers) else None
+        return Cells(size, ready, list(self._code_of), codes, self._kind, self._marks)
+
+
+def _extended(old: np.ndarray, start: int, new: np.ndarray, gap: float) -> np.ndarray:
+    """`old`, gaps up to `start`, and `new`, as the front of a buffer with room to spare.
+
+    Room that is never written takes no memory, while a list of pieces would need it twice.
+    """
+    end, buffer = start + len(new), old.base
+    if not start or end == len(old):
+        return old if start else np.require(new, requirements="O")
+    if buffer is None or len(buffer) < end or buffer.itemsize < new.itemsize:
+        buffer = np.empty(4 * end, np.result_type(old, new))
+        buffer[: len(old)] = old
+    buffer[len(old) : start], buffer[start:end] = gap, new
+    return buffer[:end]

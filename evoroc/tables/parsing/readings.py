@@ -1,26 +1,26 @@
 """What a column's texts can mean, before the file's decimal mark or date order is known."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from math import nan
+from itertools import compress
+from math import inf, nan
+from typing import Literal
 
 import numpy as np
 
-from evoroc.tables.options import DATE_ORDERS, DECIMAL_MARKS
+from evoroc.settings import DATE_ORDERS, DECIMAL_MARKS
 from evoroc.tables.parsing.cells import Cells
 from evoroc.tables.parsing.dates import read_date, read_iso_dates
 from evoroc.tables.parsing.numbers import read_number
 from evoroc.tables.words import TRUTH, category_key, is_missing
 
-Parser = Callable[[str], tuple[float, float]]
+Kind = Literal["number", "date"]
 
 _GLANCE = 10
 CONVENTIONS = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}
-PARSERS: dict[str, Parser] = {"number": read_number, "date": read_date}
 
 
-def read_truth(text: str) -> tuple[float, float]:
+def _read_truth(text: str) -> tuple[float, float]:
     truth = TRUTH.get(category_key(text) or "")
     return read_number(text) if truth is None else (float(truth), float(truth))
 
@@ -28,7 +28,7 @@ def read_truth(text: str) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Readings:
     cells: Cells
-    kind: str
+    kind: Kind
     values: np.ndarray  # (texts, 2): under each of the kind's two conventions, NaN if unreadable
     words: np.ndarray  # by text: neither readable nor missing
 
@@ -43,9 +43,12 @@ class Readings:
         """The conventions that some cell can only be read by."""
         readable = ~np.isnan(self.values)
         alone = (readable & ~readable[:, ::-1]).any(axis=0)
-        return {c for c, seen in zip(CONVENTIONS[self.kind], alone, strict=True) if seen} | (
-            set(self.cells.marks) if self.kind == "number" else set()
-        )
+        return set(compress(CONVENTIONS[self.kind], alone)) | self.cells.marks
+
+    @cached_property
+    def percent(self) -> np.ndarray:
+        """By text: a number with a percent sign."""
+        return np.array(["%" in text for text in self.cells.texts], bool) & ~self.words
 
     def by_text(self, convention: str | None) -> np.ndarray:
         """Each text's value. The convention decides only the ambiguous ones."""
@@ -55,13 +58,10 @@ class Readings:
 
 
 def read_texts(
-    cells: Cells,
-    kind: str,
-    parser: Parser | None = None,
-    hopeless: Callable[[int, int], bool] = lambda distinct, rows: False,
-) -> Readings | None:
-    """Parse each distinct text; None as soon as the words met so far are `hopeless`."""
-    parser = parser or PARSERS[kind]
+    cells: Cells, kind: Kind, truth: bool = False, enough: tuple[float, float] = (inf, inf)
+) -> Readings:
+    """Parse each distinct text, or stop after more than `enough` distinct words and their rows."""
+    parse = _read_truth if truth else read_date if kind == "date" else read_number
     values = np.full((len(cells.texts), 2), nan)
     words = np.zeros(len(cells.texts), bool)
     distinct = rows = 0
@@ -69,12 +69,12 @@ def read_texts(
         values[:] = read_iso_dates(cells.texts)[:, None]
     for index in map(int, np.flatnonzero(np.isnan(values[:, 0]))):
         text = cells.texts[index]
-        first, second = parser(text)
+        first, second = parse(text)
         if first == first or second == second:
             values[index] = first, second
         elif not is_missing(text):
             words[index] = True
             distinct, rows = distinct + 1, rows + int(cells.counts[index])
-            if hopeless(distinct, rows):
-                return None
+            if distinct > enough[0] and rows > enough[1]:
+                break
     return Readings(cells, kind, values, words)

@@ -4,27 +4,34 @@ Polars reads each block of lines. It pads short rows and names no lines, so a bl
 be shown to have read exactly goes through the standard library's reader instead.
 """
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from evoroc.errors import InputError
-from evoroc.tables.limits import LONGEST_LINE
-from evoroc.tables.options import Source
+from evoroc.settings import Source
+from evoroc.tables.limits import LONGEST_CELL, LONGEST_LINE
 from evoroc.tables.sources import text
-from evoroc.tables.sources.bad_rows import BROKEN_QUOTES, BadRows
-from evoroc.tables.sources.columnar import Rows
 from evoroc.tables.sources.dialect import excel_hint, find_dialect
-from evoroc.tables.sources.layout import EDGE_ROWS, Row, filled, footer_length
-from evoroc.tables.sources.page import PageTable
-from evoroc.tables.sources.plain_numbers import PlainNumbers
+from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, filled
+from evoroc.tables.sources.raw import Rows, Wanted
+from evoroc.wording import counted, option, places
 
 _EDGE = 2**18  # characters at each end, for the header and the footer
+_NAMED = 12  # broken rows
+_WHOLE = re.compile(r"|-?[0-9]{1,18}")
+_POINTED = re.compile(r"|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_CLEARLY_POINTED = re.compile(r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$).*\.")
+_BROKEN_QUOTES = (
+    f"has a quote out of place, or a cell longer than the limit of {LONGEST_CELL:,} characters"
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,7 @@ class _Parsed:
     offsets: np.ndarray  # each row's line within the block
     line_count: int
     unfinished: str = ""  # a last record that the next block completes
+    broken: Sequence[tuple[int, Row | None]] = ()  # a line within the block, and its cells
 
 
 class DelimitedTable(PageTable):
@@ -50,7 +58,6 @@ class DelimitedTable(PageTable):
         self._dialect = find_dialect(top, source.separator or hint)
         self.semicolons = self._dialect.separator == ";"
         self._read_top(top.split("\n")[:-1])
-        self.expected_rows = source.path.stat().st_size * top.count("\n") // len(top)
 
     def _read_top(self, lines: list[str]) -> None:
         records = list(islice(self._dialect.records(lines), EDGE_ROWS))
@@ -59,7 +66,7 @@ class DelimitedTable(PageTable):
         index = self.take_header(rows)
         if records[index].cells is None:
             line = records[index].start + 1
-            raise InputError(f"{self.name}: line {line} {BROKEN_QUOTES}. Mend the header.")
+            raise InputError(f"{self.name}: line {line} {_BROKEN_QUOTES}. Mend the header.")
         self._header_lines = records[index].end
         data: list[Row] = [row for row in rows[index + 1 :] if filled(row)]
         # A row must reach the last named column, and have nothing past the last one in use.
@@ -69,27 +76,52 @@ class DelimitedTable(PageTable):
         self._usual_width = max(usual[0][0] if usual else 0, self._width)
         self._first_rows = [row for row in data if len(row) == self._usual_width]
 
-    def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Rows]:
-        self.empty_rows = 0
-        bad = BadRows(self.name, self._width, self._dialect.separator)
-        numeric = [self.columns[name] for name in names if name not in as_text]
-        plain = PlainNumbers(self._usual_width, numeric, self._first_rows)
-        line, unfinished = self._header_lines + 1, ""
+    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+        numeric = [self.columns[name] for name in wanted if wanted[name] in (None, "number")]
+        types = {str(at): _plain_type([row[at] for row in self._first_rows]) for at in numeric}
+        line, unfinished, skipping = self._header_lines + 1, "", self._source.skip_bad_rows
+        broken: list[tuple[int, Row | None]] = []
+        broken_count = 0
         for block, last in self._data_blocks():
             if not (block := unfinished + block):
                 continue
-            parsed = self._parse_quickly(block, plain) or self._parse_exactly(
-                block, line, last, bad
-            )
-            if self._source.skip_bad_rows or not bad.count:
-                yield self.data_rows(parsed.frame, line + parsed.offsets, names)
-            elif bad.too_many_to_name:
+            parsed = self._parse_quickly(block, types) or self._parse_exactly(block, last)
+            broken += [(line + at, cells) for at, cells in parsed.broken[: _NAMED - len(broken)]]
+            broken_count += len(parsed.broken)
+            if skipping or not broken:
+                yield self._rows(parsed.frame, line + parsed.offsets, wanted)
+            elif broken_count > _NAMED:
                 break
             line, unfinished = line + parsed.line_count, parsed.unfinished
-        if bad.count and not self._source.skip_bad_rows:
-            raise bad.refusal()
-        if bad.count:
-            self.warnings["bad rows"] = bad.warning()
+        lines = [line for line, _ in broken]
+        if broken and not skipping:
+            raise self._refusal(lines, broken[0][1], more=broken_count > _NAMED)
+        if broken:
+            self.warnings.append(
+                f"{self.name}: skipped {counted(broken_count, 'broken row')}, on "
+                f"{places('line', lines, broken_count)}."
+            )
+
+    def _rows(self, frame: pl.DataFrame, lines: np.ndarray, wanted: Wanted) -> Rows:
+        empty, repeats = _equal_to([""] * frame.width, frame), _equal_to(self.header, frame)
+        if not (keep := self.data_rows(empty, repeats, lines)).all():
+            frame, lines = frame.filter(keep), lines[keep]
+        return Rows({name: frame.to_series(self.columns[name]) for name in wanted}, lines)
+
+    def _refusal(self, lines: list[int], first: Row | None, more: bool) -> InputError:
+        fault = _BROKEN_QUOTES
+        if first is not None:
+            fault = f"has {counted(len(first), 'cell')} where the header has {self._width}"
+        message = f"{self.name}: line {lines[0]} {fault}."
+        if lines[1:]:
+            message += f" Also broken: {places('line', lines[1:])}{' and more' if more else ''}."
+        message += f" Mend the file, or leave such rows out with {option('skip_bad_rows', True)}."
+        if more:
+            separator = self._dialect.separator
+            message += (
+                f" If {separator!r} is not the separator, name it with {option('separator')}."
+            )
+        return InputError(message)
 
     def _data_blocks(self) -> Iterator[tuple[str, bool]]:
         """The text between the header and the footer, and whether each block is the last."""
@@ -119,58 +151,39 @@ class DelimitedTable(PageTable):
         start = odd[-1] + 1 if odd else start
         records = (next(self._dialect.records([line])) for line in lines[start:])
         rows = [self.header if record.cells is None else record.cells for record in records]
-        above = [self.header, *self._first_rows[: 1 if start else 0]]
-        length = min(footer_length([*above, *rows]), len(rows))
-        self.note_footer(rows[len(rows) - length :])
+        length = self.take_footer(self._first_rows[:1] if start else [], rows)
         return "\n".join([*lines[: len(lines) - length], ""])
 
-    def _parse_quickly(self, block: str, plain: PlainNumbers) -> _Parsed | None:
-        """None wherever there is doubt."""
-        separator, quoted = self._dialect.separator, self._dialect.quote in block
+    def _parse_quickly(self, block: str, types: dict[str, Any]) -> _Parsed | None:
+        """None wherever there is doubt. Once a cell breaks the `types`, all columns are text."""
+        separator, quote = self._dialect.separator, self._dialect.quote
+        quoted = quote in block
         if self._dialect.padded or (quoted and self._dialect.has_stray_quote(block)):
             return None
-        frame = self._read(block, plain.types, plain.nulls)
-        if frame is None:
-            if (frame := self._read(block, plain.as_text, plain.nulls)) is None:
+        # Our own header keeps Polars from taking the first bytes for a packed file's signature.
+        schema = dict.fromkeys(map(str, range(self._usual_width)), pl.String) | types
+        content = f"{separator.join(schema)}\n{block}".encode(errors="replace")
+        try:
+            frame = pl.read_csv(content, schema=schema, separator=separator, quote_char=quote)
+        except pl.exceptions.PolarsError:
+            if not types:
                 return None
-            plain.revise(frame)
-            if (typed := self._read(block, plain.types, plain.nulls)) is not None:
-                frame = typed
-        columns = frame.get_columns()
-        texts = [column for column in columns if column.dtype == pl.String]
-        if columns[-1].has_nulls():  # some rows may have been padded
-            inside = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in texts)
+            types.clear()
+            return self._parse_quickly(block, types)
+        if frame.to_series(-1).has_nulls():  # some rows may have been padded
+            inside = _count_in_rows(separator, frame).sum() if quoted else 0
             if block.count(separator) - inside != frame.height * (frame.width - 1):
                 return None
-        if any(column.str.len_bytes().sum() for column in columns[self._width :]):
-            return None
-        if plain.nulls and self.empty_mask(frame).any():  # a row of NA is not an empty row
+        if any(column.str.len_bytes().sum() for column in frame.get_columns()[self._width :]):
             return None
         spans = np.ones(frame.height, np.int64)
         if quoted and block.count("\n") != frame.height:
-            for column in texts:
-                spans += column.str.count_matches("\n", literal=True).fill_null(0).to_numpy()
+            spans += _count_in_rows("\n", frame)
         return _Parsed(frame, np.cumsum(spans) - spans, int(spans.sum()))
 
-    def _read(
-        self, block: str, types: Mapping[str, type[pl.DataType]], nulls: dict[str, str]
-    ) -> pl.DataFrame | None:
-        # Our own header keeps Polars from taking the first bytes for a packed file's signature.
-        header = self._dialect.separator.join(types)
-        try:
-            return pl.read_csv(
-                f"{header}\n{block}".encode(errors="replace"),
-                schema=types,
-                separator=self._dialect.separator,
-                quote_char=self._dialect.quote,
-                null_values=nulls or None,
-            )
-        except pl.exceptions.PolarsError:
-            return None
-
-    def _parse_exactly(self, block: str, first_line: int, last: bool, bad: BadRows) -> _Parsed:
+    def _parse_exactly(self, block: str, last: bool) -> _Parsed:
         lines = block.split("\n")[:-1]
-        rows, offsets, used, unfinished = [], [], len(lines), ""
+        rows, offsets, broken, used, unfinished = [], [], [], len(lines), ""
         for record in self._dialect.records(lines):
             cells = record.cells
             if record.open_ended and not last:
@@ -181,10 +194,33 @@ class DelimitedTable(PageTable):
             if cells is not None and len(cells) < self._named_width and not filled(cells):
                 self.empty_rows += self._width == 1  # elsewhere a blank line is no row at all
             elif cells is None or len(cells) < self._named_width or filled(cells[self._width :]):
-                bad.add(first_line + record.start, cells)
+                broken.append((record.start, cells))
             else:
                 rows.append(cells[: self._width] + [""] * (self._width - len(cells)))
                 offsets.append(record.start)
         columns = zip(*rows, strict=True) if rows else [()] * self._width
         frame = pl.DataFrame([pl.Series(str(at), c, pl.String) for at, c in enumerate(columns)])
-        return _Parsed(frame, np.array(offsets, np.int64), used, unfinished)
+        return _Parsed(frame, np.array(offsets, np.int64), used, unfinished, broken)
+
+
+def _plain_type(cells: Row) -> Any:
+    """What a column that begins so may be read as: numbers are far quicker than text."""
+    if all(map(_WHOLE.fullmatch, cells)):
+        return pl.Int64
+    pointed = all(map(_POINTED.fullmatch, cells)) and any(map(_CLEARLY_POINTED.match, cells))
+    return pl.Float64 if pointed else pl.String
+
+
+def _count_in_rows(character: str, frame: pl.DataFrame) -> np.ndarray:
+    counts = frame.select(pl.col(pl.String).str.count_matches(character, literal=True).fill_null(0))
+    return sum((column.to_numpy() for column in counts), np.zeros(frame.height, np.int64))
+
+
+def _equal_to(texts: Row, frame: pl.DataFrame) -> np.ndarray:
+    equal = np.ones(frame.height, bool)
+    for cell, column in zip(map(str.strip, texts), frame, strict=False):
+        if equal.any() and column.dtype == pl.String:
+            equal &= (column.str.strip_chars().fill_null("") == cell).to_numpy()
+        elif equal.any():
+            equal &= column.is_null().to_numpy() & (not cell)
+    return equal

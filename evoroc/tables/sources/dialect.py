@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.wording import option
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SAMPLE = 16_000  # characters
@@ -77,7 +78,8 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
     separator = {"tab": "\t", "\\t": "\t"}.get(separator, separator)
     if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0":
         raise InputError(
-            f"{separator!r} cannot separate cells. Give --separator one character, or 'tab'."
+            f"{separator!r} cannot separate cells. "
+            f"Give {option('separator')} one character, or 'tab'."
         )
     quote = "'" if sample.startswith("'") and f"'{separator}'" in sample else '"'
     padding = rf"{re.escape(separator)} +{quote}[^{quote}{re.escape(separator)}\n]"

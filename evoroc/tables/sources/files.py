@@ -4,16 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from evoroc.errors import InputError
-from evoroc.tables.options import Source
-from evoroc.tables.sources.columnar import BatchedTable
+from evoroc.settings import Source
 from evoroc.tables.sources.delimited import DelimitedTable
 from evoroc.tables.sources.parquet import ParquetTable
+from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.sources.workbook import WorkbookTable
+from evoroc.wording import option
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def open_table(source: Source) -> BatchedTable:
+def open_file(source: Source) -> RawTable:
     path = Path(source.path)
     try:
         if not path.exists():
@@ -27,7 +28,7 @@ def open_table(source: Source) -> BatchedTable:
     if start.startswith(_WORKBOOK_SIGNATURES):
         return WorkbookTable(path, source.sheet)
     if source.sheet is not None:
-        raise InputError(f"{path.name} is not an Excel workbook. Leave out --sheet.")
+        raise InputError(f"{path.name} is not an Excel workbook. Leave out {option('sheet')}.")
     # A header may begin with PAR1 too, but never goes on with control characters.
     if start.startswith(b"PAR1") and any(byte < 32 and byte not in b"\t\r\n" for byte in start):
         return ParquetTable(path)

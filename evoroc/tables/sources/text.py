@@ -6,37 +6,23 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from evoroc.errors import InputError
 from evoroc.tables.limits import LONGEST_LINE, check_unpacked
+from evoroc.wording import option
 
 BLOCK = 4 * 2**20  # characters
 _SAMPLE = 2**18  # bytes
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 
 
-class _Unpacking(io.RawIOBase):
-    """A gzip file's contents, up to the limit on unpacked size."""
-
-    def __init__(self, path: Path, packed: BinaryIO) -> None:
-        self._name, self._size = path.name, path.stat().st_size
-        self._stream = gzip.GzipFile(fileobj=packed)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        check_unpacked(self._name, self._stream.tell(), self._size)
-        return self._stream.readinto(buffer)
-
-
 @contextmanager
-def _open_bytes(path: Path) -> Iterator[BinaryIO]:
+def _open_bytes(path: Path) -> Iterator[Any]:
     try:
         with path.open("rb") as stream:
             packed = stream.peek(2).startswith(b"\x1f\x8b")
-            yield io.BufferedReader(_Unpacking(path, stream), _SAMPLE) if packed else stream
+            yield gzip.GzipFile(fileobj=stream) if packed else stream
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"{path.name} is damaged or cut short ({error}). Export or copy it again."
@@ -47,6 +33,7 @@ def detect_encoding(path: Path) -> str:
     with _open_bytes(path) as stream:
         # ASCII says nothing about the encoding, and the first accent may come in the last row.
         for sample in iter(lambda: stream.read(_SAMPLE), b""):
+            check_unpacked(path.name, stream.tell(), path.stat().st_size)
             if not sample.isascii() or b"\0" in sample:
                 sample += stream.read(_SAMPLE)
                 break
@@ -58,7 +45,8 @@ def detect_encoding(path: Path) -> str:
     if found["encoding"] is None:
         raise InputError(
             f"{path.name} holds NUL or other binary bytes: it is damaged, or is not a CSV, gzip, "
-            "Parquet or Excel file. If it is text in a rare encoding, name that with --encoding."
+            "Parquet or Excel file. If it is text in a rare encoding, name that with "
+            f"{option('encoding')}."
         )
     return found["encoding"]
 
@@ -70,11 +58,12 @@ def read_blocks(path: Path, encoding: str, size: int) -> Generator[str, None, No
             stream = io.TextIOWrapper(raw, encoding, newline=None)
         except LookupError as error:
             raise InputError(
-                f"--encoding {encoding} is unknown. Try utf-8, utf-16 or cp1252."
+                f"{option('encoding', encoding)} is unknown. Try utf-8, utf-16 or cp1252."
             ) from error
         try:
             block = stream.read(size).removeprefix("\ufeff")
             while block:
+                check_unpacked(path.name, raw.tell(), path.stat().st_size)
                 rest = stream.readline(LONGEST_LINE)
                 if len(rest) == LONGEST_LINE:
                     raise InputError(
@@ -85,14 +74,14 @@ def read_blocks(path: Path, encoding: str, size: int) -> Generator[str, None, No
                 if "\0" in block:
                     raise InputError(
                         f"{path.name} has NUL characters, so it is damaged or not {encoding} text. "
-                        "Export it again, or name its encoding with --encoding."
+                        f"Export it again, or name its encoding with {option('encoding')}."
                     )
                 yield block if block.endswith("\n") else block + "\n"
                 block = stream.read(size)
         except UnicodeError as error:
             raise InputError(
                 f"{path.name} is not all {encoding} text{_context(error)}. "
-                "Name its encoding with --encoding, or save it as UTF-8."
+                f"Name its encoding with {option('encoding')}, or save it as UTF-8."
             ) from error
         finally:
             stream.detach()

@@ -1,36 +1,37 @@
 """One sheet of an Excel workbook. A sheet is small enough to be read whole."""
 
+import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from evoroc.errors import InputError, import_extra
 from evoroc.tables.limits import MOST_SHEET_CELLS, check_cells, check_unpacked
-from evoroc.tables.sources.columnar import Rows
-from evoroc.tables.sources.layout import EDGE_ROWS, Row, footer_length
-from evoroc.tables.sources.page import PageTable
+from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row
+from evoroc.tables.sources.raw import Rows, Wanted
 from evoroc.tables.words import fold
-from evoroc.wording import listed, quoted
+from evoroc.wording import listed, option, quoted
 
 _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_DAY_ZERO = datetime(1899, 12, 31)
 
 
 class WorkbookTable(PageTable):
     def __init__(self, path: Path, sheet: str | None) -> None:
         super().__init__(path.name)
-        fastexcel = import_extra("fastexcel", "excel", f"Reading {path.name}")
+        calamine = import_extra("python_calamine", "excel", f"Reading {path.name}")
         try:
             _check_size(path)
-            self._load(fastexcel.read_excel(path.read_bytes()), sheet)
+            book = calamine.load_workbook(io.BytesIO(path.read_bytes()))
+            page = self._choose_sheet(book, sheet).to_python(skip_empty_area=False)
         except (
-            fastexcel.FastExcelError,
+            calamine.CalamineError,
             *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError),
         ) as error:
             cause = str(error).partition("\n")[0][:200]
@@ -38,35 +39,35 @@ class WorkbookTable(PageTable):
                 f"{self.name} is not an Excel workbook that can be read ({cause}). "
                 "Save it again without a password; if it is a zip archive, unpack it."
             ) from error
+        start = self.take_header(self._texts(page[:EDGE_ROWS])) + 1
+        end = len(page) - self.take_footer([], self._texts(page[start:][-EDGE_ROWS:]))
+        rows, places = page[start:end], np.arange(start, end) + 1
+        empty = self._equal_to([""] * len(self.header), rows)
+        keep = self.data_rows(empty, self._equal_to(self.header, rows), places)
+        self._cells = np.array(rows, object).reshape(-1, len(self.header))[keep]
+        self._places = places[keep]
 
-    def _load(self, book: Any, wanted: str | None) -> None:
-        sheet, page = self._choose_sheet(book, wanted)
-        start = self.take_header(_texts(page.head(EDGE_ROWS))) + 1
-        bottom = _texts(page[start:].tail(EDGE_ROWS))
-        footer = footer_length([self.header, *bottom])
-        self.note_footer(bottom[len(bottom) - footer :])
-        self._page = page[start : page.height - footer]
-        self._places = start + 1 + np.arange(self._page.height)
-        self._numbers: dict[int, pl.Series] = {}
-        if self._page.height:
-            rows = {"skip_rows": start, "n_rows": self._page.height}
-            self._restore_numbers(partial(book.load_sheet, sheet, header_row=None, **rows))
+    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+        columns = {name: _on_dates(self._cells[:, self.columns[name]]) for name in wanted}
+        yield Rows(columns, self._places)
 
-    def _restore_numbers(self, load: Callable[..., Any]) -> None:
-        """As text a number is cut to nine decimals, and 1.234 could be taken for thousands."""
-        floats = load(dtypes="float").to_polars()
-        positions = [at for at, column in enumerate(floats) if column.count()]
-        if not positions:
-            return
-        typed = load(use_columns=positions, schema_sample_rows=None).to_polars()
-        for at, column in zip(positions, typed, strict=True):
-            text, exact = self._page.to_series(at), floats.to_series(at)
-            if column.dtype.is_numeric() and column.null_count() == text.null_count():
-                self._numbers[at] = column.alias(text.name)
-            cut = (text.cast(pl.Float64, strict=False) != exact).fill_null(False)
-            self._page.replace_column(at, text.zip_with(~cut, exact.cast(pl.String)))
+    def spell(self, value: object) -> str:
+        if isinstance(value, float) and value.is_integer():
+            return str(int(value))
+        if isinstance(value, bool):
+            return str(value).lower()
+        return f"{value} 00:00:00" if type(value) is date else str(value)
 
-    def _choose_sheet(self, book: Any, wanted: str | None) -> tuple[str, pl.DataFrame]:
+    def _texts(self, rows: list[list[object]]) -> list[Row]:
+        return [list(map(self.spell, row)) for row in rows]
+
+    def _equal_to(self, texts: Row, rows: list[list[object]]) -> np.ndarray:
+        def equal(cell: object, text: str) -> bool:
+            return self.spell(cell).strip() == text.strip()
+
+        return np.array([all(map(equal, row, texts)) for row in rows], bool)
+
+    def _choose_sheet(self, book: Any, wanted: str | None) -> Any:
         """The sheet of that name or number; without one, the only sheet that holds a table."""
         names: list[str] = book.sheet_names
         sheets = listed([quoted(name) for name in names], 20)
@@ -76,29 +77,30 @@ class WorkbookTable(PageTable):
             if name is None:
                 raise InputError(f"{self.name} has no sheet {quoted(wanted)}. It has {sheets}.")
             names = [name]
-        loaded = [
-            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names
-        ]
-        shown = [sheet for sheet in loaded if sheet.visible == "visible" and sheet.height]
+        loaded = [book.get_sheet_by_name(name) for name in names]
+        visible = {s.name for s in book.sheets_metadata if s.visible == type(s.visible).Visible}
+        shown = [sheet for sheet in loaded if sheet.name in visible and sheet.height]
         tables = [sheet for sheet in shown if min(sheet.height, sheet.width) > 1] or shown or loaded
         if not any(sheet.height for sheet in tables):
             raise InputError(f"{self.name} is empty. It needs a header row, and rows of data.")
         if len(tables) > 1:
-            raise InputError(f"{self.name} has several sheets: {sheets}. Choose one with --sheet.")
+            raise InputError(
+                f"{self.name} has several sheets: {sheets}. Choose one with {option('sheet')}."
+            )
         if len(names) > 1:
-            self.notes["sheet"] = f"{self.name}: read the sheet {quoted(tables[0].name)}."
-        return tables[0].name, tables[0].to_polars()
-
-    def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Rows]:
-        self.empty_rows = 0
-        frame = self._page.clone()
-        for at in self._numbers.keys() - {self.columns[name] for name in as_text}:
-            frame.replace_column(at, self._numbers[at])
-        yield self.data_rows(frame, self._places, names)
+            self.notes.append(f"{self.name}: read the sheet {quoted(tables[0].name)}.")
+        return tables[0]
 
 
-def _texts(frame: pl.DataFrame) -> list[Row]:
-    return [[cell or "" for cell in row] for row in frame.rows()]
+def _on_dates(cells: np.ndarray) -> np.ndarray:
+    """To a sheet, a time of day or a duration is a moment soon after its day zero."""
+    if {time, timedelta} & set(map(type, cells)):
+        for row, cell in enumerate(cells):
+            if isinstance(cell, time):
+                cells[row] = datetime.combine(_DAY_ZERO, cell)
+            elif isinstance(cell, timedelta):
+                cells[row] = _DAY_ZERO + cell - timedelta(cell.days >= 60)  # its 29 February 1900
+    return cells
 
 
 def _check_size(path: Path) -> None:

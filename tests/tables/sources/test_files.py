@@ -8,9 +8,9 @@ import pytest
 import xlsxwriter
 
 from evoroc.errors import InputError
+from evoroc.settings import Roles, Source
 from evoroc.tables import limits
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles, Source
 from evoroc.tables.sources import text
 
 CLEAN = "plan,fee,churn\na,1.5,0\nb,2.5,1\na,4,0\n"

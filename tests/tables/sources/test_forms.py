@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evoroc.errors import InputError
+from evoroc.settings import Roles
 from evoroc.tables.examples import read_examples
-from evoroc.tables.options import Roles
 from evoroc.tables.scoring import read_batches
 from evoroc.tables.sources import text
 from evoroc.tables.sources.delimited import DelimitedTable

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from evoroc.errors import InputError
+from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
 from evoroc.tables.scoring import frame_table
 
 COLUMNS = {
@@ -104,7 +104,7 @@ def test_arrays_are_read_without_importing_polars_or_pandas():
 import sys
 import numpy as np
 from evoroc.tables.examples import frame_examples
-from evoroc.tables.options import Roles
+from evoroc.settings import Roles
 from evoroc.tables.scoring import frame_table
 for X in (np.eye(2), np.array([["a", "1,5"], ["a", "2"]])):
     frame_table(X, frame_examples(X, [0, 1], Roles()).schema)
