@@ -7,6 +7,7 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.settings import Roles, Source
 from evoroc.tables.conversion import Converter, needed_columns
+from evoroc.tables.identity import id_hashes, named_groups
 from evoroc.tables.inference import infer, numbers_or_dates
 from evoroc.tables.labels import (
     Outcomes,
@@ -15,8 +16,8 @@ from evoroc.tables.labels import (
     joined_outcomes,
     read_outcomes,
 )
-from evoroc.tables.parsing.cells import Block, Cells
-from evoroc.tables.parsing.gathering import gather
+from evoroc.tables.parsing.cells import Block
+from evoroc.tables.parsing.gathering import as_texts, gather
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.sources.frames import open_frame
 from evoroc.tables.sources.raw import RawTable
@@ -72,7 +73,7 @@ def examples_of(
     free = [name for name in table.columns if name not in aside and not stored]
     wanted = {name: "category" if name in categorical else None for name in free}
     wanted |= {name: column.kind for name, column in needed.items()}
-    wanted |= {name: _ROLES[role] for role, name in named.items() if role != "id" or labels}
+    wanted |= {name: _ROLES[role] for role, name in named.items()}
     block = gather(table, wanted | {label: "category"} if label else wanted)
     if not len(block):
         raise InputError(f"{table.name} has no rows of data, only a header.")
@@ -84,7 +85,12 @@ def examples_of(
         )
     elif labels:
         outcomes = joined_outcomes(
-            table, block.cells[named["id"]], labels, named["id"], roles, known
+            table,
+            block.cells[named["id"]],
+            labels,
+            named["id"],
+            roles,
+            known,
         )
         label = table.look_up(outcomes.label.name)
     else:
@@ -101,16 +107,18 @@ def examples_of(
         features = {name: name in categorical for name in free if name != label}
         found, typed = infer(table, block, features, converter)
         schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
-    time, group = named.get("time"), named.get("group")
+    time, group, id = named.get("time"), named.get("group"), table.look_up(schema.id or "")
+    ids = None if id is None else id_hashes(as_texts(table, block, [id])[id])
     return Examples(
         typed,
         outcomes.values[outcomes.values >= 0] == 1,
         schema,
         table.name,
         times=None if time is None else _times(table, time, block, converter),
-        groups=None if group is None else _groups(table, block.cells[group]),
+        groups=None if group is None else named_groups(table, block.cells[group]),
         notes=(*table.notes, *outcomes.notes),
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings()),
+        ids=ids,
     )
 
 
@@ -123,6 +131,8 @@ def _role_columns(
         given["group"] = table.look_up(group)  # or its rows would pass for independent ones
     if labels and roles.id is None:
         given["id"] = _join_column(table, stored, labels)
+    elif stored and stored.id and roles.id is None:
+        given["id"] = table.look_up(stored.id)
     return {
         role: table.find(name, option(role)) for role, name in given.items() if name is not None
     }
@@ -187,15 +197,3 @@ def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np
             f"{places(table.unit, gaps[:12].tolist(), len(gaps))}. Mend or remove those rows."
         )
     return times.astype(np.float64)
-
-
-def _groups(table: RawTable, cells: Cells) -> np.ndarray:
-    categories = cells.categories()
-    groups = categories.codes.astype(np.int64)
-    if loners := int((groups < 0).sum()):
-        groups[groups < 0] = len(categories.keys) + np.arange(loners)
-        table.warnings.append(
-            f"{table.name}: the {option('group')} column is empty in {counted(loners, 'row')}. "
-            "Each is a group of its own."
-        )
-    return groups

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evoroc.tables.conversion import Converter
 from evoroc.tables.limits import MOST_CATEGORIES
 from evoroc.tables.parsing.cells import Block, Cells
-from evoroc.tables.parsing.gathering import gather
+from evoroc.tables.parsing.gathering import as_texts
 from evoroc.tables.parsing.readings import Kind, Readings, read_texts
 from evoroc.tables.schema import Column
 from evoroc.tables.sources.raw import RawTable
@@ -34,11 +34,7 @@ def infer(
 ) -> tuple[dict[str, Column], Table]:
     """The columns in `declared`, which says of each whether the user called it a category."""
     guesses = dict(_guess(name, block.cells[name], declared[name]) for name in declared)
-    # Codes such as 007 or 12E3 pass for numbers until their column turns out to be a category.
-    coded = [c.name for c in guesses if c.kind == "category" and block.cells[c.name].ready_count]
-    if coded:
-        again = gather(table, dict.fromkeys(coded, "category"))
-        block.cells.update(again.keep(np.isin(again.places, block.places)).cells)
+    block.cells.update(as_texts(table, block, [c.name for c in guesses if c.kind == "category"]))
     conventions = converter.conventions.settle(
         {column: readings for column, readings in guesses.items() if readings}, block.places
     )
@@ -46,13 +42,13 @@ def infer(
     columns, values = {}, dict[str, Any]()
     for column in list(guesses):
         name = column.name
-        readings, cells = guesses.pop(column), block.cells.pop(name)  # so none is held twice
-        if readings is not None:
+        if readings := guesses.pop(column):
+            del block.cells[name]  # so that none is held twice
             convention = conventions[column]
             column = _with_convention(column, readings, convention)
             values[name] = converter.values(column, readings, convention, block.places)
         elif column.kind == "category":
-            values[name] = cells.categories()
+            values[name] = block.cells.pop(name).categories()
         columns[name] = column
         _remark(table, column, values.get(name))
     return columns, Table(values, len(block))

@@ -61,3 +61,4 @@ class Examples:
     groups: np.ndarray | None = None  # whole numbers from 0
     notes: tuple[str, ...] = ()  # guesses and other things done as a matter of course
     warnings: tuple[str, ...] = ()
+    ids: np.ndarray | None = None  # uint64 hashes, alike in every file; 0 where a row has none

@@ -29,6 +29,15 @@ def gather(table: RawTable, wanted: Wanted) -> Block:
     return Block({name: piles.pop(name).finish(size) for name in wanted}, np.concatenate(places))
 
 
+def as_texts(table: RawTable, block: Block, names: list[str]) -> dict[str, Cells]:
+    """These columns as they were typed: codes such as 007 or 12E3 may have passed for numbers."""
+    cells = {name: block.cells[name] for name in names}
+    if coded := [name for name in names if cells[name].ready_count]:
+        again = gather(table, dict.fromkeys(coded, "category"))
+        cells |= again.keep(np.isin(again.places, block.places)).cells
+    return cells
+
+
 def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
     cells = {}
     for name, kind in wanted.items():

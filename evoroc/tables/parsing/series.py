@@ -4,6 +4,9 @@ Undressed numbers in text are parsed here, in bulk and just as `read_number` wou
 has too many of them for Python.
 """
 
+import re
+from uuid import UUID
+
 import numpy as np
 import polars as pl
 
@@ -17,16 +20,19 @@ from evoroc.wording import option
 _FEW_TEXTS = 50  # fewer than this are parsed sooner in Python than by a dozen calls to Polars
 _BARE_NUMBER = r"^[-+]?[0-9]+(?:[.,][0-9]+)?$"
 _EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_NO_TEXT = re.compile(r"[\x00-\x08\ufffd]")
 _FARTHEST_DAY = 95_000_000  # no calendar in Polars goes further from 1970
 
 
 def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Cells:
     column, subject = rows.columns[name], f"{table.name}: column '{name}'"
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+    if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(
             f"{subject} holds {column.dtype} values, not numbers, dates or text. "
             f"Leave it out with {option('drop')}."
         )
+    if column.dtype == pl.Binary:
+        column = column.map_elements(_spell_bytes, pl.String)
     if column.dtype == pl.Duration:
         column = column.dt.total_microseconds() / 86_400e6
     if column.dtype in (pl.Date, pl.Datetime):
@@ -53,6 +59,13 @@ def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Ce
 def texts_as_series(name: str, cells: Cells) -> pl.Series:
     codes = cells.spread(np.arange(len(cells.texts)), len(cells.texts))
     return pl.Series(name, [*cells.texts, None], pl.String).gather(codes).replace("", None)
+
+
+def _spell_bytes(value: bytes) -> str:
+    """Parquet keeps UUIDs as 16 bytes, and some writers keep text as bytes too."""
+    if not _NO_TEXT.search(text := value.decode(errors="replace")):
+        return text
+    return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
 
 
 def _text_cells(column: pl.Series, numeric: bool) -> Cells:
