@@ -18,7 +18,7 @@ from evoroc.model.fingerprint import Fingerprint
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.target import Target
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "model.json"
 MOST_BYTES = 100_000_000
 
