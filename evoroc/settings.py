@@ -22,6 +22,8 @@ SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 
+_money = number(0, 1e15)
+
 
 def _names(_: str, names: Any) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
@@ -142,11 +144,19 @@ class Gradient(Options):
 class Prices(Options):
     """What a campaign earns and costs."""
 
-    value: float | None = declare(None, "What a saved customer is worth.", "MONEY", number(0))
+    value: float | None = declare(None, "What a saved customer is worth.", "MONEY", _money)
     save_rate: float | None = declare(
         None, "Contacted positives who are saved.", "SHARE", number(0, 1)
     )
-    contact_cost: float | None = declare(None, "What one contact costs.", "MONEY", number(0))
+    contact_cost: float | None = declare(None, "What one contact costs.", "MONEY", _money)
+
+    @property
+    def break_even(self) -> float | None:
+        """The share of positives among those contacted at which contacts begin to pay."""
+        if self.value is None or self.save_rate is None or self.contact_cost is None:
+            return None
+        worth = self.value * self.save_rate
+        return self.contact_cost / worth if worth > self.contact_cost else 1.0
 
 
 @dataclass(frozen=True, kw_only=True)

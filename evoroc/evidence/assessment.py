@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from evoroc.evidence.bootstrap import LEVEL, Delivery, delivered, interval, resample
+from evoroc.evidence.headline import beats_chance
 from evoroc.evidence.structure import Block, Gain, Money, rate_of
 from evoroc.roc.curve import Curve
 from evoroc.roc.guarantee import beta_interval
@@ -63,10 +64,10 @@ class Scored:
 
     def block_with_intervals(self, name: str, threshold: float) -> Block:
         block = self.block(name, threshold)
-        positives, negatives = map(self.sample.count_units, self.sample.classes.values())
+        positives, negatives = map(self.sample.effective_units, self.sample.classes.values())
         ca = beta_interval(block["ca"], positives, LEVEL)
         cr = beta_interval(block["cr"], negatives, LEVEL)
-        flagged = beta_interval(block["flagged"], self.sample.count_units(), LEVEL)
+        flagged = beta_interval(block["flagged"], self.sample.effective_units(), LEVEL)
         if rate := self.sample.base_rate:
             flagged = (
                 rate * ca[0] + (1 - rate) * (1 - cr[1]),
@@ -74,12 +75,12 @@ class Scored:
             )
         intervals = {"ca": list(ca), "cr": list(cr), "flagged": list(flagged)}
         for measure in self.target.measures:
-            low, high = interval(getattr(self._resampled[name], measure))
+            low, high = interval(getattr(self._resampled[name], measure), self.sample)
             # At a rate near 0 or 1 resamples hardly vary, but few rows still prove little.
             least = beta_interval(
                 rate_of(block, measure), positives if measure == "ca_at_cr" else negatives, LEVEL
             )
-            intervals[measure] = [min(low, least[0]), max(high, least[1])]
+            intervals[measure] = [max(0.0, min(low, least[0])), min(1.0, max(high, least[1]))]
         return {**block, "intervals": intervals}
 
     def gain(self, over: str) -> Gain:
@@ -88,11 +89,16 @@ class Scored:
         def gain_in(model: Delivery, other: Delivery) -> np.ndarray:
             return np.mean([getattr(model, m) - getattr(other, m) for m in self.target.measures], 0)
 
-        low, high = interval(gain_in(self._resampled["model"], self._resampled[over]))
+        low, high = interval(gain_in(self._resampled["model"], self._resampled[over]), self.sample)
         estimate = float(gain_in(self._delivered("model"), self._delivered(over)))
         enough = min(map(self.sample.count_units, self.sample.classes.values())) >= FEW_ROWS
-        finding = "gain" if low > 0 and enough else "loss" if high < 0 and enough else "none shown"
-        return {"estimate": estimate, "interval": [low, high], "finding": finding}
+        won = low > 0 and enough and self._beats_chance
+        finding = "gain" if won else "loss" if high < 0 and enough else "none shown"
+        return {
+            "estimate": estimate,
+            "interval": [max(low, -1.0), min(high, 1.0)],
+            "finding": finding,
+        }
 
     def money(self, prices: Prices) -> Money | None:
         """Profit for each 1,000 customers, with each model at its own threshold."""
@@ -110,8 +116,15 @@ class Scored:
             "model": model,
             "baseline": baseline,
             "gain": model - baseline,
-            "interval": interval(gains),
+            "interval": interval(gains, self.sample),
         }
+
+    @cached_property
+    def _beats_chance(self) -> bool:
+        """Or else a gain is only the other model's bad luck."""
+        cuts = self.target.kind.cuts(curve := self.curves["model"]).values()
+        thresholds = map(curve.threshold, cuts)
+        return any(beats_chance(self.block_with_intervals("model", t)) for t in thresholds)
 
     def _delivered(self, name: str) -> Delivery:
         return Delivery(*np.array(delivered(self.curves[name], self._cut(name), self.target.kind)))

@@ -1,10 +1,12 @@
 """A paired, stratified bootstrap that finds the thresholds again in each resample."""
 
+import math
 from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -71,8 +73,17 @@ def resample(
     return [Delivery(*of_model.T) for of_model in np.concatenate(batches, axis=1)]
 
 
-def interval(resampled: np.ndarray) -> list[float]:
-    return list(np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist())
+def interval(resampled: np.ndarray, sample: Sample) -> list[float]:
+    """Percentiles. Resamples of a few large groups vary too little, so with groups they are
+    stretched about the median, as Student's t for the effective groups stretches a normal one.
+    """
+    limits = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    if sample.groups is not None:
+        units = max(2.0, min(map(sample.effective_units, sample.classes.values())))
+        stretch = stdtrit(units - 1, (1 + LEVEL) / 2) / ndtri((1 + LEVEL) / 2)
+        middle = np.median(resampled)
+        limits = middle + (limits - middle) * stretch * math.sqrt(units / (units - 1))
+    return list(limits.tolist())
 
 
 def _running(counts: np.ndarray) -> np.ndarray:

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from evoroc.evidence.assessment import FEW_ROWS
+from evoroc.evidence.copies import Copies
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 from evoroc.tables.table import Categories, Examples, Table
 from evoroc.target import Target
 from evoroc.wording import option, quoted
@@ -16,19 +18,20 @@ LEAK_BINS = 16
 LEAK_ACCURACY = 0.95
 TREND_Z = 4.0
 TREND_FACTOR = 1.25
-MANY_COPIES = 0.05
 
 
-def leaks(table: Table, positive: np.ndarray) -> Iterator[str]:
+def leaks(table: Table, sample: Sample) -> Iterator[str]:
     """Columns that alone tell the classes apart: learnt on half of a sample, tried on the rest."""
+    rows = np.sort(sample.independent_rows(by_class=True))
+    table, positive = table.take(rows), sample.positive[rows]
     size = min(LEAK_ROWS, int(positive.sum()), int((~positive).sum())) // 2
     if size < FEW_ROWS:
         return
     rng = np.random.default_rng(0)
     drawn = [rng.choice(np.flatnonzero(c), 2 * size, replace=False) for c in (positive, ~positive)]
-    sample = table.take(np.concatenate(drawn))
+    chosen = table.take(np.concatenate(drawn))
     for column in table.values:
-        bins = _bins(sample, column)
+        bins = _bins(chosen, column)
         learn_yes, try_yes, learn_no, try_no = (
             np.bincount(part, minlength=bins.max() + 1) for part in bins.reshape(4, size)
         )
@@ -52,18 +55,22 @@ def _bins(table: Table, column: str) -> np.ndarray:
     )
 
 
-def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterator[str]:
-    """Drift and repeated rows, either of which voids the intervals and the guarantee."""
-    positive, times = examples.positive, examples.times
+def trend(examples: Examples, copies: Copies, split_by_time: bool) -> Iterator[str]:
+    """Drift, which voids the intervals and the guarantee."""
+    rows = np.flatnonzero(~copies.later)
+    if examples.times is None:  # a group's rows tend to lie together, and would pass for a trend
+        rows = np.sort(rows[copies.sample.take(rows).independent_rows(by_class=True)])
+    positive = examples.positive[rows]
+    times = None if examples.times is None else examples.times[rows]
     if times is not None:
         shuffled = np.random.default_rng(0).permutation(len(times))  # ties show no order
         positive = positive[shuffled[times[shuffled].argsort(kind="stable")]]
-    rows, share = len(positive), float(positive.mean())
-    shift = (np.flatnonzero(positive).mean() + 0.5) / rows - 0.5
-    tenth = max(1, rows // 10)
+    size, share = len(positive), float(positive.mean())
+    shift = (np.flatnonzero(positive).mean() + 0.5) / size - 0.5
+    tenth = max(1, size // 10)
     first, last = positive[:tenth].mean(), positive[-tenth:].mean()
     odds = (first * (1 - last), last * (1 - first))
-    noise = math.sqrt((1 - share) / (12 * share * rows))
+    noise = math.sqrt((1 - share) / (12 * share * size))
     if abs(shift) > TREND_Z * noise and max(odds) > TREND_FACTOR * min(odds):
         advice = (
             "The future may differ again, so the intervals and any guarantee may not hold."
@@ -75,11 +82,6 @@ def dependence(examples: Examples, copies: float, split_by_time: bool) -> Iterat
             f"The share of positives trends with {'row position' if times is None else 'time'}, "
             f"from {first:.0%} in the first tenth to {last:.0%} in the last. {advice}"
         )
-    if copies >= MANY_COPIES and examples.groups is None:
-        yield (
-            f"{copies:.0%} of the rows are copies of other rows. If they are the same customers, "
-            f"that voids the intervals and any guarantee: remove them, or use {option('group')}."
-        )
 
 
 def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[str]:
@@ -90,8 +92,8 @@ def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[
         and (late := np.mean(times[~held_out] > times[held_out].min()))
     ):
         yield (
-            f"The newest groups are held out, but {late:.0%} of the training rows are later than "
-            "the first held-out row, so the holdout shows drift only in part."
+            f"Whole groups are held out, the newest first, but {late:.0%} of the training rows are "
+            "later than the first held-out row. So the holdout shows drift in part at best."
         )
 
 

@@ -28,6 +28,7 @@ COMMON_ROWS = 10
 
 @dataclass(frozen=True)
 class Copies:
+    source: str  # the table's name, for a refusal that copies may be the cause of
     sample: Sample  # with each set of copies in one group
     later: np.ndarray  # a mask over the copies, without their originals
     warnings: list[str]
@@ -53,9 +54,10 @@ class _Repeats:
 
 def find_copies(examples: Examples, base_rate: float | None) -> Copies:
     sample = Sample(examples.positive, examples.groups, base_rate)
-    none, hashes = np.zeros(len(sample), bool), row_hashes(examples.table, examples.table.values)
+    as_it_is = Copies(examples.source, sample, np.zeros(len(sample), bool), [])
+    hashes = row_hashes(examples.table, examples.table.values)
     if not (share := share_of_copies(hashes)):
-        return Copies(sample, none, [])
+        return as_it_is
     _, first, pattern = np.unique(hashes, return_index=True, return_inverse=True)
     sets = 2 * pattern + sample.positive
     counts = _units_in(sets, sample, 2 * len(first)).reshape(-1, 2).T  # by class, then pattern
@@ -63,19 +65,20 @@ def find_copies(examples: Examples, base_rate: float | None) -> Copies:
     if not any(own.are_copies(FOR_SIGNAL) for own in repeats):
         unexplained = any(own.exceed(SURELY_NATURAL * own.by_columns) for own in repeats)
         doubtful = unexplained and share >= DOUBTFUL_SHARE and sample.groups is None
-        return Copies(sample, none, [_doubt(share)] * doubtful)
+        return replace(as_it_is, warnings=[_doubt(share)] * doubtful)
 
     copied = np.array([[own.are_copies(FOR_SIGNAL_IF_SUSPECT)] for own in repeats]) & (counts > 1)
     # Such as the row of a customer with no history, which both classes have in plenty.
     common = counts >= np.maximum(COMMON_ROWS, LEAST_SHARE * counts.sum(axis=1, keepdims=True))
     rows = np.flatnonzero((copied & ~common.all(axis=0)).T.ravel()[sets])
     if not len(rows):
-        return Copies(sample, none, [_doubt(share)])
+        return replace(as_it_is, warnings=[_doubt(share)])
     _, original, which = np.unique(sets[rows], return_index=True, return_inverse=True)
-    later = none.copy()
+    later = np.zeros(len(sample), bool)
     later[np.delete(rows, original)] = True
     groups = _joined(sample.units, rows, rows[original][which])
-    return Copies(replace(sample, groups=groups), later, [_warning(sample, later)])
+    source = f"{examples.source}, where a row and its copies are one group,"
+    return Copies(source, replace(sample, groups=groups), later, [_warning(sample, later)])
 
 
 def _units_in(sets: np.ndarray, sample: Sample, size: int) -> np.ndarray:

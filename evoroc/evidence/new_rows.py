@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.copies import Copies, find_copies
+from evoroc.evidence.headline import below_break_even, headline
 from evoroc.evidence.structure import Block
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
-from evoroc.model.fingerprint import row_hashes, share_of_copies
+from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
-from evoroc.roc.sample import Sample
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples
 from evoroc.wording import option
@@ -24,11 +25,14 @@ SEEN_SHARE = 0.05  # beyond this, the rows are not fresh
 
 def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple[Block, list[str]]:
     """The rates at the stored threshold, and any warnings."""
-    rows, warnings = _scored(model, examples, base_rate)
+    rows, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
+    warnings += copies.warnings if copies.later.any() else []
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
         warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
     block = rows.block_with_intervals("model", model.threshold)
     block["verdict"] = verdict(block, model.target, certified=False, set_here=False)
+    loses = below_break_even(block, model._stored, rows.sample)
+    block["headline"] = headline(block, block["verdict"], loses)
     return block, warnings
 
 
@@ -53,33 +57,30 @@ def certify(
         confidence=confidence,
         base_rate=base_rate,
     )
-    rows, warnings = _scored(model, examples, base_rate)
+    rows, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     rows = dataclasses.replace(rows, confidence=settings.confidence)
     threshold = rows.threshold("model")
     point = model.target.kind.point(rows.curves["model"], threshold)
     flagged = float(np.mean(rows.scores["model"] >= threshold))
     evidence = replace(evidence, confidence=confidence, ca=point.ca, cr=point.cr, flagged=flagged)
     stored = replace(model._stored, threshold=threshold, evidence=evidence)
-    warnings += cautions.dependence(examples, share_of_copies(hashes), split_by_time=True)
+    warnings += [*cautions.trend(examples, copies, split_by_time=True), *copies.warnings]
     summary = summarise(stored, examples, settings, None, rows, None, warnings)
     chosen = ("target", "method", "model", "confidence", "base_rate")
     summary["settings"] = {name: summary["settings"][name] for name in chosen}
     return Findings(stored, summary, history, rows)
 
 
-def _scored(model: Model, examples: Examples, base_rate: float | None) -> tuple[Scored, list[str]]:
+def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, list[str]]:
     scores, watch = model._scores(examples.table), model._drift_watch()
     watch.add(examples.table, scores >= model.threshold)
     warnings = [*examples.warnings, *watch.warnings()]
-    if base_rate is None and (before := model._stored.evidence.base_rate):
+    if copies.sample.base_rate is None and (before := model._stored.evidence.base_rate):
         warnings.append(
             f"Training had {option('base_rate', before)}. Give it here too if the negatives of "
             f"{examples.source} were also sampled down."
         )
-    rows = Scored(
-        {"model": scores}, Sample(examples.positive, examples.groups, base_rate), model.target
-    )
-    return rows, warnings
+    return Scored({"model": scores}, copies.sample, model.target), warnings
 
 
 def _hashes(examples: Examples) -> np.ndarray:

@@ -1,6 +1,11 @@
 """The shape of summary.json. docs/run-folder.md describes each field."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class Headline(TypedDict):
+    text: str
+    tone: Literal["good", "unsure", "bad", "useless"]
 
 
 class Block(TypedDict):
@@ -17,6 +22,7 @@ class Block(TypedDict):
     intervals: NotRequired[dict[str, list[float]]]
     set_here: NotRequired[str]
     verdict: NotRequired[str]
+    headline: NotRequired[Headline]
 
 
 class Blocks(TypedDict):
@@ -43,6 +49,7 @@ class Guarantee(TypedDict):
     confidence: float
     cost_in: str
     cost: float
+    covers: str
 
 
 class Search(TypedDict):
@@ -86,6 +93,7 @@ class Summary(Described, Blocks):
     drivers: list[Driver]
     notes: list[str]
     warnings: list[str]
+    headline: NotRequired[Headline]
     advice: NotRequired[str]
 
 

@@ -6,6 +6,8 @@ from typing import Any
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.cautions import thin_threshold
 from evoroc.evidence.drivers import drivers
+from evoroc.evidence.headline import below_break_even, headline
+from evoroc.evidence.population import population
 from evoroc.evidence.structure import (
     Block,
     Blocks,
@@ -69,14 +71,17 @@ def summarise(
         "money": holdout.money(settings) if holdout else None,
         "verdict": verdict(block, target, certified=bool(settings.confidence), set_here=True),
         "nearest_targets": target.kind.easier(block, settings.confidence),
-        "guarantee": _guarantee(deciding, block),
+        "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
         "drivers": drivers(stored.fitted, examples.table),
         "notes": [*examples.notes, *_unused(stored, examples.table)],
         "warnings": warnings,
     }
-    summary["advice"] = advice(summary, target)
+    money = summary["money"]
+    loses = money["model"] <= 0 if money else below_break_even(block, stored, deciding.sample)
+    summary["headline"] = headline(block, summary["verdict"], loses)
+    summary["advice"] = advice(summary, target, loses)
     return summary
 
 
@@ -98,11 +103,11 @@ def _unused(stored: StoredModel, table: Table) -> list[str]:
     return [f"Ignored {listed(names, 10)}: constant, or only rare values."] if names else []
 
 
-def _guarantee(rows: Scored, block: Block) -> Guarantee | None:
+def _guarantee(rows: Scored, block: Block, covers: str) -> Guarantee | None:
     if rows.confidence is None:
         return None
     held = rows.target.held[0]
     other = "cr" if held == "ca" else "ca"
     plain = rows.block("model", rows.target.kind.threshold(rows.curves["model"]))
     cost = rate_of(plain, other) - rate_of(block, other)
-    return {"rate": held, "confidence": rows.confidence, "cost_in": other, "cost": cost}
+    return Guarantee(rate=held, confidence=rows.confidence, cost_in=other, cost=cost, covers=covers)

@@ -1,6 +1,7 @@
 """Whether the target will be met on new rows, and what to do about it."""
 
 from evoroc.errors import InputError
+from evoroc.evidence.headline import beats_chance
 from evoroc.evidence.structure import Block, Summary
 from evoroc.target import Target
 from evoroc.wording import option
@@ -26,7 +27,7 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     return "missed" if any(hopeless) else "met" if all(sure) else "unclear"
 
 
-def advice(summary: Summary, target: Target) -> str:
+def advice(summary: Summary, target: Target, loses_money: bool) -> str:
     """One sentence that a manager could act on."""
     block = summary["holdout"]
     if block is None:
@@ -42,9 +43,9 @@ def advice(summary: Summary, target: Target) -> str:
         f"flag about {100 * block['flagged']:.3g}% of {customers} "
         f"to catch about {block['ca']:.0%} of the positives (likely {low:.0%} to {high:.0%})"
     )
-    if low <= block["flagged"]:
+    if not beats_chance(block):
         return f"Do not use this model yet: you would {outcome}, which chance might do as well."
-    if summary["money"] and summary["money"]["model"] <= 0:
+    if loses_money:
         return f"At these prices the contacts lose money: you would {outcome}."
     if summary["verdict"] == "met":
         return f"Go ahead: {outcome}."

@@ -13,6 +13,8 @@ from evoroc.wording import counted, places, quoted
 PROFILE_ROWS = 20_000
 MOST_KNOWN_CATEGORIES = 2_000
 LEAST_ROWS = 20  # fewer say nothing of a distribution
+LEAST_EMPTY_ROWS = 3
+EMPTY_BY_CHANCE = 0.001
 SCALE_FACTOR = 4.0
 SHIFTED_SHARE = 0.4
 FLAGGED_FACTOR = 1.5
@@ -25,8 +27,11 @@ class NumberProfile(msgspec.Struct, frozen=True, tag="number", forbid_unknown_fi
     missing: float
 
 
-class CategoryProfile(msgspec.Struct, frozen=True, tag="category", forbid_unknown_fields=True):
+class CategoryProfile(
+    msgspec.Struct, frozen=True, tag="category", forbid_unknown_fields=True, omit_defaults=True
+):
     keys: tuple[str, ...] | None  # None: too many to list
+    missing: float | None = None  # format 1 does not say
 
 
 Profiles = Mapping[str, NumberProfile | CategoryProfile]
@@ -39,7 +44,8 @@ def profile(table: Table, columns: Iterable[str]) -> dict[str, NumberProfile | C
         if isinstance(table.values[column], Categories):
             cells = table.categories(column)
             keys = tuple(sorted(cells.keys[code] for code in np.unique(cells.codes) if code >= 0))
-            profiles[column] = CategoryProfile(keys if len(keys) <= MOST_KNOWN_CATEGORIES else None)
+            listed = keys if len(keys) <= MOST_KNOWN_CATEGORIES else None
+            profiles[column] = CategoryProfile(listed, float(np.mean(cells.codes < 0)))
         elif len(known := np.sort(_known(sample.numbers(column)))):
             low, high = known[len(known) // 100], known[~(len(known) // 100)]
             sizes = _log_sizes(known)
@@ -71,8 +77,11 @@ class DriftWatch:
                 outside = np.count_nonzero((known < before.low) | (known > before.high))
                 sizes = _log_sizes(known)
                 self._sums[column] += np.array([len(known), outside, len(sizes), sizes.sum()])
-            elif before.keys is not None:
-                cells, seen = table.categories(column), set(before.keys)
+                continue
+            cells = table.categories(column)
+            self._sums[column][0] += np.count_nonzero(cells.codes >= 0)
+            if before.keys is not None:
+                seen = set(before.keys)
                 new = np.array([key not in seen for key in cells.keys] + [False])[cells.codes]
                 if new.any():
                     self._unseen[column] += int(new.sum())
@@ -89,11 +98,11 @@ class DriftWatch:
                 f"Data {places('row', self._blank)}: no value in any column that the model uses, "
                 "so the score says nothing. Remove any that is not a customer."
             )
+        for column, before in self._profiles.items():
+            if change := self._gaps(column, before.missing) or self._change(column, before):
+                found.append(f"Column {quoted(column)} {change}")
         if self._rows < LEAST_ROWS:
             return found
-        for column, before in self._profiles.items():
-            if isinstance(before, NumberProfile) and (change := self._change(column, before)):
-                found.append(f"Column {quoted(column)} {change}")
         share, expected = self._flagged / self._rows, self._expected
         noise = 4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows)
         odds = (share * (1 - expected), expected * (1 - share))
@@ -114,10 +123,22 @@ class DriftWatch:
             ]
         self._blank += (self._rows + 1 + rows).tolist()
 
-    def _change(self, column: str, before: NumberProfile) -> str | None:
+    def _gaps(self, column: str, before: float | None) -> str | None:
+        if self._rows < LEAST_EMPTY_ROWS:
+            return None
+        missing = 1 - self._sums[column][0] / self._rows
+        # However sparse the column was, chance empties only so many rows in a row.
+        emptied = missing == 1 and min(max(before or 0, 0), 1) ** self._rows < EMPTY_BY_CHANCE
+        risen = self._rows >= LEAST_ROWS and before is not None and missing > before + SHIFTED_SHARE
+        if not (emptied or risen):
+            return None
+        then = "" if before is None else f", against {before:.0%} in training"
+        return f"is missing in {missing:.0%} of rows{then}. The model uses it, so check the export."
+
+    def _change(self, column: str, before: NumberProfile | CategoryProfile) -> str | None:
+        if not isinstance(before, NumberProfile):
+            return None
         known, outside, sized, log_size = self._sums[column]
-        if (missing := 1 - known / self._rows) > before.missing + SHIFTED_SHARE:
-            return f"is missing in {missing:.0%} of rows, against {before.missing:.0%} in training."
         growth = log_size / sized - before.log_size if sized >= LEAST_ROWS else 0
         # Few values of a wide-ranging column can stray this far by chance.
         if abs(growth) > math.log(SCALE_FACTOR) + 3 / math.sqrt(max(sized, 1)):

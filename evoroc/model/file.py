@@ -1,5 +1,6 @@
 """model.json: what it holds, and reading it without trusting it. See docs/run-folder.md."""
 
+import dataclasses
 import json
 import operator
 from functools import reduce
@@ -29,7 +30,7 @@ else:
     AnyBasis = reduce(operator.or_, (kind_of(name).stored for name in MODELS))
 
 
-class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Where the model came from, and what it did there."""
 
     source: str
@@ -47,6 +48,8 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     flagged: Share
     profiles: dict[str, NumberProfile | CategoryProfile]
     rows: Fingerprint
+    # From format 2 on.
+    break_even: Share | None = None
 
 
 class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -84,6 +87,16 @@ class _Header(msgspec.Struct):
     format: Annotated[int, msgspec.Meta(ge=1)]
 
 
+class _TargetNames(msgspec.Struct):
+    """Target is a dataclass, whose unknown fields msgspec would pass over."""
+
+    target: dict[str, float | None]
+
+    def __post_init__(self) -> None:
+        if unknown := self.target.keys() - {own.name for own in dataclasses.fields(Target)}:
+            raise ValueError(f"Object contains unknown field `{min(unknown)}` - at `$.target`")
+
+
 def encode(stored: StoredModel) -> str:
     """One top-level field a line: readable, yet a blend's trees stay compact."""
     fields: dict[str, Any] = msgspec.to_builtins(stored)
@@ -110,6 +123,7 @@ def decode(content: bytes, file: str) -> StoredModel:
     try:
         text = content.decode("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Header).format) <= FORMAT:
+            msgspec.json.decode(text, type=_TargetNames)
             return msgspec.json.decode(text, type=StoredModel)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise InputError(

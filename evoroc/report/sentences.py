@@ -19,11 +19,6 @@ from evoroc.wording import percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
-VERDICTS = {
-    "met": "The target is met",
-    "missed": "The target is missed",
-    "unclear": "It is unclear whether the target will be met",
-}
 
 
 def visible(text: str) -> str:
@@ -85,6 +80,8 @@ def threshold_rates(block: Block) -> list[tuple[str, str]]:
 
 def verdict_lines(summary: Summary) -> Iterator[str]:
     target, block = target_of(summary), summary["holdout"]
+    if summary["headline"]["tone"] == "useless":
+        return  # a promise that it keeps would only read as praise
     if block is None:
         reached = "met" if deciding_block(summary)["met"] else "missed"
         yield (
@@ -96,15 +93,13 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
             f"The target is {'met' if block['met'] else 'missed'} on the held-out rows, but within "
             "sampling error: for new rows it is unclear."
         )
-    else:
-        yield f"{VERDICTS[summary['verdict']]}."
     if easier := summary["nearest_targets"]:
         yield f"Nearest targets within reach: {'; or '.join(str(Target(**t)) for t in easier)}."
     if guarantee := summary["guarantee"]:
         held, share = target.held
         confidence, other = percent(guarantee["confidence"]), _RATE_NAMES[guarantee["cost_in"]]
         yield (
-            f"Guaranteed with {confidence} confidence on new rows like these: "
+            f"Guaranteed with {confidence} confidence on {guarantee['covers']}: "
             f"{_RATE_NAMES[held]} at {'most' if held == 'flagged' else 'least'} {percent(share)}. "
             f"That costs {100 * guarantee['cost']:.1f} points of {other}."
         )

@@ -52,13 +52,16 @@ def show_run(summary: Summary, folder: str) -> None:
     rows = f"{block['rows']:,} {'held-out' if summary['holdout'] else 'training'} rows"
     _show_threshold(summary["threshold"], rows, block)
     say([*sentences.verdict_lines(summary), f"Saved in {folder}; open report.html there.", ""])
-    say([summary["advice"]], style="bold")
+    say([f"{summary['headline']['text']}.", summary["advice"]], style="bold")
 
 
 def show_evaluation(block: Block, source: str, target: Target, threshold: float) -> None:
     say([f"{source}: {block['rows']:,} rows, {block['positives']:,} positive", f"Target: {target}"])
     say(f"{target.measure_name(m)}: {sentences.with_interval(block, m)}" for m in target.measures)
     _show_threshold(threshold, "these rows", block)
+    if block["headline"]["tone"] == "useless":
+        say([f"{block['headline']['text']}, so do not use it."], style="bold")
+        return
     say([f"On these rows the target is {'met' if block['met'] else 'missed'}."])
     say([f"Verdict for more rows like them: {block['verdict']}."], style="bold")
 

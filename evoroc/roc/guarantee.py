@@ -41,7 +41,7 @@ def upper_bound(hits: np.ndarray | float, rows: float, risk: float) -> np.ndarra
     return np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - risk), 1.0)
 
 
-def beta_interval(rate: float, rows: int, level: float) -> tuple[float, float]:
+def beta_interval(rate: float, rows: float, level: float) -> tuple[float, float]:
     """For a rate at a fixed threshold, and for one whose threshold is an order statistic."""
     risk = (1 - level) / 2
     return (

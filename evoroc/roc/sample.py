@@ -37,6 +37,13 @@ class Sample:
     def count_units(self, rows: np.ndarray | slice = slice(None)) -> int:
         return len(self.positive[rows] if self.groups is None else np.unique(self.groups[rows]))
 
+    def effective_units(self, rows: np.ndarray | slice = slice(None)) -> float:
+        """Kish's (Σn)² / Σn² over groups' sizes: as many equal groups would prove as much."""
+        if self.groups is None:
+            return len(self.positive[rows])
+        sizes = np.unique(self.groups[rows], return_counts=True)[1]
+        return float(sizes.sum() ** 2 / (sizes**2).sum())
+
     def take(self, rows: np.ndarray) -> "Sample":
         """`rows` is a mask, or row numbers."""
         groups = None if self.groups is None else self.groups[rows]

@@ -29,23 +29,37 @@ def random_holdout(sample: Sample, share: float, seed: int) -> np.ndarray:
     return _places(sample, [seed, 0]) < share
 
 
-def latest_holdout(sample: Sample, share: float, times: np.ndarray) -> np.ndarray:
+def latest_holdout(
+    sample: Sample, share: float, times: np.ndarray, tie_seed: int | None = None
+) -> np.ndarray:
     """A mask over about the latest `share` of rows. Equal times stay together.
 
     A group's time is that of its first row, so every held-out row is from after the cut.
+    With `tie_seed`, groups that begin together, as in monthly snapshots, are parted at random
+    where the holdout would otherwise miss `share` by more than half.
     """
+    starts = times
     if (groups := sample.groups) is not None:
         first = np.full(groups.max() + 1, np.inf)
         np.minimum.at(first, groups, times)
-        times = first[groups]
-    distinct, counts = np.unique(times, return_counts=True)
-    if len(distinct) < 2:
+        starts = first[groups]
+    held_out = _latest(starts, share)
+    may_part = groups is not None and tie_seed is not None and times.min() < times.max()
+    if may_part and abs(held_out.mean() - share) > share / 2:
+        ranks = np.unique(starts, return_inverse=True)[1]
+        held_out = _latest(ranks - _places(sample, [tie_seed or 0, 0]), share)
+    if not held_out.any():
         what = "row has" if groups is None else "group begins at"
         raise InputError(
             f"Every {what} the same time, so none is the latest. "
             f"Leave out {option('time')} or {option('ordered')}."
         )
-    later = len(times) - counts.cumsum()[:-1]
+    return held_out
+
+
+def _latest(times: np.ndarray, share: float) -> np.ndarray:
+    distinct, counts = np.unique(times, return_counts=True)
+    later = len(times) - counts.cumsum()[: max(1, len(distinct) - 1)]
     return times > distinct[np.abs(later - share * len(times)).argmin()]
 
 

@@ -11,10 +11,10 @@ from scipy.special import stdtrit
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
+from evoroc.evidence.copies import find_copies
 from evoroc.evidence.structure import Compared
 from evoroc.evidence.summary import described
 from evoroc.kinds import kind_of
-from evoroc.model.fingerprint import row_hashes, share_of_copies
 from evoroc.options import count
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -73,8 +73,9 @@ def compare(
     examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None]
 ) -> Comparison:
     check_names(settings)
-    sample = Sample(examples.positive, examples.groups, settings.base_rate)
-    fold_of = _folds(examples.source, sample, count(2)(option("folds"), folds), settings.seed)
+    copies = find_copies(examples, settings.base_rate)
+    sample = copies.sample
+    fold_of = _folds(copies.source, sample, count(2)(option("folds"), folds), settings.seed)
     results: list[FoldResult] = []
     with connect(settings.scheduler, thread_count(settings.threads)) as workers:
         # Methods of one fold share its basis, so they are parted only to fill idle workers.
@@ -87,7 +88,6 @@ def compare(
     if all(result.error for result in results):
         raise InputError(f"No method could be trained on {examples.source}: {results[0].error}")
     results.sort(key=lambda result: (list(CONTESTANTS).index(result.method), result.fold))
-    copies = share_of_copies(row_hashes(examples.table, examples.table.values))
     summary: Compared = {
         **described(examples),
         "folds": folds,
@@ -98,8 +98,9 @@ def compare(
         "methods": {name: _method_summary(name, results) for name in CONTESTANTS},
         "warnings": [
             *examples.warnings,
-            *cautions.leaks(examples.table, examples.positive),
-            *cautions.dependence(examples, copies, split_by_time=True),
+            *cautions.leaks(examples.table, sample),
+            *cautions.trend(examples, copies, split_by_time=True),
+            *copies.warnings,
         ],
     }
     return Comparison(summary, results, [sample.take(fold_of == f) for f in range(folds)])

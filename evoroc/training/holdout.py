@@ -8,15 +8,25 @@ from evoroc.errors import InputError
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import latest_holdout, random_holdout
 from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.tables.table import Examples
 from evoroc.wording import option
 
 
-def choose_holdout(sample: Sample, times: np.ndarray | None, settings: Settings) -> np.ndarray:
+def groups_were_named(examples: Examples) -> bool:
+    """By the user, rather than found from repeated ids or from copies."""
+    schema = examples.schema
+    return examples.groups is not None and schema.column_for("group") not in (None, schema.id)
+
+
+def choose_holdout(
+    sample: Sample, times: np.ndarray | None, settings: Settings, named_groups: bool
+) -> np.ndarray:
     if settings.holdout == 0:
         return np.zeros(len(sample), bool)
     if times is None:
         return random_holdout(sample, settings.holdout, settings.seed)
-    return latest_holdout(sample, settings.holdout, times)
+    tie_seed = None if named_groups else settings.seed
+    return latest_holdout(sample, settings.holdout, times, tie_seed)
 
 
 def check_enough(

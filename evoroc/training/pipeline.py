@@ -8,6 +8,7 @@ from evoroc.bases.basis import scores_of
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.copies import find_copies
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.kinds import MODELS
@@ -16,7 +17,6 @@ from evoroc.model.drift import profile
 from evoroc.model.file import Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
 from evoroc.options import choice
-from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import single_threaded_blas, thread_count
 from evoroc.search.folds import TrainingSet
 from evoroc.search.methods import METHODS
@@ -25,7 +25,7 @@ from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
-from evoroc.training.holdout import check_enough, choose_holdout
+from evoroc.training.holdout import check_enough, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
 from evoroc.training.resuming import saved_holdout
 from evoroc.wording import option
@@ -46,13 +46,16 @@ def train(
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_names(settings)
-    sample = Sample(examples.positive, examples.groups, settings.base_rate)
-    times = _times(examples, settings)
-    held_out = saved_holdout(start, examples) if start else choose_holdout(sample, times, settings)
-    check_enough(examples.source, sample, held_out, settings, 1 if folds_optional else INNER_FOLDS)
+    copies, times = find_copies(examples, settings.base_rate), _times(examples, settings)
+    sample, warnings = copies.sample, list(examples.warnings)
+    if start:
+        held_out = saved_holdout(start, examples, sample, warnings.append)
+    else:
+        held_out = choose_holdout(sample, times, settings, groups_were_named(examples))
+    check_enough(copies.source, sample, held_out, settings, 1 if folds_optional else INNER_FOLDS)
     seed, threads = start.evidence.seed if start else settings.seed, thread_count(settings.threads)
     training = TrainingSet.of(examples.table, sample, ~held_out, seed, threads)
-    warnings = [*examples.warnings, *_too_few_for_folds(examples.source, training, folds_optional)]
+    warnings += _too_few_for_folds(copies.source, training, folds_optional)
 
     with single_threaded_blas():
         learnt = learn(training, settings, oversight, start.fitted if start else None)
@@ -94,10 +97,11 @@ def train(
             flagged=float(np.mean(deciding.scores["model"] >= threshold)),
             profiles=profile(training.table, used),
             rows=fingerprint,
+            break_even=settings.break_even,
         ),
     )
-    warnings += cautions.leaks(training.table, training.positive)
-    warnings += cautions.dependence(examples, fingerprint.copies, by_time)
+    warnings += cautions.leaks(training.table, training.sample)
+    warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
     warnings += cautions.overlap_in_time(times, held_out)
     search = _search(learnt.optimised, resumed=start is not None)
     summary = summarise(stored, examples, settings, seen, holdout, search, warnings)

@@ -1,6 +1,6 @@
 """Going on from a saved run, whose basis and held-out rows must stay as they are."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.model.file import StoredModel
 from evoroc.model.fingerprint import row_hashes
+from evoroc.roc.sample import Sample
 from evoroc.settings import Roles, Settings
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
@@ -46,7 +47,10 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
     return settings, replace(roles, time=columns["time"], group=columns["group"])
 
 
-def saved_holdout(start: StoredModel, examples: Examples) -> np.ndarray:
+def saved_holdout(
+    start: StoredModel, examples: Examples, sample: Sample, warn: Callable[[str], None]
+) -> np.ndarray:
+    """That run's, less any row whose group it trained on: format 1 parted ids and copies."""
     hashes = row_hashes(examples.table, examples.table.values)
     held_out = start.evidence.rows.held_out_rows(hashes, examples.positive)
     if held_out is None:
@@ -55,4 +59,14 @@ def saved_holdout(start: StoredModel, examples: Examples) -> np.ndarray:
             f"({start.evidence.source}). Give the same rows in order, or leave out "
             f"{option('start')}."
         )
-    return held_out
+    units = sample.units
+    unseen = held_out & ~np.isin(units, units[~held_out])
+    if spoilt := int((held_out & ~unseen).sum()):
+        problem = (
+            f"The run in {option('start')} trained on the same customers as {spoilt:,} of its "
+            f"{int(held_out.sum()):,} held-out rows, or on copies of them"
+        )
+        if not all((unseen & members).any() for members in sample.classes.values()):
+            raise InputError(f"{problem}, so it cannot be tested. Leave out {option('start')}.")
+        warn(f"{problem}. Those are training rows now.")
+    return unseen

@@ -1,0 +1,145 @@
+"""How often evoroc is fooled by synthetic tables whose truth is known. See docs/evidence.md."""
+
+import argparse
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markdown_tables import markdown
+from scipy.optimize import brentq
+from scipy.stats import norm
+
+import evoroc
+from evoroc.evidence.assessment import Scored
+from evoroc.kinds import MODELS
+from evoroc.roc.sample import Sample
+
+TARGET = evoroc.Target(ca=0.5, cr=0.9)
+COLUMNS = 6
+GROUPS = 200
+
+Noise = tuple[pd.DataFrame, np.ndarray, dict[str, Any]]
+
+
+def repeated_ids(rng: np.random.Generator) -> Noise:
+    """600 customers with five monthly rows, which hardly differ. Each label is a coin flip."""
+    customer = np.arange(600).repeat(5)
+    values = rng.normal(size=(600, COLUMNS))[customer] + rng.normal(0, 0.05, (3000, COLUMNS))
+    frame = pd.DataFrame(values).add_prefix("x").assign(customer=[f"C{c}" for c in customer])
+    return frame, (rng.random(600) < 0.5)[customer], {"id": "customer"}
+
+
+def copied_positives(rng: np.random.Generator) -> Noise:
+    """5,000 rows of noise, whose 60 positives are each copied four times."""
+    rows = rng.permutation(np.r_[np.arange(5000), np.arange(60).repeat(4)])
+    return pd.DataFrame(rng.normal(size=(5000, COLUMNS))[rows]).add_prefix("x"), rows < 60, {}
+
+
+def false_claims(table: Callable[[np.random.Generator], Noise], model: str, runs: int) -> str:
+    """The runs that claim either kind of gain, and those whose model is said to beat chance."""
+    gains = useful = 0
+    for seed in range(runs):
+        X, y, roles = table(np.random.default_rng(seed))
+        summary = evoroc.fit(X, y, model=model, seed=seed, threads=1, **roles).summary
+        claims = (summary["gain"], summary["search_gain"])
+        gains += any(claim and claim["finding"] == "gain" for claim in claims)
+        useful += summary["headline"]["tone"] != "useless"
+    return f"{gains / runs:.0%} ({useful / runs:.0%})"
+
+
+@dataclass(frozen=True)
+class Population:
+    """Two models' normal scores for groups of rows. 30% of the rows are positive."""
+
+    sizes: Callable[[np.random.Generator, int], np.ndarray]
+    shared: float = 0.9  # of the noise's variance, within a group
+    label_by_group: bool = True
+    size_effect: float = 0.0  # on the score, for each factor of e in a group's size
+
+    def sample(self, rng: np.random.Generator) -> Scored:
+        sizes = self.sizes(rng, GROUPS).astype(int)
+        groups = np.arange(GROUPS).repeat(sizes)
+        common, own = rng.normal(size=(2, GROUPS))[:, groups], rng.normal(size=(2, len(groups)))
+        noise, other = self.shared**0.5 * common + (1 - self.shared) ** 0.5 * own
+        draws = rng.random(GROUPS)[groups] if self.label_by_group else rng.random(len(groups))
+        positive, shift = draws < 0.3, self.size_effect * np.log(sizes)[groups]
+        scores = {
+            "model": shift + noise + positive,
+            "baseline": shift + 0.8 * noise + 0.6 * other + 0.8 * positive,
+        }
+        return Scored(scores, Sample(positive, groups), TARGET)
+
+    @cached_property
+    def _rows_by_size(self) -> tuple[np.ndarray, np.ndarray]:
+        sizes, counts = np.unique(self.sizes(np.random.default_rng(0), 10**6), return_counts=True)
+        return sizes, sizes * counts
+
+    def above(self, threshold: float) -> float:
+        """The true share of negatives' scores. Positives' lie higher by a model's separation."""
+        sizes, rows = self._rows_by_size
+        return np.average(norm.sf(threshold - self.size_effect * np.log(sizes)), weights=rows)
+
+    def rates(self, separation: float) -> dict[str, float]:
+        tenth, half = (brentq(lambda t, s=s: self.above(t) - s, -9, 9) for s in (0.1, 0.5))
+        ca_at_cr, cr_at_ca = self.above(tenth - separation), 1 - self.above(half + separation)
+        return {"ca_at_cr": ca_at_cr, "cr_at_ca": cr_at_ca}
+
+
+def log_normal(rng: np.random.Generator, groups: int) -> np.ndarray:
+    return np.ceil(rng.lognormal(1, 1.5, groups)).clip(1, 500)
+
+
+POPULATIONS = {
+    "five rows each": Population(lambda _, groups: np.full(groups, 5)),
+    "log-normal sizes": Population(log_normal),
+    "the same, with a label for each row": Population(log_normal, label_by_group=False),
+    "the same, with identical rows in a group": Population(log_normal, shared=1),
+    "the same, where large groups score higher": Population(log_normal, size_effect=0.3),
+    "Pareto sizes": Population(lambda rng, n: np.ceil(rng.pareto(1, n)).clip(1, 500)),
+    "5% have 300 rows, the rest one": Population(lambda rng, n: 1 + 299 * (rng.random(n) < 0.05)),
+}
+
+
+def coverage(population: Population, samples: int) -> dict[str, float]:
+    """For each figure, the share of samples whose 95% interval holds its true value."""
+    rng, covered, rates = np.random.default_rng(0), Counter[str](), population.rates(1)
+    gain = np.mean([rates[name] - rate for name, rate in population.rates(0.8).items()])
+    for _ in range(samples):
+        rows = population.sample(rng)
+        threshold = rows.threshold("model")
+        ca, cr = population.above(threshold - 1), 1 - population.above(threshold)
+        truth = rates | {"ca": ca, "cr": cr, "flagged": 0.3 * ca + 0.7 * (1 - cr), "gain": gain}
+        intervals = rows.block_with_intervals("model", threshold)["intervals"]
+        intervals["gain"] = rows.gain("baseline")["interval"]
+        for name, (low, high) in intervals.items():
+            covered[name] += bool(low <= truth[name] <= high)
+    return {name: count / samples for name, count in covered.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100, help="of each model on each table")
+    parser.add_argument("--samples", type=int, default=400, help="for each row of coverage")
+    parser.add_argument("--models", nargs="+", default=list(MODELS))
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", evoroc.InputWarning)
+    if options.runs:
+        claims = {
+            table.__name__.replace("_", " "): {
+                model: false_claims(table, model, options.runs) for model in options.models
+            }
+            for table in (repeated_ids, copied_positives)
+        }
+        print(markdown(pd.DataFrame(claims)), end="\n\n", flush=True)
+    if options.samples:
+        covered = {name: coverage(own, options.samples) for name, own in POPULATIONS.items()}
+        print(markdown((100 * pd.DataFrame(covered).T).round(1)))
+
+
+if __name__ == "__main__":
+    main()
