@@ -3,6 +3,11 @@
 import importlib
 from types import ModuleType
 
+_REMEDIES = {
+    "lightgbm": "Install OpenMP: `apt install libgomp1` on Debian or Ubuntu, `dnf install libgomp` "
+    "on Fedora, or `brew install libomp` on macOS."
+}
+
 
 class InputError(ValueError):
     """Bad input. The message names the file, row or column at fault, and the fix."""
@@ -20,4 +25,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         raise InputError(
             f"{purpose} needs the '{extra}' extra. In evoroc's folder, run: "
             f'pip install ".[{extra}]"'
+        ) from error
+    except OSError as error:  # it is installed, but a system library is not
+        raise InputError(
+            f"{purpose} needs {module}, which cannot load a library ({error}). "
+            + _REMEDIES.get(module, f"Install that library, or install {module} again.")
         ) from error

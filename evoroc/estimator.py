@@ -13,6 +13,7 @@ from evoroc.tables.arrays import checked_outcomes
 from evoroc.tables.examples import frame_examples
 from evoroc.target import Target
 from evoroc.training.pipeline import train
+from evoroc.wording import option
 
 import_extra("sklearn", "sklearn", "EvoROCClassifier")
 
@@ -67,9 +68,10 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")
+        doubts = _recoding_doubts(y, self.positive)
         examples = frame_examples(X, y, Roles(positive=self.positive))
         findings = train(examples, settings, Oversight(), folds_optional=True)
-        for message in findings.summary["warnings"]:
+        for message in (*doubts, *findings.summary["warnings"]):
             warnings.warn(message, InputWarning, stacklevel=2)
         self.classes_, self.positive_ = (
             np.unique(y),
@@ -107,3 +109,22 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         return validate_data(
             self, X, reset=reset, skip_check_array=is_frame, dtype=None, ensure_all_finite=False
         )
+
+
+def _recoding_doubts(y: np.ndarray, positive: Any) -> list[str]:
+    """A wrapper hands over labels as 0 and 1, so the user's own may not mean what they did."""
+    if y.dtype.kind not in "iuf" or np.unique(y).tolist() != [0, 1]:
+        return []
+    recoding = (
+        "Wrappers such as VotingClassifier and cross_val_predict recode the labels as 0 and 1, "
+        f"in sorted order. Give {option('positive', 0)} for the first, or "
+        f"{option('positive', 1)} for the second."
+    )
+    if positive is None:
+        doubt = f"Took 1 for the positive class, though it is the commoner one. {recoding}"
+        return [doubt] if y.mean() > 0.5 else []
+    try:
+        checked_outcomes(y, len(y), positive)
+    except InputError:
+        raise InputError(f"y holds 0 and 1, but not {positive!r}. {recoding}") from None
+    return []

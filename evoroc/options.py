@@ -1,6 +1,7 @@
 """Declaring an option once: its default, its check, and its line in --help."""
 
 import math
+import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from fractions import Fraction
@@ -62,10 +63,12 @@ def choice(choices: Collection[str]) -> Check:
     return check
 
 
-def count(least: int) -> Check:
+def count(least: int, most: float = math.inf) -> Check:
     def check(name: str, value: Any) -> int:
         if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
             raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        if int(value) > most:
+            raise InputError(f"{name} must be at most {most:,}, the limit, not {value!r}.")
         return int(value)
 
     return check
@@ -73,7 +76,7 @@ def count(least: int) -> Check:
 
 def number(least: float, most: float = math.inf) -> Check:
     def check(name: str, value: Any) -> float:
-        if isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most:
+        if _is_finite(value) and least <= float(value) <= most:
             return float(value)
         limits = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
         raise InputError(f"{name} must be a number {limits}, not {value!r}.")
@@ -83,7 +86,7 @@ def number(least: float, most: float = math.inf) -> Check:
 
 def share(name: str, value: Any, *, allow_one: bool = False) -> float:
     """A float in (0, 1), or in (0, 1] with `allow_one`."""
-    if isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value):
+    if _is_finite(value) and not isinstance(value, bool):
         # Through its text, so that a float32 0.9 stays nine tenths.
         exact = float(Fraction(str(value)))
         if 0 < exact < 1 or (allow_one and exact == 1):
@@ -93,7 +96,19 @@ def share(name: str, value: Any, *, allow_one: bool = False) -> float:
 
 
 def switch(name: str, value: Any) -> bool:
-    return bool(value)
+    """Not by truth value, for which "no" is true. NumPy's booleans, 0 and 1 pass."""
+    if getattr(value, "shape", ()) == () and hasattr(value, "__float__") and value in (0, 1):
+        return bool(value)
+    raise InputError(f"{name} must be True or False, not {value!r}.")
+
+
+def _is_finite(value: Any) -> bool:
+    """Unlike math.isfinite, it takes any object, and a whole number that no float can hold."""
+    return (
+        isinstance(value, Real)
+        and abs(value) < math.inf
+        and abs(math.floor(value)) <= sys.float_info.max
+    )
 
 
 def function(name: str, value: Any) -> Any:

@@ -12,12 +12,14 @@ from evoroc.errors import InputWarning
 from evoroc.evidence.structure import Summary
 from evoroc.evidence.summary import Findings
 from evoroc.model.fitted import Model, load
+from evoroc.options import switch
 from evoroc.output.run_folder import write_run
 from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
 from evoroc.tables.examples import frame_examples
 from evoroc.training.pipeline import train
 from evoroc.training.resuming import resumed
+from evoroc.wording import option
 
 _DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
 _DEFAULTS |= {"target": None, "start": None, "callback": None}
@@ -35,7 +37,7 @@ class Run:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the run folder, whole or not at all. `force` replaces an earlier run there."""
-        write_run(self._findings, self._recipe, Path(path), force=force)
+        write_run(self._findings, self._recipe, Path(path), force=switch(option("force"), force))
 
     def __repr__(self) -> str:
         return f"<evoroc run for {self.model.target}: {self.summary['verdict']}>"

@@ -42,6 +42,11 @@ def _fitness(name: str, value: Any) -> Any:
     return value if callable(value) else choice(FITNESS_KINDS)(name, value)
 
 
+def _holdout(name: str, value: Any) -> float:
+    share = number(0, 0.95)(name, value)
+    return share and number(1e-9, 0.95)(f"{name}, unless it is 0,", value)
+
+
 def _seeds(name: str, value: Any) -> str:
     names = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     for seed in () if names == "random" else names.split(","):
@@ -56,7 +61,7 @@ class Source(Options):
     path: Path = declare()
     encoding: str | None = declare(None, "The file's encoding, if it is guessed wrong.", "NAME")
     sheet: str | None = declare(None, "The sheet of an Excel file.", "NAME")
-    skip_bad_rows: bool = declare(False, "Skip rows of the wrong length.")
+    skip_bad_rows: bool = declare(False, "Skip rows of the wrong length.", None, switch)
     separator: str | None = declare(None, "The separator, if it is guessed wrong.", "CHAR|tab")
 
 
@@ -97,7 +102,7 @@ class Training(Options):
 class Proof(Options):
     """The rows that show what a model delivers, and how sure that must be."""
 
-    holdout: float = declare(0.2, "Rows kept out of training.", "SHARE", number(0, 0.95))
+    holdout: float = declare(0.2, "Rows kept out of training.", "SHARE", _holdout)
     ordered: bool = declare(False, "Hold out the file's last rows.", None, switch)
     confidence: float | None = declare(None, "Guarantee the threshold's rate.", "SHARE", share)
     base_rate: float | None = declare(
@@ -116,10 +121,10 @@ class Genetic(Options):
     evaluations: int | None = declare(
         None, f"The GA's budget. Default: {EVALUATIONS}, or until progress ends.", "N", count(1)
     )
-    population: int = declare(64, "The GA's population.", "N", count(2))
+    population: int = declare(64, "The GA's population, up to 100,000.", "N", count(2, 100_000))
     bias: float = declare(1.7, "Selection bias, from 1 to 2.", "X", number(1, 2))
-    batch: int = declare(32, "Children bred at a time.", "N", count(1))
-    restarts: int = declare(1, "Independent searches.", "N", count(1))
+    batch: int = declare(32, "Children bred at a time, up to 100,000.", "N", count(1, 100_000))
+    restarts: int = declare(1, "Independent searches, up to 1,000.", "N", count(1, 1000))
     toolbox: Any = declare(None, recorded=False)
 
     @property
@@ -164,7 +169,7 @@ class Resources(Options):
     """Where the work runs, and for how long."""
 
     threads: int | None = declare(
-        None, "Default: the cores that this process may use.", "N", count(1), recorded=False
+        None, "Default: the cores that this process may use.", "N", count(1, 4096), recorded=False
     )
     time_limit: float | None = declare(None, "End the search in time.", "SECONDS", number(0.001))
     scheduler: str | None = declare(None, "Run on this Dask cluster.", "ADDRESS", recorded=False)

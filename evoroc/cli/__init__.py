@@ -1,64 +1,28 @@
-"""The command line. Heavy libraries are imported inside commands, so that --help is quick."""
+"""The command line. This file imports next to nothing, so that Ctrl-C is caught from the start."""
 
-import io
-import logging
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from evoroc import __version__
-from evoroc.cli import applying, training
-from evoroc.errors import InputError
-from evoroc.wording import spelling_flags
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in (
-    training.evolve,
-    applying.score,
-    applying.evaluate,
-    applying.certify,
-    training.compare,
-    applying.plot,
-    training.sample,
-):
-    app.command()(command)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"evoroc {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _evoroc(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Train a classifier for one point of the ROC curve, and learn what it will deliver there."""
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0 when the work is done, 2 for bad input and 130 after Ctrl-C."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    # Dask logs a traceback for a lost scheduler, which gets a plain error of its own.
-    logging.getLogger("distributed.client").disabled = True
     try:
-        with spelling_flags():
-            app(arguments, prog_name="evoroc", obj=arguments)
-    except InputError as error:
-        from evoroc.report.terminal import say
+        from evoroc.cli.process import forgiving_streams, interruptible
 
-        say([f"Error: {error}"], aside=True, style="red")
-        sys.exit(2)
+        with forgiving_streams(), interruptible():
+            from evoroc.cli.commands import run
+
+            run(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from evoroc.cli.commands import app
+
+    return app

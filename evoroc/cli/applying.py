@@ -99,6 +99,7 @@ def certify(
     history = read_history(run) if history_path(run).exists() else []
     findings = new_rows.certify(model, examples, confidence, Proof.of(given).base_rate, history)
     write_run(findings, given.command, out, force=force)
+    terminal.say(findings.summary["notes"][len(examples.notes) :], aside=True)
     terminal.warn(findings.summary["warnings"])
     if json:
         print(as_json(findings.summary))
@@ -127,8 +128,10 @@ def plot(
         for name, run in zip(names, models, strict=True)
     }
     sources = ", ".join(dict.fromkeys(model.evidence.source for model in models.values()))
+    notes: list[str] = []
     with whole_file(out) as scratch:
-        scratch.write_bytes(png(trajectory_figure(f"Training rows of {sources}", drawn)))
+        scratch.write_bytes(png(trajectory_figure(f"Training rows of {sources}", drawn), notes))
+    say(notes, aside=True)
     say([f"Wrote {out}."])
 
 

@@ -1,6 +1,7 @@
 """Turning declared options into a command's flags."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import Field, fields
 from decimal import Decimal, InvalidOperation
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from evoroc.options import Declaration, Options
 from evoroc.settings import Proof, Roles, Source
@@ -23,6 +25,21 @@ class Given(dict[str, Any]):
     """The declared options that were typed, by name, and the whole `command` line."""
 
     command: str
+
+
+class WatchfulCommand(TyperCommand):
+    """Of a flag that is typed twice the last counts, as is usual, but not in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        values, _, typed = self.make_parser(ctx).parse_args(list(args))
+        for parameter, times in Counter(typed).items():
+            if times > 1 and not parameter.multiple:
+                from evoroc.report.terminal import warn
+
+                names, last = [*parameter.opts, *parameter.secondary_opts], values[parameter.name]
+                which = "the last" if isinstance(last, bool) else f"the last, {last},"
+                warn([f"{' or '.join(names)} is given {times} times. Only {which} counts."])
+        return super().parse_args(ctx, args)
 
 
 def parse_share(text: str | float) -> float:

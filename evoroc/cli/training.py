@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evoroc.cli import INTERRUPTED
 from evoroc.cli import flags as f
 from evoroc.cli.flags import OUTCOMES, READING, Given, flag, flags_of, takes
 from evoroc.options import choice
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from evoroc.tables.table import Examples
 
 STAND_INS = ("set1", "set2")
-INTERRUPTED = 130
 
 
 @takes(*flags_of(Target), *flags_of(Roles), *flags_of(Settings), *flags_of(Source))
@@ -89,7 +89,7 @@ def compare(
     examples = _read(data, given, Roles.of(given), None)
     with progress_bar("Comparing") as progress:
         result = comparison.compare(examples, settings, folds, progress)
-    write_comparison(result, out, force=force)
+    terminal.say(write_comparison(result, out, force=force), aside=True)
     terminal.warn(result.summary["warnings"][len(examples.warnings) :])
     if json:
         terminal.say([f"Saved in {out}."], aside=True)

@@ -12,10 +12,12 @@ from evoroc.training.comparison import MEASURES, Comparison
 SUMMARY_FILE, FOLDS_FILE = "compare.json", "folds.csv"
 
 
-def write_comparison(comparison: Comparison, path: Path, *, force: bool) -> None:
+def write_comparison(comparison: Comparison, path: Path, *, force: bool) -> list[str]:
+    """Returns any note on the figures."""
     check_folder(path, SUMMARY_FILE, force)
-    pictures = draw_comparison(comparison)
-    with whole_folder(path, (SUMMARY_FILE, FOLDS_FILE, *FILES)) as folder:
+    notes: list[str] = []
+    pictures = draw_comparison(comparison, notes)
+    with whole_folder(path, (SUMMARY_FILE, FOLDS_FILE, *FILES), force) as folder:
         (folder / SUMMARY_FILE).write_text(as_json(comparison.summary) + "\n", encoding="utf-8")
         with (folder / FOLDS_FILE).open("w", newline="", encoding="utf-8") as stream:
             writer = csv.writer(stream, lineterminator="\n")
@@ -25,3 +27,4 @@ def write_comparison(comparison: Comparison, path: Path, *, force: bool) -> None
                 writer.writerow([result.method, result.fold + 1, *rates, int(bool(result.error))])
         for name, content in pictures.items():
             (folder / name).write_bytes(content)
+    return notes

@@ -43,7 +43,7 @@ def write_run(findings: "Findings", recipe: str, path: Path, *, force: bool) -> 
 
     check_folder(path, FILE_NAME, force)
     pictures = draw_run(findings)
-    with whole_folder(path, FILES) as folder:
+    with whole_folder(path, FILES, force) as folder:
         (folder / FILE_NAME).write_text(encode(findings.stored), encoding="utf-8")
         (folder / "summary.json").write_text(as_json(findings.summary) + "\n", encoding="utf-8")
         with (folder / "history.csv").open("w", newline="", encoding="utf-8") as stream:

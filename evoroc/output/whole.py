@@ -3,10 +3,11 @@
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from evoroc.errors import InputError
@@ -76,32 +77,77 @@ def whole_file(path: Path) -> Iterator[Path]:
     path = path.resolve()
     with _staged(path) as scratch:
         yield scratch / path.name
+        _keep_access(path, scratch / path.name)
         (scratch / path.name).replace(path)
 
 
 @contextmanager
-def whole_folder(path: Path, own: Collection[str]) -> Iterator[Path]:
+def whole_folder(path: Path, own: Sequence[str], force: bool) -> Iterator[Path]:
     """Yield a scratch folder, which becomes `path` once the block has ended well.
 
-    Files of an earlier `path` are kept, but for those with the names in `own`.
+    Files of an earlier `path` are kept, but for those with the names in `own`. The first of
+    those marks a result, which only `force` replaces, however late another process put it there.
     """
-    path = path.resolve()
+    given, path = path, path.resolve()
     with _staged(path) as scratch:
-        new, old = scratch / "new", scratch / "old"
-        new.mkdir()
+        (new := scratch / "new").mkdir()
         yield new
-        if path.exists():
-            shutil.copytree(
-                path,
-                new,
-                symlinks=True,
-                dirs_exist_ok=True,
-                ignore=lambda folder, _: own if Path(folder) == path else [],
-            )
-        try:
+        with _one_at_a_time(path.parent):
+            check_folder(given, own[0], force)
             if path.exists():
-                path.rename(old)
-            new.rename(path)
-        finally:
-            if old.exists() and not path.exists():
-                old.rename(path)
+                _inherit(path, new, own)
+            if force:
+                _swap(new, path, scratch / "old")
+            else:
+                with suppress(FileNotFoundError):
+                    path.rmdir()
+                new.rename(path)  # which fails, even with no lock, where a run got there first
+
+
+def _inherit(earlier: Path, new: Path, own: Sequence[str]) -> None:
+    for file in new.iterdir():
+        _keep_access(earlier / file.name, file)
+    shutil.copytree(
+        earlier,
+        new,
+        symlinks=True,
+        dirs_exist_ok=True,
+        ignore=lambda folder, _: own if Path(folder) == earlier else [],
+    )
+    _keep_access(earlier, new)
+
+
+def _swap(new: Path, path: Path, old: Path) -> None:
+    try:
+        if path.exists():
+            path.rename(old)
+        new.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+
+
+def _keep_access(earlier: Path, new: Path) -> None:
+    """A private file stays private: its mode, and its group and owner where they may be set."""
+    if not earlier.exists():
+        return
+    if sys.platform != "win32":
+        status = earlier.stat()
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+    with suppress(PermissionError):  # a disk that has no modes
+        shutil.copymode(earlier, new)
+
+
+@contextmanager
+def _one_at_a_time(folder: Path) -> Iterator[None]:
+    """A lock on the folder itself, which leaves no file. Some disks, and Windows, have none."""
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                held.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        yield

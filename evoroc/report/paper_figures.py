@@ -13,10 +13,10 @@ from evoroc.training.comparison import Comparison, FoldResult, standard_error
 FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "figure4-methods.png")
 
 
-def draw_comparison(comparison: Comparison) -> dict[str, bytes]:
+def draw_comparison(comparison: Comparison, notes: list[str]) -> dict[str, bytes]:
     """A figure whose methods failed on every fold is left out."""
     figures = (draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods))
-    return {file: png(figure) for file, figure in zip(FILES, figures, strict=True) if figure}
+    return {file: png(drawn, notes) for file, drawn in zip(FILES, figures, strict=True) if drawn}
 
 
 def _finished(comparison: Comparison, method: str) -> list[FoldResult]:

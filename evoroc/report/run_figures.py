@@ -31,4 +31,4 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
     if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
         figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
-    return {file: png(figure) for file, figure in figures.items()}
+    return {file: png(figure, summary["notes"]) for file, figure in figures.items()}
