@@ -1,7 +1,6 @@
 """Declaring an option once: its default, its check, and its line in --help."""
 
 import math
-import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from fractions import Fraction
@@ -104,11 +103,10 @@ def switch(name: str, value: Any) -> bool:
 
 def _is_finite(value: Any) -> bool:
     """Unlike math.isfinite, it takes any object, and a whole number that no float can hold."""
-    return (
-        isinstance(value, Real)
-        and abs(value) < math.inf
-        and abs(math.floor(value)) <= sys.float_info.max
-    )
+    try:
+        return isinstance(value, Real) and math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def function(name: str, value: Any) -> Any:

@@ -22,6 +22,7 @@ SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 
+_budget = count(1, 2**63 - 1)
 _money = number(0, 1e15)
 
 
@@ -119,7 +120,7 @@ class Genetic(Options):
     )
     init: str = declare(",".join(SEEDS), "The GA's seeds, with commas, or random.", "SEEDS", _seeds)
     evaluations: int | None = declare(
-        None, f"The GA's budget. Default: {EVALUATIONS}, or until progress ends.", "N", count(1)
+        None, f"The GA's budget. Default: {EVALUATIONS}, or until progress ends.", "N", _budget
     )
     population: int = declare(64, "The GA's population, up to 100,000.", "N", count(2, 100_000))
     bias: float = declare(1.7, "Selection bias, from 1 to 2.", "X", number(1, 2))
@@ -137,7 +138,7 @@ class Genetic(Options):
 class Gradient(Options):
     """The paper's gradient methods."""
 
-    rounds: int = declare(100, "Rounds of emphasis, deemphasis or constrained.", "N", count(1))
+    rounds: int = declare(100, "Rounds of emphasis, deemphasis or constrained.", "N", _budget)
     kappa_e: float = declare(1.3, "Emphasis's factor.", "X", number(1, 100))
     kappa_d: float = declare(0.75, "Deemphasis's factor.", "X", number(0.01, 1))
     beta: float = declare(10.0, "Constrained: the smooth step's slope.", "X", number(0.01, 1e4))

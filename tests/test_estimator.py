@@ -1,12 +1,14 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -69,3 +71,68 @@ def test_a_handful_of_rows_skips_the_inner_folds_with_a_warning():
     with pytest.warns(InputWarning, match="the guard is off"):
         fitted = EvoROCClassifier(Target(cr=1)).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
     assert fitted.predict([[0], [3]]).tolist() == [0, 1]
+
+
+def logistic(**options):
+    return EvoROCClassifier(method="logistic", **options)
+
+
+def voting(estimator):
+    return VotingClassifier([("evoroc", estimator)])
+
+
+@pytest.fixture(scope="module")
+def churn(xy):
+    X, y = xy(1000)
+    return X[["tenure", "calls", "usage"]], np.where(y, "churn", "stay")
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        lambda estimator, X, y: voting(estimator).fit(X, y),
+        lambda estimator, X, y: BaggingClassifier(estimator, 1).fit(X, y),
+        lambda estimator, X, y: cross_val_predict(estimator, X, y, cv=2, method="predict_proba"),
+    ],
+    ids=["voting", "bagging", "cross_val_predict"],
+)
+def test_a_wrapper_that_recodes_the_labels_cannot_swap_the_classes_in_silence(wrapped, churn):
+    with pytest.warns(InputWarning, match="commoner one.*positive=0"):
+        wrapped(logistic(), *churn)
+
+
+def test_in_a_wrapper_the_positive_class_is_named_by_its_place(churn):
+    X, y = churn
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        inside = voting(logistic(positive=0)).fit(X, y).predict(X)
+        logistic().fit(X, (y == "churn").astype(int))
+    assert not [warning for warning in caught if "commoner" in str(warning.message)]
+    assert (inside == logistic().fit(X, y).predict(X)).all()
+    with pytest.raises(evoroc.InputError, match=r"not 'churn'\. Wrappers.*positive=0"):
+        voting(logistic(positive="churn")).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda estimator: estimator,
+        lambda estimator: make_pipeline(StandardScaler(), estimator),
+        lambda estimator: GridSearchCV(make_pipeline(estimator), {}, cv=2),
+        lambda estimator: CalibratedClassifierCV(estimator, cv=2),
+        lambda estimator: voting(estimator).set_params(voting="soft"),
+    ],
+    ids=["alone", "pipeline", "search", "calibrated", "voting"],
+)
+def test_the_scorer_follows_the_estimators_positive_class_unless_given_one(wrap, churn):
+    X, y, target = churn[0], (churn[1] == "stay").astype(int), Target(cr=0.9)
+    fitted = wrap(logistic(target=target, positive=0)).fit(X, y)
+    followed, first, second = (
+        evoroc.scorer(target, positive=positive)(fitted, X, y) for positive in (None, 0, 1)
+    )
+    assert followed == first != second
+
+
+def test_the_scorer_asks_where_an_estimators_parts_disagree(churn):
+    parts = [(f"for {positive}", logistic(positive=positive)) for positive in (0, 1)]
+    with pytest.raises(evoroc.InputError, match="different classes"):
+        evoroc.scorer()(VotingClassifier(parts, voting="soft").fit(*churn), *churn)

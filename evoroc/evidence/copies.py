@@ -143,11 +143,12 @@ def _warning(sample: Sample, later: np.ndarray) -> str:
         for kind, members in sample.classes.items()
         if (count := int((later & members).sum()))
     )
+    share = f"{later.mean():.0%}" if later.mean() >= 0.01 else "Under 1%"
     return (
-        f"{found} are copies of other rows, far more than chance explains. A row and its copies "
-        "stay on one side of every split, and count once in intervals and guarantees. If they "
-        f"were oversampled, remove them, or give the true share of positives in "
-        f"{option('base_rate')}."
+        f"{share} of the rows are copies of other rows ({found}), far more than chance explains. "
+        "A row and its copies stay on one side of every split, and count as one in intervals and "
+        "guarantees. If they were oversampled, remove them, or give the true share of positives "
+        f"in {option('base_rate')}."
     )
 
 

@@ -108,7 +108,7 @@ POPULATIONS = {
 def coverage(population: Population, samples: int) -> dict[str, float]:
     """For each figure, the share of samples whose 95% interval holds its true value."""
     rng, covered, rates = np.random.default_rng(0), Counter[str](), population.rates(1)
-    gain = np.mean([rates[name] - rate for name, rate in population.rates(0.8).items()])
+    gain = sum(rates[name] - rate for name, rate in population.rates(0.8).items()) / len(rates)
     for _ in range(samples):
         rows = population.sample(rng)
         threshold = rows.threshold("model")

@@ -109,3 +109,25 @@ def test_money_is_saved_value_less_the_cost_of_contacts():
     money = rows.money(Settings(value=100, save_rate=0.5, contact_cost=10))
     # Two calls cost 20 for ten customers, and each churner reached is worth 50.
     assert (money["model"], money["baseline"], money["gain"]) == pytest.approx((8000, 3000, 5000))
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        lambda rng: np.ceil(rng.lognormal(0.5, 1.5, 120)).clip(1, 400).astype(int),
+        lambda rng: np.where(rng.random(120) < 0.05, 200, 1),
+    ],
+    ids=["log-normal", "a few giants"],
+)
+def test_intervals_hold_with_groups_of_very_unequal_size(sizes, monkeypatch):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 60)
+    rng, covered, samples = np.random.default_rng(0), Counter(), 100
+    for _ in range(samples):
+        groups, positive = np.arange(120).repeat(sizes(rng)), np.arange(120) < 40
+        scores = {"model": sample(rng, positive=positive)["model"][groups]}
+        rows = Scored(scores, Sample(positive[groups], groups), TARGET)
+        intervals = rows.block_with_intervals("model", 1.0)["intervals"]
+        truth = true_rates(1) | {"ca": 0.5, "cr": norm.cdf(1)}
+        covered.update(n for n, t in truth.items() if intervals[n][0] <= t <= intervals[n][1])
+    assert len(covered) == 4
+    assert min(covered.values()) >= 0.93 * samples, covered

@@ -102,3 +102,21 @@ def test_a_model_file_works_alone_and_after_an_editor_adds_a_byte_order_mark(
     np.testing.assert_array_equal(
         evoroc.load(alone).scores(X), evoroc.load(saved_run.path).scores(X)
     )
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_an_unknown_field_is_refused_at_every_level(run):
+    stored = json.loads((run / "model.json").read_text())
+    parents = {id(parent): parent for parent, _ in places(stored) if isinstance(parent, dict)}
+    assert id(stored["target"]) in parents
+    for parent in parents.values():
+        parent["surprise"] = 0.5
+        with pytest.raises(InputError, match="damaged"):
+            model_file.decode(json.dumps(stored).encode(), "model.json")
+        del parent["surprise"]
+
+
+@pytest.mark.parametrize("run", [run for run in RUNS if run.parent.name == "format-1"])
+def test_a_model_of_format_1_is_written_again_as_it_was(run):
+    written = model_file.encode(model_file.read_model(run))
+    assert json.loads(written) == json.loads((run / "model.json").read_text())

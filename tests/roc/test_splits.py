@@ -36,3 +36,13 @@ def test_the_latest_rows_are_held_out_and_equal_times_stay_together():
     assert (latest_holdout(Sample(POSITIVE[:10]), 0.2, times) == (times == 4)).all()
     with pytest.raises(InputError, match="same time"):
         latest_holdout(Sample(POSITIVE[:10]), 0.2, np.ones(10))
+
+
+@pytest.mark.parametrize("newcomers", [0, 10])
+def test_snapshots_that_begin_together_can_be_parted_at_random_with_the_newest_first(newcomers):
+    groups, months = np.arange(200).repeat(5), np.tile(np.arange(5.0), 200)
+    months[: 5 * newcomers] += 1
+    held_out = latest_holdout(Sample(POSITIVE, groups), 0.2, months, tie_seed=0)
+    assert held_out.mean() == pytest.approx(0.2, abs=0.01)
+    assert held_out[: 5 * newcomers].all()
+    assert not set(groups[held_out]) & set(groups[~held_out])

@@ -287,9 +287,9 @@ def test_groups_stay_whole_in_the_holdout_and_in_the_inner_folds():
     X, y = noise(300, 60)
     frame = pd.DataFrame(X.repeat(6, axis=0)).assign(person=np.arange(300).repeat(6))
     with pytest.warns(InputWarning, match="83% of the rows are copies"):
-        leaky = evoroc.fit(frame, y.repeat(6), drop=["person"], method="logistic").summary
+        unnamed = evoroc.fit(frame, y.repeat(6), drop=["person"], method="logistic").summary
     honest = evoroc.fit(frame, y.repeat(6), group="person", method="logistic").summary
-    assert leaky["holdout"]["cr_at_ca"] > 0.8 > honest["holdout"]["cr_at_ca"]
+    assert max(run["holdout"]["cr_at_ca"] for run in (unnamed, honest)) < 0.8
     examples = frame_examples(frame, y.repeat(6), Roles(group="person"))
     training = TrainingSet.of(
         examples.table,
