@@ -115,6 +115,7 @@ def plot(
     from evoroc.model.file import read_model
     from evoroc.output.run_folder import files_of, read_history
     from evoroc.report.canvas import png
+    from evoroc.report.fonts import choose_fonts
     from evoroc.report.terminal import say
     from evoroc.report.trajectory import trajectory_figure
 
@@ -128,9 +129,10 @@ def plot(
         for name, run in zip(names, models, strict=True)
     }
     sources = ", ".join(dict.fromkeys(model.evidence.source for model in models.values()))
-    notes: list[str] = []
+    figure, notes = trajectory_figure(f"Training rows of {sources}", drawn), list[str]()
+    choose_fonts([figure], notes)
     with whole_file(out) as scratch:
-        scratch.write_bytes(png(trajectory_figure(f"Training rows of {sources}", drawn), notes))
+        scratch.write_bytes(png(figure))
     say(notes, aside=True)
     say([f"Wrote {out}."])
 

@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from evoroc.report import fonts
 from evoroc.report.sentences import visible
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Dashes differ as well.
@@ -79,13 +78,10 @@ def legend(ax: Axes, place: Any) -> None:
         text.set_text(artist.get_label())
 
 
-def png(figure: Figure, notes: list[str] | None = None) -> bytes:
-    """`notes` gains one, once, if no installed font can draw some character."""
+def png(figure: Figure) -> bytes:
     stream = io.BytesIO()
     with _rendering, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        if not fonts.choose_fonts(figure) and notes is not None and fonts.NOTE not in notes:
-            notes.append(fonts.NOTE)
         figure.savefig(
             stream, format="png", metadata={"Software": None}, pil_kwargs={"compress_level": 3}
         )

@@ -1,5 +1,6 @@
 """Finding installed fonts for the characters that Matplotlib's own font lacks."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from matplotlib import font_manager
@@ -13,18 +14,17 @@ NOTE = (
 )
 
 
-def choose_fonts(figure: Figure) -> bool:
-    """Give each text the further fonts that it needs. False if some character has none."""
-    complete = True
-    for text in figure.findobj(Text):
+def choose_fonts(figures: Iterable[Figure | None], notes: list[str]) -> None:
+    """Give each text the further fonts that it needs. If there is none, `notes` says so once."""
+    for text in (text for figure in figures if figure for text in figure.findobj(Text)):
         if text.get_text().isascii():
             continue
         own = get_font(findfont(text.get_fontproperties()))
         lacking = {c for c in text.get_text() if c.isprintable() and not own.get_char_index(ord(c))}
         families = [_family_with(character) for character in sorted(lacking)]
         text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *filter(None, families)])))
-        complete &= all(families)
-    return complete
+        if not all(families) and NOTE not in notes:
+            notes.append(NOTE)
 
 
 @cache
@@ -34,7 +34,7 @@ def _family_with(character: str) -> str | None:
             family = get_font(path).family_name
             if path not in {font.fname for font in font_manager.fontManager.ttflist}:
                 font_manager.fontManager.addfont(path)  # newer than Matplotlib's list
-            if get_font(findfont(FontProperties([family]))).get_char_index(ord(character)):
+            if get_font(findfont(FontProperties(family=[family]))).get_char_index(ord(character)):
                 return family
     return None
 

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, legend, line_style, new_figure, png
 from evoroc.report.curves import draw_score_line, roc_figure
+from evoroc.report.fonts import choose_fonts
 from evoroc.report.sentences import target_of
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -16,7 +17,8 @@ FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "f
 def draw_comparison(comparison: Comparison, notes: list[str]) -> dict[str, bytes]:
     """A figure whose methods failed on every fold is left out."""
     figures = (draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods))
-    return {file: png(drawn, notes) for file, drawn in zip(FILES, figures, strict=True) if drawn}
+    choose_fonts(figures, notes)
+    return {file: png(figure) for file, figure in zip(FILES, figures, strict=True) if figure}
 
 
 def _finished(comparison: Comparison, method: str) -> list[FoldResult]:

@@ -4,6 +4,7 @@ from evoroc.evidence.summary import Findings
 from evoroc.kinds import MODELS, kind_of
 from evoroc.report.canvas import new_figure, png
 from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
+from evoroc.report.fonts import choose_fonts
 from evoroc.report.scorecard import scorecard_figure
 from evoroc.report.sentences import model_name, target_of
 from evoroc.report.trajectory import trajectory_figure
@@ -31,4 +32,5 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
     if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
         figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
-    return {file: png(figure, summary["notes"]) for file, figure in figures.items()}
+    choose_fonts(figures.values(), summary["notes"])
+    return {file: png(figure) for file, figure in figures.items()}

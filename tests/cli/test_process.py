@@ -22,7 +22,7 @@ def broken(kind):
 
 
 @pytest.fixture
-def status_with(monkeypatch, tmp_path):
+def status_with(monkeypatch, tmp_path, undrawn):
     monkeypatch.chdir(tmp_path)
 
     def run(stream, kind, *arguments):
@@ -67,7 +67,8 @@ def disguised():  # as NumPy's C code does
 
 def dropped():  # as the import system's own finalisers do
     type("Finalised", (), {{"__del__": lambda _: press()}})()
-    time.sleep(5)
+    for _ in range(500):
+        time.sleep(0.01)
 
 class Finder:
     def find_spec(self, name, *_):

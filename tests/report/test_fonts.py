@@ -8,7 +8,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 
 from evoroc.report import fonts
-from evoroc.report.canvas import new_figure, png
+from evoroc.report.canvas import new_figure
 
 
 @pytest.fixture
@@ -45,13 +45,13 @@ def test_each_character_is_drawn_in_an_installed_font_that_has_it(install, tmp_p
     install("고객")
     figure, [ax] = new_figure("月费, 고객 and θ", (4, 3))
     ax.set_xticks([0], ["月费"])
-    png(figure, notes := [])
+    fonts.choose_fonts([figure], notes := [])
     assert notes == []
     with warnings.catch_warnings(action="error"):  # Matplotlib warns of each missing glyph
         figure.savefig(tmp_path / "drawn.png")
 
 
-def test_with_no_such_font_a_run_gets_one_note(install, cli, customers):
+def test_with_no_such_font_a_run_gets_one_note(install, cli, customers, undrawn):
     frame = customers().rename(columns={"bill": "月费", "usage": "用量"})
     frame.to_csv("客户.csv", index=False)
     train = ("--data", "客户.csv", "--model", "additive", "--method", "logistic")
