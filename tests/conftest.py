@@ -56,6 +56,12 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are made but left blank, since rendering is most of a small run's time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+
+
 @pytest.fixture(scope="session")
 def saved_run(tmp_path_factory):
     """A run folder, with the file that it was trained on. Tests must leave both as they are."""

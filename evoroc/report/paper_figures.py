@@ -16,7 +16,7 @@ FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "f
 
 def draw_comparison(comparison: Comparison, notes: list[str]) -> dict[str, bytes]:
     """A figure whose methods failed on every fold is left out."""
-    figures = (draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods))
+    figures = [draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods)]
     choose_fonts(figures, notes)
     return {file: png(figure) for file, figure in zip(FILES, figures, strict=True) if figure}
 

@@ -80,22 +80,23 @@ def threshold_rates(block: Block) -> list[tuple[str, str]]:
 
 def verdict_lines(summary: Summary) -> Iterator[str]:
     target, block = target_of(summary), summary["holdout"]
-    if summary["headline"]["tone"] == "useless":
-        return  # a promise that it keeps would only read as praise
+    useless = summary["headline"]["tone"] == "useless"  # a kept promise would read as praise
     if block is None:
         reached = "met" if deciding_block(summary)["met"] else "missed"
         yield (
             f"The target is {reached} on the training rows. With no holdout, all these figures "
             "are optimistic."
         )
-    elif summary["verdict"] == "unclear":
+    elif summary["verdict"] == "missed" and useless:
+        yield "The target is missed."
+    elif summary["verdict"] == "unclear" and not useless:
         yield (
             f"The target is {'met' if block['met'] else 'missed'} on the held-out rows, but within "
             "sampling error: for new rows it is unclear."
         )
     if easier := summary["nearest_targets"]:
         yield f"Nearest targets within reach: {'; or '.join(str(Target(**t)) for t in easier)}."
-    if guarantee := summary["guarantee"]:
+    if (guarantee := summary["guarantee"]) and not useless:
         held, share = target.held
         confidence, other = percent(guarantee["confidence"]), _RATE_NAMES[guarantee["cost_in"]]
         yield (

@@ -59,11 +59,12 @@ def show_evaluation(block: Block, source: str, target: Target, threshold: float)
     say([f"{source}: {block['rows']:,} rows, {block['positives']:,} positive", f"Target: {target}"])
     say(f"{target.measure_name(m)}: {sentences.with_interval(block, m)}" for m in target.measures)
     _show_threshold(threshold, "these rows", block)
-    if block["headline"]["tone"] == "useless":
+    useless = block["headline"]["tone"] == "useless"
+    if not useless or block["verdict"] == "missed":
+        say([f"On these rows the target is {'met' if block['met'] else 'missed'}."])
+        say([f"Verdict for more rows like them: {block['verdict']}."], style="bold")
+    if useless:
         say([f"{block['headline']['text']}, so do not use it."], style="bold")
-        return
-    say([f"On these rows the target is {'met' if block['met'] else 'missed'}."])
-    say([f"Verdict for more rows like them: {block['verdict']}."], style="bold")
 
 
 def show_comparison(summary: Compared, folder: str) -> None:

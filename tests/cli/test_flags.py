@@ -2,6 +2,8 @@ import pytest
 
 import evoroc
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 QUICK = ("--method", "logistic")
 
 

@@ -13,6 +13,8 @@ from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.training import comparison, holdout, pipeline
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 ROWS = np.arange(2000)
 POSITIVE = ROWS < 60
 NUMBERS = np.random.default_rng(0).normal(size=(2000, 6))
@@ -60,17 +62,17 @@ def test_copies_join_their_originals_in_a_group(X, rows):
         (YES_NO, POSITIVE),
         (CODES[:, :5], CODES[:, 0] + CODES[:, 1] > 4),
         (pd.get_dummies(pd.DataFrame(CODES[:, :4].astype(str))), CODES[:, 0] == CODES[:, 1]),
-        (np.where(ROWS[:, None] % 4 == 0, 0, NUMBERS), POSITIVE),
     ],
-    ids=["three", "three-decide", "eight", "codes-decide", "dummies", "blank-customers"],
+    ids=["three", "three-decide", "eight", "codes-decide", "dummies"],
 )
 def test_rows_that_repeat_by_nature_are_left_alone(X, y):
     copies = copies_in(X, y)
     assert (copies.sample.groups, copies.warnings) == (None, [])
 
 
-def test_repeats_with_labels_of_their_own_only_raise_a_doubt():
-    copies = copies_in(NUMBERS[ROWS % 500], np.random.default_rng(0).random(2000) < 0.3)
+@pytest.mark.parametrize("X", [NUMBERS[ROWS % 500], np.where(ROWS[:, None] % 4, NUMBERS, 0)])
+def test_repeats_with_labels_of_their_own_only_raise_a_doubt(X):
+    copies = copies_in(X, np.random.default_rng(0).random(2000) < 0.3)
     assert copies.sample.groups is None
     assert "If they are the same customers" in copies.warnings[0]
 

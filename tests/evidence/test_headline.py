@@ -14,7 +14,7 @@ CHEAP = ("--value", 500, "--save-rate", "30%", "--contact-cost", 1)
 
 
 @pytest.fixture
-def headline(cli):
+def headline(cli, undrawn):
     """Runs a command, and gives the headline that its terminal and its page agree on."""
 
     def run(*arguments):
