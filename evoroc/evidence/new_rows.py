@@ -11,7 +11,8 @@ from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.copies import Copies, find_copies
 from evoroc.evidence.headline import below_break_even, headline
-from evoroc.evidence.structure import Block
+from evoroc.evidence.population import SEEN_SHARE, Familiarity
+from evoroc.evidence.structure import Block, Summary
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
 from evoroc.model.fingerprint import row_hashes
@@ -20,8 +21,6 @@ from evoroc.settings import Settings
 from evoroc.tables.table import Examples
 from evoroc.wording import option
 
-SEEN_SHARE = 0.05  # beyond this, the rows are not fresh
-
 
 def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple[Block, list[str]]:
     """The rates at the stored threshold, and any warnings."""
@@ -29,6 +28,8 @@ def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple
     warnings += copies.warnings if copies.later.any() else []
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
         warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
+    elif (known := Familiarity.of(model._stored, examples)).is_high:
+        warnings.append(f"{known.statement}, so these figures may not hold for new customers.")
     block = rows.block_with_intervals("model", model.threshold)
     block["verdict"] = verdict(block, model.target, certified=False, set_here=False)
     loses = below_break_even(block, model._stored, rows.sample)
@@ -68,7 +69,18 @@ def certify(
     summary = summarise(stored, examples, settings, None, rows, None, warnings)
     chosen = ("target", "method", "model", "confidence", "base_rate")
     summary["settings"] = {name: summary["settings"][name] for name in chosen}
+    _say_whom_it_covers(summary, Familiarity.of(stored, examples), examples)
     return Findings(stored, summary, history, rows)
+
+
+def _say_whom_it_covers(summary: Summary, known: Familiarity, examples: Examples) -> None:
+    guarantee = summary["guarantee"]
+    assert guarantee is not None
+    guarantee["covers"] = known.covered(examples)
+    if known.share is not None:
+        guarantee["ids_seen"] = known.share
+    if known.statement:
+        summary["warnings" if known.is_high else "notes"].append(known.for_guarantee())
 
 
 def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, list[str]]:

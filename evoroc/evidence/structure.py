@@ -50,6 +50,7 @@ class Guarantee(TypedDict):
     cost_in: str
     cost: float
     covers: str
+    ids_seen: NotRequired[float]
 
 
 class Search(TypedDict):

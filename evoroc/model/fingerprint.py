@@ -36,19 +36,22 @@ def share_of_copies(hashes: np.ndarray) -> float:
     return float(np.count_nonzero(np.diff(np.sort(hashes)) == 0) / len(hashes))
 
 
-class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     in_order: str  # of all rows and their labels
     in_any_order: str
     held_out: bytes  # a bit for each row
     sketch: bytes  # the lowest hashes of training rows: a uniform sample of them
     copies: float
+    ids: bytes = b""  # the lowest hashes of ids; the last bit is set if training never saw one
 
     def __post_init__(self) -> None:
-        if not self.sketch or len(self.sketch) % 8:
+        if not self.sketch or len(self.sketch) % 8 or len(self.ids) % 8:
             raise ValueError("the sketch is not a list of hashes")
 
     @classmethod
-    def of(cls, hashes: np.ndarray, positive: np.ndarray, held_out: np.ndarray) -> "Fingerprint":
+    def of(
+        cls, hashes: np.ndarray, positive: np.ndarray, held_out: np.ndarray, ids: np.ndarray | None
+    ) -> "Fingerprint":
         rising = np.sort(hashes[~held_out])
         lowest = rising[np.r_[True, np.diff(rising) > 0]][:SKETCH_SIZE]
         return cls(
@@ -57,6 +60,7 @@ class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             np.packbits(held_out).tobytes(),
             lowest.astype("<u8").tobytes(),
             share_of_copies(hashes),
+            b"" if ids is None else _id_sketch(ids, held_out).astype("<u8").tobytes(),
         )
 
     def held_out_rows(self, hashes: np.ndarray, positive: np.ndarray) -> np.ndarray | None:
@@ -76,6 +80,23 @@ class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         share = float(np.isin(sample, sketch).mean())
         # A new row matches an old one by chance about twice as often as old ones repeat.
         return share if share > 4 * self.copies else 0.0
+
+    def ids_seen(self, ids: np.ndarray) -> tuple[float, float] | None:
+        """Of these distinct ids, about what share training saw, and what share its file held."""
+        sketch, sample = np.frombuffer(self.ids, "<u8"), np.unique(ids[ids > 0] >> 1)
+        if len(sketch) == SKETCH_SIZE:
+            sample = sample[sample <= sketch[-1] >> 1]
+        if not len(sketch) or not len(sample):
+            return None
+        trained, in_file = (np.isin(sample, own >> 1) for own in (sketch[sketch & 1 == 0], sketch))
+        return float(trained.mean()), float(in_file.mean())
+
+
+def _id_sketch(ids: np.ndarray, held_out: np.ndarray) -> np.ndarray:
+    """0 is a row with no id."""
+    rising = np.sort((ids >> 1 << 1 | held_out)[ids > 0])
+    firsts = np.r_[True, np.diff(rising >> 1) > 0][: len(rising)]
+    return rising[firsts][:SKETCH_SIZE]
 
 
 def _digest(data: bytes) -> bytes:

@@ -71,7 +71,7 @@ def train(
     basis, weights = learnt.models["model"]
     used = list(dict.fromkeys(column for column, _ in basis.uses()))
     point = settings.target.kind.point(deciding.curves["model"], threshold)
-    fingerprint = Fingerprint.of(row_hashes(examples.table, used), examples.positive, held_out)
+    hashes = row_hashes(examples.table, used)
     by_time = times is not None
     stored = StoredModel(
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
@@ -96,7 +96,7 @@ def train(
             cr=point.cr,
             flagged=float(np.mean(deciding.scores["model"] >= threshold)),
             profiles=profile(training.table, used),
-            rows=fingerprint,
+            rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
             break_even=settings.break_even,
         ),
     )
