@@ -12,6 +12,7 @@ from evoroc.settings import Roles, Settings
 from evoroc.tables.arrays import checked_outcomes
 from evoroc.tables.examples import frame_examples
 from evoroc.target import Target
+from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
 from evoroc.wording import option
 
@@ -31,6 +32,10 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     is the evoroc model, `summary_` the run's summary and `positive_` the class that is flagged.
     """
 
+    # For pickles from before these were parameters.
+    questions: int | None = None
+    formulas: int | None = None
+
     def __init__(
         self,
         target: Target | None = None,
@@ -46,6 +51,8 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         confidence: float | None = None,
         seed: int = Settings.seed,
         threads: int | None = None,
+        questions: int | None = None,
+        formulas: int | None = None,
     ) -> None:
         self.target = target
         self.holdout = holdout
@@ -59,9 +66,11 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.confidence = confidence
         self.seed = seed
         self.threads = threads
+        self.questions = questions
+        self.formulas = formulas
 
     def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
-        settings = Settings.of(self.get_params(deep=False))
+        settings = settings_of(self.get_params(deep=False))
         X = self._checked(X, reset=True)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")

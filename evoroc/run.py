@@ -58,7 +58,7 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     if (start := given.get("start")) is not None:
         saved = (start.model if isinstance(start, Run) else load(start))._stored
     settings, roles = resumed(saved, given)
-    examples = frame_examples(X, y, roles, saved.schema if saved else None)
+    examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
     findings = train(examples, settings, Oversight(given.get("callback")), saved)
     for message in findings.summary["warnings"]:
         warnings.warn(message, InputWarning, stacklevel=2)

@@ -14,6 +14,9 @@ EVALUATIONS = 5000
 # With no budget named, the GA stops once this many children in a row have improved neither
 # the best member nor the median one.
 PATIENCE = 1000
+CARD_EVALUATIONS = 25_000
+QUESTIONS, MOST_QUESTIONS, MOST_POINTS = 6, 16, 5
+AUTO, AUTO_FORMULAS, MOST_FORMULAS = "auto", 6, 32
 INNER_FOLDS = 4
 COMPARE_FOLDS = 10
 CERTIFY_CONFIDENCE = 0.95
@@ -93,7 +96,19 @@ class Training(Options):
 
     target: Target = declare(DEFAULT_TARGET, check=lambda _, target: checked_target(target))
     method: str = declare("ga", "ga, logistic, std, emphasis, deemphasis or constrained.", "NAME")
-    model: str = declare("linear", "linear, additive or blend.", "NAME")
+    model: str = declare("linear", "linear, additive, blend, points or auto.", "NAME")
+    questions: int | None = declare(
+        None,
+        f"A points card's most questions. Default: {QUESTIONS}.",
+        "K",
+        count(1, MOST_QUESTIONS),
+    )
+    formulas: int = declare(
+        0,
+        f"Evolve at most this many formulas of columns; for auto, {AUTO_FORMULAS}.",
+        "N",
+        count(0, MOST_FORMULAS),
+    )
     refine: bool = declare(False, "Then climb the smooth fitness.", None, switch)
     guard: bool = declare(True, "Keep only what holds on inner folds.", None, switch)
     seed: int = declare(0, "The same seed gives the same result.", "N", count(0))

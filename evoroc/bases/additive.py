@@ -29,16 +29,20 @@ PAIR_RIDGE = 10.0
 PAIR_ROWS = 100_000
 
 
-def fit_additive(table: Table, positives: int) -> Scorecard:
-    """The linear basis, then ramps, then pairs. The first `positives` rows are the positives."""
+def fit_curves(table: Table) -> Scorecard:
+    """The linear basis, then ramps."""
     linear = fit_linear(table)
     lines = (term for term in linear.terms if isinstance(term, Ramps))
     curves = [ramps for line in lines if (ramps := _ramps(table, line))]
     refuse_too_wide([*linear.terms, *curves])
     # A ramp's weight is a departure from the straight line, so the ridge keeps curves smooth.
-    basis = linear.with_terms(centred(table, curves, standardise=False)) if curves else linear
+    return linear.with_terms(centred(table, curves, standardise=False)) if curves else linear
+
+
+def fit_additive(table: Table, positives: int) -> Scorecard:
+    """Curves, then pairs. The first `positives` rows are the positives."""
     sample = np.arange(0, len(table), math.ceil(len(table) / PAIR_ROWS))
-    return _with_pairs(basis, table.take(sample), int(sample.searchsorted(positives)))
+    return _with_pairs(fit_curves(table), table.take(sample), int(sample.searchsorted(positives)))
 
 
 def _with_pairs(basis: Scorecard, table: Table, positives: int) -> Scorecard:

@@ -1,17 +1,42 @@
 """The stored form of a model: what every kind must be able to do without its training code."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
 
+from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 
 LARGEST_NUMBER = 1e50  # of weights, centres and scales, so that no score overflows
 
+Line = dict[str, Any]  # of points.csv
+
+
+class Tally(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The training rows in each range, category or answer of one part of a model."""
+
+    rows: tuple[int, ...] = ()
+    positives: tuple[int, ...] = ()
+    cuts: tuple[float, ...] = ()  # between a number's ranges
+    typical: tuple[float, ...] = ()  # the median of each range
+
+    @classmethod
+    def of(cls, codes: np.ndarray, size: int, positive: np.ndarray) -> "Tally":
+        rows, positives = (np.bincount(own, minlength=size) for own in (codes, codes[positive]))
+        return cls(tuple(rows.tolist()), tuple(positives.tolist()))
+
+    def figures(self, place: int) -> Line:
+        """None where the model file holds no counts."""
+        rows = self.rows[place] if self.rows else None
+        return {"rows": rows, "positive_share": self.positives[place] / rows if rows else None}
+
 
 class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_fields=True):
     """Turns a table into `width` features. A score is their sum, each times its weight."""
+
+    whole: ClassVar[bool] = False  # its scores are a few whole numbers
 
     @property
     def width(self) -> int:
@@ -28,6 +53,22 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
     def contributions(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
         """Each column's part of the scores, which are these plus one constant."""
         raise NotImplementedError
+
+    def reasons(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """Named parts of the scores, as a call list gives them; NaN where one is no reason."""
+        return self.contributions(table, weights)
+
+    def tallies(
+        self, table: Table, positive: np.ndarray, columns: Mapping[str, Column]
+    ) -> tuple[Tally, ...]:
+        """What `lines` needs to know of the training rows."""
+        return ()
+
+    def lines(
+        self, weights: np.ndarray, tallies: Sequence[Tally], columns: Mapping[str, Column]
+    ) -> list[Line]:
+        """The model as a table, or nothing where no table can hold it."""
+        return []
 
     def check(self, weights: tuple[float, ...]) -> None:
         """Raise ValueError unless a file's weights suit this basis."""

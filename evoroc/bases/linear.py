@@ -19,11 +19,7 @@ MOST_FEATURES = 5000
 
 def fit_linear(table: Table) -> Scorecard:
     terms = [term for column in table.values for term in _terms_of(table, column)]
-    if not terms:
-        raise InputError(
-            "No column can be learned from: each is constant or empty in the training rows, "
-            "or holds only rare values. Add columns that describe the rows."
-        )
+    refuse_no_columns(terms)
     refuse_too_wide(terms)
     return centred(table, terms, standardise=True)
 
@@ -37,6 +33,14 @@ def centred(table: Table, terms: Sequence[Term], *, standardise: bool) -> Scorec
             centres.append(float(feature.mean()))
             scales.append(1 / (float(feature.std()) or 1) if scaled else 1.0)
     return Scorecard(tuple(terms), tuple(centres), tuple(scales))
+
+
+def refuse_no_columns(usable: Sequence[object]) -> None:
+    if not usable:
+        raise InputError(
+            "No column can be learned from: each is constant or empty in the training rows, "
+            "or holds only rare values. Add columns that describe the rows."
+        )
 
 
 def refuse_too_wide(terms: Sequence[Term]) -> None:
@@ -74,12 +78,17 @@ def _terms_of(table: Table, column: str) -> list[Single]:
 
 
 def _levels(cells: Categories, column: str) -> list[Single]:
+    keys, names, pooled = common_categories(cells, MOST_LEVELS)
+    return [Levels(column, keys, names, pooled)] if len(keys) + pooled > 1 else []
+
+
+def common_categories(
+    cells: Categories, most: int
+) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+    """Their keys and names, the commonest first, and whether any row has another."""
     keys, names = (MISSING_KEY, *cells.keys), ("(missing)", *cells.names)
     counts = np.bincount(cells.codes + 1, minlength=len(keys))
     least = min(COMMON_ROWS, max(2, len(cells.codes) // 20))
-    by_size = sorted(np.flatnonzero(counts >= least), key=lambda c: (-counts[c], keys[c]))
-    common = by_size[:MOST_LEVELS]
+    common = sorted(np.flatnonzero(counts >= least), key=lambda c: (-counts[c], keys[c]))[:most]
     pooled = bool(counts[common].sum() < counts.sum())
-    if len(common) + pooled < 2:
-        return []
-    return [Levels(column, tuple(keys[c] for c in common), tuple(names[c] for c in common), pooled)]
+    return tuple(keys[c] for c in common), tuple(names[c] for c in common), pooled

@@ -1,11 +1,13 @@
 """A basis made of terms: what the linear and the additive model both are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from evoroc.bases.basis import Basis, refuse_huge
+from evoroc.bases import listing
+from evoroc.bases.basis import Basis, Line, Tally, refuse_huge
 from evoroc.bases.terms import Term
+from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 
 
@@ -50,6 +52,19 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
             for column in columns:
                 parts[column] = parts.get(column, 0) + feature * (weight / len(columns))
         return parts
+
+    def tallies(
+        self, table: Table, positive: np.ndarray, columns: Mapping[str, Column]
+    ) -> tuple[Tally, ...]:
+        parts = listing.parts(self, np.zeros(self.width))
+        return tuple(listing.tally(part[0][0], table, positive, columns) for part in parts)
+
+    def lines(
+        self, weights: np.ndarray, tallies: Sequence[Tally], columns: Mapping[str, Column]
+    ) -> list[Line]:
+        parts = listing.parts(self, weights)
+        counted = zip(parts, tallies or [Tally()] * len(parts), strict=True)
+        return [line for part, tally in counted for line in listing.lines(part, tally, columns)]
 
     def with_terms(self, other: "Scorecard") -> "Scorecard":
         return Scorecard(

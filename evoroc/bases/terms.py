@@ -76,11 +76,15 @@ class Levels(_Term, frozen=True, tag="levels"):
     def width(self) -> int:
         return len(self.keys) + self.pooled
 
-    def features(self, table: Table) -> Iterator[np.ndarray]:
+    def places(self, table: Table) -> np.ndarray:
+        """Of each row's category among the keys, or after them."""
         cells = table.categories(self.column)
         place_of = {key: place for place, key in enumerate(self.keys)}
         places = np.array([place_of.get(k, len(self.keys)) for k in (*cells.keys, MISSING_KEY)])
-        of_rows = places[cells.codes]
+        return places[cells.codes]
+
+    def features(self, table: Table) -> Iterator[np.ndarray]:
+        of_rows = self.places(table)
         for place in range(self.width):
             yield (of_rows == place).astype(np.float64)
 

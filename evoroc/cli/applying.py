@@ -146,6 +146,12 @@ def _model_and_examples(
 
     model, source = load(run), Source.of(given | {"path": data})
     outcomes = Source(labels, skip_bad_rows=source.skip_bad_rows) if labels else None
-    examples = read_examples(source, Roles.of(given), model._stored.schema, labels=outcomes)
+    read = partial(read_examples, source, Roles.of(given), labels=outcomes)
+    try:
+        examples = read(model._stored.training_schema)
+    except InputError:
+        if not model._stored.evidence.unasked:
+            raise
+        examples = read(model._stored.schema)  # a card needs only the columns that it asks about
     say(examples.notes, aside=True)
     return model, examples

@@ -35,14 +35,13 @@ def evolve(
     from evoroc.output.run_folder import as_json, write_run
     from evoroc.report import terminal
     from evoroc.search.trial import Oversight
-    from evoroc.training.pipeline import check_names, train
+    from evoroc.training.pipeline import train
     from evoroc.training.resuming import resumed
 
     saved = None if start is None else read_model(start)
     settings, roles = resumed(saved, given)
-    check_names(settings)
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
-    examples = _read(data, given, roles, saved.schema if saved else None)
+    examples = _read(data, given, roles, saved.training_schema if saved else None)
     with stop_on_interrupt() as stop:
         terminal.show_columns(
             {column.name: column.describe() for column in examples.schema.columns}
@@ -66,7 +65,17 @@ def evolve(
     *flags_of(Target),
     *OUTCOMES,
     *flags_of(Roles, "drop", "categorical"),
-    *flags_of(Settings, "model", "evaluations", "rounds", "seed", "threads", "scheduler"),
+    *flags_of(
+        Settings,
+        "model",
+        "questions",
+        "formulas",
+        "evaluations",
+        "rounds",
+        "seed",
+        "threads",
+        "scheduler",
+    ),
     *READING,
 )
 def compare(
@@ -78,13 +87,14 @@ def compare(
     json: f.Json = False,
 ) -> None:
     """Cross-validate every method, and draw the paper's figures."""
-    settings = Settings.of(given)
     from evoroc.cli.watching import progress_bar
     from evoroc.output.comparison_folder import SUMMARY_FILE, write_comparison
     from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
     from evoroc.training import comparison
+    from evoroc.training.asking import settings_of
 
+    settings = settings_of(given)
     out = _checked_out(out or unused_folder("compare"), data, SUMMARY_FILE, force)
     examples = _read(data, given, Roles.of(given), None)
     with progress_bar("Comparing") as progress:

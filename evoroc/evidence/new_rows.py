@@ -87,6 +87,11 @@ def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, l
     scores, watch = model._scores(examples.table), model._drift_watch()
     watch.add(examples.table, scores >= model.threshold)
     warnings = [*examples.warnings, *watch.warnings()]
+    if any(column.name not in examples.table.values for column in model._stored.evidence.unasked):
+        warnings.append(
+            f"{examples.source} lacks columns that training read, so nothing shows whether training "
+            "saw its rows. If it did, these figures are optimistic."
+        )
     if copies.sample.base_rate is None and (before := model._stored.evidence.base_rate):
         warnings.append(
             f"Training had {option('base_rate', before)}. Give it here too if the negatives of "

@@ -53,6 +53,15 @@ class Guarantee(TypedDict):
     ids_seen: NotRequired[float]
 
 
+class Tried(TypedDict):
+    """A kind of model on the inner folds. `behind` the best, in the steadied rate that chooses."""
+
+    model: str
+    ca_at_cr: float | None
+    cr_at_ca: float | None
+    behind: float
+
+
 class Search(TypedDict):
     evaluations: int
     stages: dict[str, dict[str, Any]]
@@ -60,12 +69,29 @@ class Search(TypedDict):
     interrupted: bool
     resumed: bool
     notes: list[str]
+    lengths: list[dict[str, Any]]
+    models: list[Tried]
 
 
 class Driver(TypedDict):
     column: str
     share: float
     raised_by: str
+
+
+class CutOff(TypedDict):
+    total: int
+    flagged: float
+    ca: float
+    cr: float
+    precision: float
+    probability: float
+    chosen: bool
+
+
+class CardSummary(TypedDict):
+    questions: list[dict[str, Any]]
+    cut_offs: list[CutOff]
 
 
 class Described(TypedDict):
@@ -92,6 +118,9 @@ class Summary(Described, Blocks):
     search: Search | None
     columns: dict[str, str]
     drivers: list[Driver]
+    card: CardSummary | None
+    formulas: list[str]
+    chosen: str
     notes: list[str]
     warnings: list[str]
     headline: NotRequired[Headline]

@@ -1,16 +1,20 @@
 """Gathering a run's figures into its summary."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evoroc.bases.formula import extended
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.cautions import thin_threshold
+from evoroc.evidence.cut_offs import cut_offs, far_from_target
 from evoroc.evidence.drivers import drivers
 from evoroc.evidence.headline import below_break_even, headline
 from evoroc.evidence.population import population
 from evoroc.evidence.structure import (
     Block,
     Blocks,
+    CardSummary,
     Described,
     Guarantee,
     Search,
@@ -31,6 +35,8 @@ class Findings:
     summary: Summary
     history: list[dict[str, Any]]
     deciding: Scored  # the rows that set the threshold
+    formula_history: Sequence[dict[str, Any]] = ()
+    ceiling: Callable[[], float | None] | None = None  # a card's; fitted only to be drawn
 
 
 def summarise(
@@ -60,6 +66,11 @@ def summarise(
         *warnings,
         *thin_threshold(deciding.curves["model"], target, stored.threshold, rows),
     ]
+    card: CardSummary | None = None
+    if stored.basis.whole:
+        table = cut_offs(deciding.curves["model"], stored.calibration, stored.threshold)
+        card = {"questions": stored.lines(), "cut_offs": table}
+        warnings += far_from_target(table, target)
     summary: Summary = {
         **described(examples),
         "settings": settings.recorded(),
@@ -74,7 +85,10 @@ def summarise(
         "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
-        "drivers": drivers(stored.fitted, examples.table),
+        "drivers": drivers(stored.fitted, extended(examples.table, stored.formulas)),
+        "card": card,
+        "formulas": [formula.name for formula in stored.formulas],
+        "chosen": stored.evidence.model,
         "notes": [*examples.notes, *_unused(stored, examples.table)],
         "warnings": warnings,
     }
@@ -100,7 +114,9 @@ def _unused(stored: StoredModel, table: Table) -> list[str]:
     names = [
         quoted(c.name) for c in stored.columns if c.kind == "ignored" and c.name in table.values
     ]
-    return [f"Ignored {listed(names, 10)}: constant, or only rare values."] if names else []
+    if not names or stored.evidence.unasked:  # a card leaves most columns out by design
+        return []
+    return [f"Ignored {listed(names, 10)}: constant, or only rare values."]
 
 
 def _guarantee(rows: Scored, block: Block, covers: str) -> Guarantee | None:

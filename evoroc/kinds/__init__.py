@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from evoroc.bases.scorecard import Scorecard
 from evoroc.kinds.blend import BlendKind
 from evoroc.kinds.kind import ModelKind
+from evoroc.kinds.points import PointsKind
 from evoroc.kinds.scorecards import ADDITIVE, LINEAR, ScorecardKind
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ MODELS: dict[str, "ModelKind | Callable[[TrainingSet], Scorecard]"] = {
     "linear": LINEAR,
     "additive": ADDITIVE,
     "blend": BlendKind(),
+    "points": PointsKind(),
 }
 
 

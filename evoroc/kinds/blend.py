@@ -14,18 +14,21 @@ from evoroc.bases.terms import Ramps, Term
 from evoroc.bases.trees import Forest, grow, import_lightgbm
 from evoroc.errors import InputError
 from evoroc.kinds.kind import ModelKind
+from evoroc.kinds.scorecards import ADDITIVE, LINEAR
 from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
 from evoroc.runtime.threads import on_threads
+from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Table
 from evoroc.wording import option
 
 if TYPE_CHECKING:
     from evoroc.search.folds import TrainingSet
     from evoroc.search.space import Space
-    from evoroc.settings import Settings
+    from evoroc.search.trial import Oversight
 
 FOLDS = 5
 WATCHED_SHARE = 0.2
+MIX_RIDGE = 30.0
 NO_CREDITS = np.empty((0, 0))
 
 
@@ -141,7 +144,51 @@ class BlendKind(ModelKind):
             )
         blend = cast(Blend, start.basis) if start else _fit_blend(training, fold_of)
         matrix = blend.out_of_fold(training.table, fold_of)
+        if training.fold_tables and (folds := training.inner_folds()):
+            # The members' formulas have seen every row, so the mix is set by parts that have not.
+            for fold, parts in enumerate(_parts_in_folds(training)):
+                matrix[folds.unseen_rows(fold)] = parts - blend.centres
         return WeightSpace(blend, matrix, training, start, out_of_fold=True)
+
+    def fold_scores(
+        self, training: "TrainingSet", settings: "Settings", oversight: "Oversight"
+    ) -> list[np.ndarray]:
+        """Unsearched, with one member for each fold, and a mix that the other folds set."""
+        from evoroc.gradient.descent import Rows
+        from evoroc.gradient.logistic import fit_logistic
+
+        parts = _parts_in_folds(training)
+        positive = [training.parted(fold)[1].positive for fold in range(INNER_FOLDS)]
+
+        def scores(fold: int) -> np.ndarray:
+            matrix, y = (np.concatenate(own[:fold] + own[fold + 1 :]) for own in (parts, positive))
+            matrix = np.asfortranarray(
+                matrix[np.argsort(~y, kind="stable")] - matrix.mean(0), np.float32
+            )
+            mix = fit_logistic(Rows(matrix, int(y.sum())), MIX_RIDGE).weights
+            return weighted_sum(parts[fold].T, mix)
+
+        return list(map(scores, range(INNER_FOLDS)))
+
+
+def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
+    """Each inner fold's three columns of log odds, by models that never saw it."""
+    from evoroc.bases.tree_walk import walk
+    from evoroc.search.folds import FoldFits
+
+    def trees(fold: int) -> np.ndarray:
+        seen, unseen = training.parted(fold)
+        terms = fit_linear(seen.table).terms
+        watched = random_holdout(seen.sample, WATCHED_SHARE, training.seed + fold)
+        forest = grow(tree_inputs(terms, seen.table), seen.positive, watched, training.seed + fold)
+        return np.asarray(walk(tree_inputs(terms, unseen.table), forest.arrays(), NO_CREDITS))
+
+    if Blend not in training.shared:
+        import_lightgbm()
+        lines = (FoldFits.of(training, kind.fit).log_odds() for kind in (LINEAR, ADDITIVE))
+        parts = zip(*lines, on_threads(trees, range(INNER_FOLDS), training.threads), strict=True)
+        training.shared[Blend] = list(map(np.column_stack, parts))
+    return list(training.shared[Blend])
 
 
 def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
@@ -149,7 +196,7 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
     from evoroc.bases.additive import fit_additive
     from evoroc.gradient.descent import Rows
     from evoroc.gradient.logistic import fit_logistic
-    from evoroc.search.folds import tuned_logistic
+    from evoroc.search.folds import FoldFits, tuned_logistic
 
     import_lightgbm()
     table = training.table
@@ -159,8 +206,10 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
     linear_rows = Rows(additive_rows.matrix[:, : linear.width], training.positives)
     folds = training.inner_folds()
     tuned = [
-        (rows, tuned_logistic(rows, folds, training.threads)[0])
-        for rows in (linear_rows, additive_rows)
+        (rows, fit_logistic(rows, FoldFits.of(training, kind.fit).fits[0].ridge))
+        if training.fold_tables
+        else (rows, tuned_logistic(rows, folds, training.threads)[0])
+        for rows, kind in ((linear_rows, LINEAR), (additive_rows, ADDITIVE))
     ]
     inputs = tree_inputs(linear.terms, table)
 

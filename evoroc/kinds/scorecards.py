@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from evoroc.bases.basis import Fitted
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.scorecard import Scorecard
@@ -12,6 +14,7 @@ from evoroc.kinds.kind import ModelKind
 if TYPE_CHECKING:
     from evoroc.search.folds import TrainingSet
     from evoroc.search.space import Space
+    from evoroc.search.trial import Oversight
     from evoroc.settings import Settings
 
 
@@ -32,11 +35,23 @@ class ScorecardKind(ModelKind):
         return self.fit(training)
 
     def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
+        from evoroc.search.folds import FoldFits
         from evoroc.search.weights import WeightSpace
 
         basis = cast(Scorecard, start.basis) if start else self.fit(training)
-        return WeightSpace(basis, basis.matrix(training.table), training, start)
+        apart = FoldFits.of(training, self.fit) if training.fold_tables else None
+        return WeightSpace(basis, basis.matrix(training.table), training, start, apart=apart)
+
+
+class _AdditiveKind(ScorecardKind):
+    def fold_scores(
+        self, training: "TrainingSet", settings: "Settings", oversight: "Oversight"
+    ) -> list[np.ndarray]:
+        """With each fold's own pairs, and unsearched: the search is slow here, and adds little."""
+        from evoroc.search.folds import FoldFits
+
+        return FoldFits.of(training, self.fit).log_odds()
 
 
 LINEAR = ScorecardKind(lambda training: fit_linear(training.table), is_baseline=True)
-ADDITIVE = ScorecardKind(_additive, has_curves=True)
+ADDITIVE = _AdditiveKind(_additive, has_curves=True)

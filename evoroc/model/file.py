@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import numpy as np
 
-from evoroc.bases.basis import Basis, Fitted
+from evoroc.bases.basis import Basis, Fitted, Line, Tally
+from evoroc.bases.formula import Formula
 from evoroc.errors import InputError
 from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
+from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.target import Target
 
@@ -50,6 +52,9 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     rows: Fingerprint
     # From format 2 on.
     break_even: Share | None = None
+    questions: int | None = None
+    formulas: int = 0
+    unasked: tuple[Column, ...] = ()  # how training read the columns that a card leaves out
 
 
 class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -65,11 +70,17 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     target: Target
     calibration: Calibration
     evidence: Evidence
+    formulas: Annotated[tuple[Formula, ...], msgspec.Meta(max_length=MOST_FORMULAS)] = ()
+    tallies: tuple[Tally, ...] = ()
 
     def __post_init__(self) -> None:
         self.basis.check(self.weights)
         kinds = {c.name: c.kind == "category" for c in self.columns if c.kind != "ignored"}
-        uses = self.basis.uses()
+        names = {formula.name for formula in self.formulas}
+        if len(names) < len(self.formulas) or any(c.name in names for c in self.columns):
+            raise ValueError("a formula has the name of a column, or of another formula")
+        uses = [(c, is_text) for c, is_text in self.basis.uses() if is_text or c not in names]
+        uses += [(column, False) for formula in self.formulas for column in formula.columns]
         uses += [(c, isinstance(p, CategoryProfile)) for c, p in self.evidence.profiles.items()]
         if any(kinds.get(column) != is_category for column, is_category in uses):
             raise ValueError("the basis uses a column that is not listed with its type")
@@ -78,9 +89,26 @@ class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     def fitted(self) -> Fitted:
         return Fitted(self.basis, np.array(self.weights))
 
+    def lines(self) -> list[Line]:
+        """Those of points.csv; none for a model that no table can hold."""
+        columns = {column.name: column for column in self.columns}
+        try:
+            return self.basis.lines(np.array(self.weights), self.tallies, columns)
+        except (ValueError, IndexError):
+            raise InputError(
+                "The model file is damaged: its tallies do not fit its basis. Restore it from a "
+                "copy, or train again."
+            ) from None
+
     @property
     def schema(self) -> Schema:
         return Schema(self.columns, self.label, self.id)
+
+    @property
+    def training_schema(self) -> Schema:
+        """With the columns that a card was chosen from, as well as those that it asks about."""
+        unasked = {column.name: column for column in self.evidence.unasked}
+        return Schema(tuple(unasked.get(c.name, c) for c in self.columns), self.label, self.id)
 
 
 class _Header(msgspec.Struct):

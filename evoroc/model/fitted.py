@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from evoroc.bases.formula import extended
 from evoroc.errors import InputError, InputWarning
 from evoroc.model.drift import DriftWatch
 from evoroc.model.file import StoredModel, decode, encode, read_model
 from evoroc.tables.scoring import frame_table
 from evoroc.tables.table import Table
 from evoroc.target import Target
+from evoroc.wording import option
 
 
 class Model:
@@ -48,6 +50,15 @@ class Model:
         """Each row's calibrated chance of being positive."""
         return self._stored.calibration(self.scores(X))
 
+    def table(self) -> list[dict[str, Any]]:
+        """The rows of points.csv: a card's questions, or each column's ranges and categories."""
+        if lines := self._stored.lines():
+            return lines
+        raise InputError(
+            f"No table can hold this {self._stored.evidence.model} model, since it has trees. "
+            f"For one that can be read, train with {option('model', 'additive')}."
+        )
+
     def __repr__(self) -> str:
         evidence = self._stored.evidence
         return f"<evoroc model: {evidence.model}, by {evidence.method}, for {self.target}>"
@@ -61,11 +72,17 @@ class Model:
         Model.__init__(self, decode(text.encode(), "The pickled model"))
 
     def _scores(self, table: Table) -> np.ndarray:
-        return self._stored.basis.scores(table, self._weights)
+        return self._stored.basis.scores(self._extended(table), self._weights)
 
     def _contributions(self, table: Table) -> dict[str, np.ndarray]:
         """Each column's part of each row's score, against an average training row."""
-        return self._stored.basis.contributions(table, self._weights)
+        return self._stored.basis.contributions(self._extended(table), self._weights)
+
+    def _reasons(self, table: Table) -> dict[str, np.ndarray]:
+        return self._stored.basis.reasons(self._extended(table), self._weights)
+
+    def _extended(self, table: Table) -> Table:
+        return extended(table, self._stored.formulas)
 
     def _drift_watch(self) -> DriftWatch:
         return DriftWatch(self._stored.evidence.profiles, self._stored.evidence.flagged)

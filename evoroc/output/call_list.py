@@ -15,6 +15,7 @@ from evoroc.model.fitted import Model
 from evoroc.output.spreadsheet import spreadsheet_safe
 from evoroc.output.whole import whole_file
 from evoroc.tables.scoring import Batch, Warn
+from evoroc.tables.table import Table
 from evoroc.wording import option
 
 REASONS = 3
@@ -102,7 +103,7 @@ def _best_rows(
     frames, before = [], 0
     for (scores, ranks), batch in zip(by_batch, batches, strict=True):
         if len(rows := np.flatnonzero(ranks <= listed)):
-            reasons = _reasons(model._contributions(batch.table.take(rows)), scores[rows])
+            reasons = _reasons(model, batch.table.take(rows), scores[rows])
             ids = (
                 pl.Series("row", before + rows + 1) if batch.ids is None else batch.ids.gather(rows)
             )
@@ -116,21 +117,31 @@ def _best_rows(
 def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFrame:
     flags = (scores >= model.threshold).astype(np.uint8)
     chances = model._stored.calibration(scores)
-    return pl.DataFrame({"score": scores, "probability": chances, "flag": flags, "rank": ranks})
+    return pl.DataFrame(
+        {"score": _amounts(model, scores), "probability": chances, "flag": flags, "rank": ranks}
+    )
 
 
-def _reasons(by_column: dict[str, np.ndarray], scores: np.ndarray) -> list[pl.Series]:
-    """The columns that raise each row's score most, their contributions, and what is left."""
-    names, parts = spreadsheet_safe(pl.Series(list(by_column))), np.array(list(by_column.values()))
+def _reasons(model: Model, table: Table, scores: np.ndarray) -> list[pl.Series]:
+    """What raises each row's score most, by how much, and what is left."""
+    by_name = model._reasons(table)
+    names, parts = spreadsheet_safe(pl.Series(list(by_name))), np.array(list(by_name.values()))
     strongest = np.argsort(-parts, axis=0, kind="stable")[:REASONS]
     shown = np.take_along_axis(parts, strongest, axis=0)
     columns = []
     for place, (which, amounts) in enumerate(zip(strongest, shown, strict=True), start=1):
         columns += [
-            names.gather(which).alias(f"reason_{place}"),
-            pl.Series(f"points_{place}", amounts),
+            names.gather(which)
+            .scatter(np.flatnonzero(np.isnan(amounts)), None)
+            .alias(f"reason_{place}"),
+            _amounts(model, amounts).alias(f"points_{place}"),
         ]
-    return [*columns, pl.Series("rest", scores - shown.sum(axis=0))]
+    return [*columns, _amounts(model, scores - np.nansum(shown, axis=0)).alias("rest")]
+
+
+def _amounts(model: Model, amounts: np.ndarray) -> pl.Series:
+    series = pl.Series(amounts, nan_to_null=True)
+    return series.cast(pl.Int64) if model._stored.basis.whole else series
 
 
 def _with_ids(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:

@@ -21,6 +21,9 @@ FILES = (
     "trajectory.png",
     "roc.png",
     "scorecard.png",
+    "questions.png",
+    "formulas.png",
+    "points.csv",
     "report.html",
 )
 
@@ -38,6 +41,7 @@ class _HistoryRow(msgspec.Struct):
 
 
 def write_run(findings: "Findings", recipe: str, path: Path, *, force: bool) -> None:
+    from evoroc.output.spreadsheet import as_csv
     from evoroc.report.page import render_page
     from evoroc.report.run_figures import draw_run
 
@@ -50,6 +54,8 @@ def write_run(findings: "Findings", recipe: str, path: Path, *, force: bool) -> 
             writer = csv.DictWriter(stream, _HistoryRow.__struct_fields__, lineterminator="\n")
             writer.writeheader()
             writer.writerows(findings.history)
+        if lines := findings.stored.lines():
+            (folder / "points.csv").write_bytes(as_csv(lines))
         for name in set(FILES) & set(pictures):
             (folder / name).write_bytes(pictures[name])
         page = render_page(findings.summary, pictures, recipe)

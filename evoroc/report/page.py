@@ -7,7 +7,7 @@ import jinja2
 
 from evoroc import __version__
 from evoroc.evidence.structure import Summary, deciding_block
-from evoroc.report import sentences
+from evoroc.report import card_text, sentences
 from evoroc.wording import percent
 
 
@@ -25,6 +25,7 @@ def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) ->
         block=deciding_block(summary),
         target=sentences.target_of(summary),
         say=sentences,
+        card_text=card_text,
         percent=percent,
         zip=zip,
         pictures={name: base64.b64encode(content) for name, content in pictures.items()},

@@ -2,9 +2,11 @@
 
 from evoroc.evidence.summary import Findings
 from evoroc.kinds import MODELS, kind_of
+from evoroc.report.brevity import brevity_figure
 from evoroc.report.canvas import new_figure, png
 from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
 from evoroc.report.fonts import choose_fonts
+from evoroc.report.formula_search import formulas_figure
 from evoroc.report.scorecard import scorecard_figure
 from evoroc.report.sentences import model_name, target_of
 from evoroc.report.trajectory import trajectory_figure
@@ -12,7 +14,7 @@ from evoroc.report.trajectory import trajectory_figure
 
 def draw_run(findings: Findings) -> dict[str, bytes]:
     summary, stored = findings.summary, findings.stored
-    target, name, data = target_of(summary), model_name(summary["settings"]), summary["data"]
+    target, name, data = target_of(summary), model_name(summary), summary["data"]
     rows = f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
     names = {"model": name, "baseline": "logistic regression", "unsearched": "before the search"}
     curves = {label: c for key, label in names.items() if (c := findings.deciding.curves.get(key))}
@@ -32,5 +34,12 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
     if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
         figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
+    if summary["card"] and summary["search"] and (lengths := summary["search"]["lengths"]):
+        ceiling = findings.ceiling() if findings.ceiling else None
+        title, asked = f"What brevity costs: {data}, inner folds", len(stored.weights)
+        figures["questions.png"] = brevity_figure(title, lengths, asked, ceiling, target)
+    if findings.formula_history:
+        title = f"Formulas: {data}, training rows"
+        figures["formulas.png"] = formulas_figure(title, findings.formula_history)
     choose_fonts(figures.values(), summary["notes"])
     return {file: png(figure) for file, figure in figures.items()}

@@ -8,30 +8,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from evoroc.bases import listing
 from evoroc.bases.scorecard import Scorecard
-from evoroc.bases.terms import Levels, Missing, Pair, Ramps, Single
+from evoroc.bases.terms import Levels, Missing, Pair, Ramps
 from evoroc.model.file import StoredModel
 from evoroc.report.canvas import BLUE, GREY, ORANGE, new_figure, plain
-from evoroc.tables.table import Table
 
 COLUMNS = 4
 MOST_PANELS = 100
 MOST_BARS = 8
 
-# A column's own terms, each with the points for a unit of each feature, and for all at zero.
-Parts = list[tuple[Single, np.ndarray, float]]
+Parts = list[listing.Weighted]
 
 
 def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]) -> Figure:
     """All on one scale. Pairs, which no single curve can show, are counted in a panel's title."""
     card, shown = cast(Scorecard, stored.basis), strongest_first[:MOST_PANELS]
-    slopes = np.array(stored.weights) * card.scales
-    parts: dict[str, Parts] = {column: [] for column in strongest_first}
-    start = 0
-    for term in card.terms:
-        own = slice(start, start := start + term.width)
-        if not isinstance(term, Pair):
-            parts[term.column].append((term, slopes[own], -float(slopes[own] @ card.centres[own])))
+    weighted = listing.parts(card, np.array(stored.weights))
+    parts = {part[0][0].columns[0]: part for part in weighted if not isinstance(part[0][0], Pair)}
     rows = math.ceil(len(shown) / COLUMNS)
     figure, axes = new_figure(
         title,
@@ -77,8 +71,7 @@ def _draw_bars(ax: Axes, parts: Parts) -> None:
 def _draw_curve(ax: Axes, parts: Parts, is_date: bool) -> None:
     ramps = [term for term, _, _ in parts if isinstance(term, Ramps)]
     knots = np.unique([span for term in ramps for span in term.spans] or [(0, 0)])
-    table = Table({parts[0][0].column: np.append(knots, np.nan)}, len(knots) + 1)
-    points = np.sum([slopes @ list(term.features(table)) + base for term, slopes, base in parts], 0)
+    points = listing.curve(parts, np.append(knots, np.nan))
     ax.plot(knots, points[:-1], color=BLUE, marker=".")
     if any(isinstance(term, Missing) for term, _, _ in parts):
         ax.axhline(points[-1], color=ORANGE, linestyle="--")

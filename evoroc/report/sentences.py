@@ -14,11 +14,17 @@ from evoroc.evidence.structure import (
     deciding_block,
     rate_of,
 )
+from evoroc.kinds import MODELS, kind_of
+from evoroc.settings import Settings
 from evoroc.target import Target
-from evoroc.wording import percent
+from evoroc.wording import counted, option, percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
+CONTEST = (
+    "On inner folds of the training rows. The simplest model that is as good as the best is chosen,"
+    " by percentage points averaged over nearby targets."
+)
 
 
 def visible(text: str) -> str:
@@ -30,10 +36,34 @@ def target_of(summary: Described) -> Target:
     return Target(**summary["settings"]["target"])
 
 
-def model_name(settings: dict[str, Any]) -> str:
+def model_name(summary: Summary) -> str:
+    settings, kind = summary["settings"], _kind_name(summary)
     method = "GA" if settings["method"] == "ga" else settings["method"]
     method += ", refined" * settings.get("refine", False)
-    return method if settings["model"] == "linear" else f"{settings['model']}, {method}"
+    return method if kind == "linear" else f"{kind}, {method}"
+
+
+def unsearched_name(summary: Summary) -> str:
+    own = summary["chosen"] in MODELS and kind_of(summary["chosen"]).unsearched_name
+    return own or f"{_kind_name(summary)}, no search"
+
+
+def _kind_name(summary: Summary) -> str:
+    return summary["chosen"] + " with formulas" * bool(summary["formulas"])
+
+
+def contest_table(summary: Summary) -> list[list[str]]:
+    target, search = target_of(summary), summary["search"]
+    assert search is not None
+    return [["Model", *map(target.measure_name, target.measures), "Behind the best", ""]] + [
+        [
+            tried["model"],
+            *(f"{dict[str, Any](tried)[measure]:.1%}" for measure in target.measures),
+            f"{100 * tried['behind']:.1f}",
+            "chosen" * (tried["model"] == summary["chosen"]),
+        ]
+        for tried in search["models"]
+    ]
 
 
 def data_line(summary: Described) -> str:
@@ -57,11 +87,11 @@ def points(difference: Gain) -> str:
 
 def rate_table(summary: Summary) -> list[list[str]]:
     """A header, then each model's rates on training and on held-out rows."""
-    target, settings = target_of(summary), summary["settings"]
+    target = target_of(summary)
     models: list[tuple[str, Blocks | None]] = [
         ("logistic regression", summary["baseline"]),
-        (f"{settings['model']}, no search", summary["unsearched"]),
-        (model_name(settings), summary),
+        (unsearched_name(summary), summary["unsearched"]),
+        (model_name(summary), summary),
     ]
     return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [
         [rows, name, *(with_interval(block, measure) for measure in target.measures)]
@@ -114,7 +144,10 @@ def gain_lines(summary: Summary) -> Iterator[str]:
     }
     for gain, over in (
         (summary["gain"], "logistic regression"),
-        (summary["search_gain"], "the same model unsearched"),
+        (
+            summary["search_gain"],
+            "the stepwise card" if summary["card"] else "the same model unsearched",
+        ),
     ):
         if gain and any(gain["interval"]):
             yield f"Held-out points against {over}: {points(gain)}; {findings[gain['finding']]}."
@@ -136,18 +169,25 @@ def search_lines(summary: Summary) -> Iterator[str]:
         listed = ", ".join(f"{name} {scored[name]:.1f}" for name in seeds)
         fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
         yield (
-            f"Seeds, in training points (the mean of the rates above): {listed}. The GA added "
+            f"Seeds, in training points (the mean of the rates above{', across ties' * bool(summary['card'])}): {listed}. The GA added "
             f"{scored['ga'] - scored[fittest]:+.1f} in {search['evaluations']:,} evaluations."
         )
     if "refined" in stages:
         yield f"Refinement added {scored['refined'] - scored[names[-2]]:+.1f} training points."
     yield from search["notes"]
-    if search["kept"] == 0:
+    if summary["card"] and search["kept"] is not None:
+        unmoved = "the card it started from" if search["resumed"] else "the stepwise card"
+        kept = "the search's card" if search["kept"] else unmoved
+        length = counted(len(summary["card"]["questions"]), "question")
+        yield f"On inner folds the guard chose {kept}, with {length}."
+    elif search["kept"] == 0:
         start = "the unsearched one" if summary["unsearched"] else "the baseline logistic fit"
         start = "the run it started from" if search["resumed"] else start
         yield f"The guard kept none of the search's move: the model is {start}."
     elif search["kept"]:
         yield f"The guard kept {search['kept']:.0%} of the search's move."
+    if summary["settings"]["model"] == Settings.model and not summary["formulas"]:
+        yield f"Other kinds of model may do better: {option('model', 'auto')} tries each."
     if search["interrupted"]:
         yield "Interrupted: this is the best model so far, and the guard did not check it."
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evoroc.evidence.structure import Block, Compared, Summary, deciding_block
-from evoroc.report import sentences
+from evoroc.report import card_text, sentences
 from evoroc.report.sentences import visible
 from evoroc.target import Target
 
@@ -46,6 +46,16 @@ def show_columns(columns: dict[str, str], most: int = 8) -> None:
 
 def show_run(summary: Summary, folder: str) -> None:
     say([sentences.data_line(summary), f"Target: {sentences.target_of(summary)}", ""])
+    if summary["formulas"]:
+        say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
+    if summary["search"] and summary["search"]["models"]:
+        show_table(sentences.contest_table(summary))
+        say([sentences.CONTEST, ""])
+    if card := summary["card"]:
+        show_table(card_text.question_rows(card))
+        say([card_text.rule(summary), ""], style="bold")
+        show_table(card_text.cut_off_rows(card, 5))
+        say([""])
     show_table(sentences.rate_table(summary))
     say(["", *sentences.search_lines(summary), *sentences.gain_lines(summary), ""])
     block = deciding_block(summary)

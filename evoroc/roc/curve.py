@@ -56,11 +56,20 @@ class Curve:
     def positive_share(self) -> float:
         return self.base_rate or self.positives / (self.positives + self.negatives)
 
+    @property
+    def area(self) -> float:
+        """Under the curve, with a tie counted as half."""
+        return float(np.trapezoid(self.caught / self.positives, self.alarms / self.negatives))
+
     def ca(self, cut: int) -> float:
         return int(self.caught[cut]) / self.positives
 
     def cr(self, cut: int) -> float:
         return (self.negatives - int(self.alarms[cut])) / self.negatives
+
+    def precision(self, cut: int) -> float:
+        """The share of positives among the flagged; 0 where none is."""
+        return self.positive_share * self.ca(cut) / float(self.shares(cut)) if cut else 0.0
 
     def shares(self, cuts: int | slice = slice(None)) -> np.ndarray:
         """The share of rows that these cuts flag."""

@@ -8,6 +8,7 @@ import numpy as np
 from evoroc.fitness.gap import Fitness
 from evoroc.genetic.evaluation import values_of
 from evoroc.gradient.descent import Rows
+from evoroc.roc.curve import Curve
 from evoroc.search.weight_trial import own_fitness
 from evoroc.settings import Settings
 from evoroc.target import Target
@@ -31,8 +32,13 @@ def unseen_merits(unseen: Rows, candidates: np.ndarray, settings: Settings) -> n
     if fitness := own_fitness(unseen, settings):
         return -values_of(fitness, candidates)
     exact = Fitness(unseen.matrix, unseen.positive, settings.target)
-    rates = [exact._aimed_at(_shifted(settings.target, f)).rates(candidates) for f in BAND]
+    rates = [exact._aimed_at(shifted(settings.target, f)).rates(candidates) for f in BAND]
     return np.asarray(np.nanmean(rates, axis=(0, 2)))
+
+
+def merit(curve: Curve, target: Target) -> float:
+    """The mean of the target's rates, read across ties."""
+    return float(np.nanmean(target.kind.rates_across_ties(curve)))
 
 
 def share_to_keep(merits: Sequence[np.ndarray]) -> float:
@@ -44,6 +50,6 @@ def share_to_keep(merits: Sequence[np.ndarray]) -> float:
     return SHARES[int(np.nan_to_num(mean - CAUTION * error, nan=-np.inf).argmax())]
 
 
-def _shifted(target: Target, factor: float) -> Target:
+def shifted(target: Target, factor: float) -> Target:
     rates = target._rates
     return Target(**{name: min(1, r * factor / (1 - r + r * factor)) for name, r in rates.items()})

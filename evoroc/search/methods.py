@@ -14,7 +14,7 @@ from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_roun
 from evoroc.gradient.smooth import REFINE_TEMPERATURES, SEED_TEMPERATURES, smooth_rounds
 from evoroc.gradient.squared_error import fit_std, std_ridge
 from evoroc.runtime.threads import on_threads
-from evoroc.search.trial import SEEDING_SHARE
+from evoroc.search.trial import SEEDING_ENDS
 from evoroc.search.weight_trial import WeightTrial
 from evoroc.settings import EVALUATIONS
 from evoroc.wording import option
@@ -22,8 +22,7 @@ from evoroc.wording import option
 SEED_ROUNDS = 4
 SEED_RIDGE_FACTOR = 30.0
 SEED_STEPS = 10
-# Where each phase must end, as a share of a time limit.
-SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8
+METHOD_ENDS_BEFORE_REFINEMENT = 0.8  # as a share of a time limit
 
 
 def logistic(trial: WeightTrial) -> Iterator[Round]:
@@ -78,14 +77,14 @@ SEED_METHODS: dict[str, Callable[[WeightTrial], Iterator[Round]]] = {
 }
 
 
-def _best_round(trial: WeightTrial, name: str) -> tuple[np.ndarray, float]:
+def _best_round(trial: WeightTrial, name: str) -> np.ndarray:
     rounds = []
     for weights, _ in SEED_METHODS[name](trial):
         rounds.append(trial.rows.unit_spread(weights))
         if trial.should_stop(SEEDING_ENDS):
             break
     gaps = np.nan_to_num(values_of(trial.fitness, np.array(rounds)), nan=np.inf, posinf=np.inf)
-    return rounds[gaps.argmin()], float(gaps.min())
+    return rounds[gaps.argmin()]
 
 
 def seeds(trial: WeightTrial) -> np.ndarray:
@@ -98,20 +97,8 @@ def seeds(trial: WeightTrial) -> np.ndarray:
         rng = np.random.default_rng([settings.seed, 2])
         count = min(settings.population, settings.evaluations or EVALUATIONS)
         return rng.normal(0, rows.features**-0.5, (count, rows.features))
-    found: list[float] = []
     bests = on_threads(partial(_best_round, trial), settings.seeds, settings.threads or 1)
-    for name, (weights, gap) in zip(settings.seeds, bests, strict=True):
-        trial.milestones[name] = weights
-        found.append(gap)
-        trial.keep_if_better(weights, gap)
-        trial.spent += 1
-        trial.record("seeding", trial.best, float(np.median(found)), max(found))
-        trial.report_progress(SEEDING_SHARE * len(found) / len(settings.seeds))
-        if trial.should_stop(SEEDING_ENDS):
-            break
-    # The first population scores the seeds again, and the budget counts them once.
-    trial.spent = 0
-    return np.array(list(trial.milestones.values()))
+    return trial.seed(zip(settings.seeds, bests, strict=True))
 
 
 def genetic(trial: WeightTrial, share_of_time: float) -> None:

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from evoroc.search.plan import plan_of
 from evoroc.settings import Settings
 
 SEEDING_SHARE = 0.3  # of a trial's progress
+SEEDING_ENDS = 0.4  # as a share of a time limit
 
 
 @dataclass
@@ -31,6 +32,14 @@ class Oversight:
     def __post_init__(self) -> None:
         if self.callback is not None:
             function("callback", self.callback)
+
+    def report(self, share: float) -> None:
+        if self.progress:
+            self.progress(share)
+
+    def between(self, start: float, end: float) -> "Oversight":
+        """For a stage that is this part of the work."""
+        return replace(self, progress=lambda share: self.report(start + (end - start) * share))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy on a cluster can only report progress."""
@@ -93,6 +102,22 @@ class Trial:
             if self.should_stop(share_of_time):
                 break
 
+    def seed(self, seeds: Iterable[tuple[str, np.ndarray]]) -> np.ndarray:
+        """Record the GA's starts by their names, for as long as there is time."""
+        found: list[float] = []
+        for name, genome in seeds:
+            self.milestones[name] = genome
+            found.append(gap if (gap := self.gap(genome)) < math.inf else math.inf)
+            self.keep_if_better(genome, found[-1])
+            self.spent += 1
+            self.record("seeding", self.best, float(np.median(found)), max(found))
+            self.report_progress(SEEDING_SHARE * len(found) / len(self.settings.seeds))
+            if self.should_stop(SEEDING_ENDS):
+                break
+        # The first population scores the seeds again, and the budget counts them once.
+        self.spent = 0
+        return np.array(list(self.milestones.values()))
+
     def evolve(self, genome: Genome, starts: np.ndarray, share_of_time: float = 1.0) -> None:
         """Run the GA, and record each batch."""
         plan = plan_of(self.settings)
@@ -108,8 +133,7 @@ class Trial:
             evolution(genome, self.fitness, starts, plan, watch)
 
     def report_progress(self, share: float) -> None:
-        if self.oversight.progress:
-            self.oversight.progress(share)
+        self.oversight.report(share)
 
     def history(self) -> list[Record]:
         """The records, with the rates and the count in the gap; None where undefined."""

@@ -7,7 +7,8 @@ import numpy as np
 from evoroc.bases.basis import Basis, Fitted
 from evoroc.bases.scorecard import weighted_sum
 from evoroc.gradient.descent import Rows
-from evoroc.search.folds import TrainingSet, tuned_logistic
+from evoroc.gradient.logistic import fit_logistic
+from evoroc.search.folds import FoldFits, TrainingSet, tuned_logistic
 from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
 from evoroc.search.methods import run_method
 from evoroc.search.space import Choice, Space
@@ -31,11 +32,22 @@ class WeightSpace(Space):
         start: Fitted | None,
         *,
         out_of_fold: bool = False,
+        apart: FoldFits | None = None,
     ) -> None:
-        """With `out_of_fold`, only the matrix scores the training rows fairly."""
+        """With `out_of_fold`, only the matrix scores the training rows fairly.
+
+        With `apart`, the inner folds have matrices of their own.
+        """
         self.basis, self._out_of_fold = basis, out_of_fold
         self.rows, self.folds = Rows(matrix, training.positives), training.inner_folds()
-        self.logistic, self._fold_fits = tuned_logistic(self.rows, self.folds, training.threads)
+        if apart:
+            self.logistic, self._fold_fits = (
+                fit_logistic(self.rows, apart.fits[0].ridge),
+                apart.fits,
+            )
+        else:
+            self.logistic, self._fold_fits = tuned_logistic(self.rows, self.folds, training.threads)
+        self._apart = apart.rows if apart else []
         self.unsearched = self.logistic.weights
         self._start = start.weights if start else None
 
@@ -44,12 +56,11 @@ class WeightSpace(Space):
         return trial
 
     def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
-        assert self.folds is not None
         # Not from a saved run's weights, which have seen this fold.
-        seen, start = self.folds.seen(self.rows, fold), self._fold_fits[fold]
+        seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
         run_method(trial := WeightTrial(seen, start, settings, None, oversight))
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
-        unseen = self.folds.unseen(self.rows, fold)
+        unseen = self._fold_rows(fold, unseen=True)
         return _Check(candidates, unseen_merits(unseen, candidates, settings))
 
     def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
@@ -64,12 +75,21 @@ class WeightSpace(Space):
         in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
         return Choice(part_way(self.rows, origin, best, kept), kept, in_folds)
 
+    def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
+        kept = share_to_keep([check.merits for check in checks])
+        return [check.candidates[SHARES.index(kept)] for check in checks]
+
     def fitted(self, genome: np.ndarray) -> Fitted:
         return Fitted(self.basis, genome)
 
     def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        return weighted_sum(self._fold_rows(fold, unseen=True).matrix.T, genome)
+
+    def _fold_rows(self, fold: int, *, unseen: bool) -> Rows:
         assert self.folds is not None
-        return weighted_sum(self.folds.unseen(self.rows, fold).matrix.T, genome)
+        if self._apart:
+            return self._apart[fold][unseen]
+        return (self.folds.unseen if unseen else self.folds.seen)(self.rows, fold)
 
     def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
         if not self._out_of_fold:

@@ -44,6 +44,10 @@ class Table:
         assert isinstance(column, Categories)
         return replace(column, codes=self._selected(column.codes))
 
+    def column(self, name: str) -> np.ndarray | Categories:
+        is_text = isinstance(self.values[name], Categories)
+        return self.categories(name) if is_text else self.numbers(name)
+
     def _selected(self, column: np.ndarray) -> np.ndarray:
         return column if self.selection is None else column[self.selection]
 

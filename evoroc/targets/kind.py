@@ -84,6 +84,17 @@ class TargetKind(ABC):
             curve.cr(self.cut_at_ca(curve)) if "cr_at_ca" in self.measures else math.nan,
         )
 
+    def rates_across_ties(self, curve: Curve) -> tuple[float, float]:
+        """As `rates`, but as if the tied block at each threshold were split at random."""
+        ca, alarms = curve.caught / curve.positives, curve.alarms / curve.negatives
+        rivals = curve.shares() if self.rivals == "rows" else alarms
+        ca_at_cr = float(np.interp(self.rival_share + 1e-15, rivals, ca))
+        cr_at_ca = 1 - float(np.interp(-self.promises.get("ca", 0), -ca[::-1], alarms[::-1]))
+        return (
+            ca_at_cr if "ca_at_cr" in self.measures else math.nan,
+            cr_at_ca if "cr_at_ca" in self.measures else math.nan,
+        )
+
     def chosen_cut(self, curve: Curve, confidence: float | None) -> int:
         return self.certified_cut(curve, confidence) if confidence else self.held_cut(curve)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from evoroc.bases.formula import extended
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
@@ -22,12 +23,11 @@ from evoroc.roc.splits import every_fold_has_both, stratified_folds
 from evoroc.runtime.threads import single_threaded_blas, thread_count
 from evoroc.runtime.workers import Workers, connect
 from evoroc.search.folds import TrainingSet
+from evoroc.search.formulas import with_formulas
 from evoroc.search.optimisation import optimise
 from evoroc.search.trial import Oversight
-from evoroc.settings import INNER_FOLDS, Settings
-from evoroc.tables.table import Examples, Table
-from evoroc.training.learning import aim
-from evoroc.training.pipeline import check_names
+from evoroc.settings import AUTO, INNER_FOLDS, Settings
+from evoroc.tables.table import Examples
 from evoroc.wording import option
 
 CONTESTANTS: dict[str, dict[str, Any]] = {
@@ -63,7 +63,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class _Experiment:
-    table: Table
+    examples: Examples
     sample: Sample
     fold_of: np.ndarray
     settings: Settings
@@ -72,7 +72,11 @@ class _Experiment:
 def compare(
     examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None]
 ) -> Comparison:
-    check_names(settings)
+    if settings.model == AUTO:
+        raise InputError(
+            f"compare sets methods side by side on one kind of model, so {option('model')} must "
+            "name it. evolve's auto compares the kinds."
+        )
     copies = find_copies(examples, settings.base_rate)
     sample = copies.sample
     fold_of = _folds(copies.source, sample, count(2)(option("folds"), folds), settings.seed)
@@ -81,7 +85,7 @@ def compare(
         # Methods of one fold share its basis, so they are parted only to fill idle workers.
         parts = min(len(CONTESTANTS), math.ceil(workers.count / folds))
         jobs = [(fold, list(CONTESTANTS)[p::parts]) for fold in range(folds) for p in range(parts)]
-        experiment = _Experiment(examples.table, sample, fold_of, settings)
+        experiment = _Experiment(examples, sample, fold_of, settings)
         for finished in workers.map(_run_fold, experiment, jobs, processes=True):
             results += finished
             progress(len(results) / (folds * len(CONTESTANTS)))
@@ -93,7 +97,16 @@ def compare(
         "folds": folds,
         "settings": {
             name: settings.recorded()[name]
-            for name in ("target", "model", "seed", "evaluations", "rounds", "base_rate")
+            for name in (
+                "target",
+                "model",
+                "questions",
+                "formulas",
+                "seed",
+                "evaluations",
+                "rounds",
+                "base_rate",
+            )
         },
         "methods": {name: _method_summary(name, results) for name in CONTESTANTS},
         "warnings": [
@@ -138,17 +151,19 @@ def _folds(source: str, sample: Sample, folds: int, seed: int) -> np.ndarray:
 def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldResult]:
     (fold, methods), sample, common = job, experiment.sample, experiment.settings
     unseen = experiment.fold_of == fold
-    training = TrainingSet.of(experiment.table, sample, ~unseen, common.seed, 1)
-    space, results = None, []
+    training = TrainingSet.of(experiment.examples, sample, ~unseen, common.seed, 1)
+    table, space, results = experiment.examples.table.take(np.flatnonzero(unseen)), None, []
     with single_threaded_blas():
+        if common.formulas:
+            training, admitted = with_formulas(training, common.formulas, None, Oversight())
+            table = extended(table, admitted.formulas)
         for method in methods:
             try:
                 space = space or kind_of(common.model).space(training, common, None)
-                target = aim(common.target, space, training)
-                settings = replace(common, target=target, **CONTESTANTS[method])
+                settings = replace(space.aimed(common, training), **CONTESTANTS[method])
                 found = optimise(space, settings, Workers(1), Oversight())
                 basis, weights = space.fitted(found.choice.genome)
-                scores = basis.scores(experiment.table.take(np.flatnonzero(unseen)), weights)
+                scores = basis.scores(table, weights)
                 rates = common.target.kind.rates(Curve.of(scores, sample.take(unseen)))
                 results.append(FoldResult(fold, method, rates, scores, found.history, found.notes))
             except Exception as error:  # one method's failure must not cost the others' results

@@ -7,16 +7,21 @@ import numpy as np
 
 from evoroc.bases.basis import Fitted, scores_of
 from evoroc.kinds import kind_of
-from evoroc.kinds.scorecards import LINEAR
 from evoroc.model.calibration import at_same_ranks
+from evoroc.model.file import StoredModel
 from evoroc.roc.sample import Sample
 from evoroc.runtime.workers import connect
 from evoroc.search.folds import TrainingSet
+from evoroc.search.formulas import Found, with_formulas
 from evoroc.search.optimisation import Optimised, optimise
 from evoroc.search.space import Space
 from evoroc.search.trial import Oversight
 from evoroc.settings import Settings
-from evoroc.target import Target
+from evoroc.training.asking import AutoSettings
+from evoroc.training.choosing import Contest, contest
+
+# Of the progress bar, and for formulas also of a time limit.
+FORMULAS_SHARE, CONTEST_SHARE = 0.35, 0.4
 
 
 @dataclass(frozen=True)
@@ -27,37 +32,43 @@ class Learnt:
     scores: dict[str, np.ndarray]  # theirs, of the training rows
     optimised: Optimised
     out_of_fold: tuple[np.ndarray, Sample] | None
+    found: Found
+    contest: Contest | None
+    settings: Settings  # of the kind that was trained
 
 
 def learn(
-    training: TrainingSet, settings: Settings, oversight: Oversight, start: Fitted | None
+    training: TrainingSet, settings: Settings, oversight: Oversight, start: StoredModel | None
 ) -> Learnt:
-    began, kind, baseline = time.monotonic(), kind_of(settings.model), {}
+    began, limit, done, found, tried = time.monotonic(), settings.time_limit, 0.0, Found(), None
+
+    def left() -> float | None:
+        return limit and max(0.001, limit - (time.monotonic() - began))
+
     with connect(settings.scheduler, training.threads) as workers:
-        if not kind.is_baseline:
-            space = LINEAR.space(training, settings, None)
-            baseline["baseline"] = space.fitted(space.unsearched)
-        space = kind.space(training, settings, start)
-        left = settings.time_limit and max(0.001, settings.time_limit - (time.monotonic() - began))
-        aimed = replace(settings, target=aim(settings.target, space, training), time_limit=left)
-        optimised = optimise(space, aimed, workers, oversight)
+        if settings.formulas:
+            stage, saved = oversight.between(0, done := FORMULAS_SHARE), start and start.formulas
+            seconds = limit and FORMULAS_SHARE * limit
+            training, found = with_formulas(training, settings.formulas, seconds, stage, saved)
+        if isinstance(settings, AutoSettings):
+            stage = oversight.between(done, done := done + CONTEST_SHARE)
+            tried = contest(training, settings, left(), stage)
+            settings = settings.kinds[tried.chosen]
+        kind = kind_of(settings.model)
+        baseline = (
+            {} if kind.is_baseline and not found.formulas else {"baseline": training.line.fitted}
+        )
+        space = kind.space(training, settings, start.fitted if start else None)
+        training.shared.clear()
+        aimed = replace(space.aimed(settings, training), time_limit=left())
+        optimised = optimise(space, aimed, workers, oversight.between(done, 1))
     own = {
         "model": space.fitted(optimised.choice.genome),
         "unsearched" if baseline else "baseline": space.fitted(space.unsearched),
     }
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
     out_of_fold = _out_of_fold(space, optimised.choice.in_folds, scores["model"], training.sample)
-    return Learnt(own | baseline, scores, optimised, out_of_fold)
-
-
-def aim(target: Target, space: Space, training: TrainingSet) -> Target:
-    """The target in the form that the search must take it."""
-
-    def unsearched() -> np.ndarray:
-        return space.training_scores({"": space.fitted(space.unsearched)}, training.table)[""]
-
-    rates = target.kind.for_search(training.sample, unsearched)
-    return Target(**rates) if rates else target
+    return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings)
 
 
 def _out_of_fold(

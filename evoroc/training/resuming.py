@@ -13,7 +13,10 @@ from evoroc.roc.sample import Sample
 from evoroc.settings import Roles, Settings
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
+from evoroc.training.asking import settings_of
 from evoroc.wording import option
+
+KEPT = ("model", "questions", "formulas", "holdout", "ordered")
 
 
 def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
@@ -21,10 +24,10 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
 
     That run's own may be repeated, but not changed.
     """
-    settings, roles = Settings.of(given), Roles.of(given)
     if start is None:
-        return settings, roles
-    kept = {name: getattr(start.evidence, name) for name in ("model", "holdout", "ordered")}
+        return settings_of(given), Roles.of(given)
+    kept = {name: getattr(start.evidence, name) for name in KEPT}
+    settings, roles = Settings.of(given), Roles.of(given)
     columns = {role: start.schema.column_for(role) for role in ("time", "group")}
     kinds = {fold(column.name): column.kind for column in start.columns}
     changed = {name: getattr(settings, name) != kept[name] for name in kept if name in given}
@@ -41,9 +44,8 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
             f"{' and '.join(flags)} cannot change. Give the same as then, or train afresh "
             f"without {option('start')}."
         )
-    target = settings.target if "target" in given else start.target
-    base_rate = settings.base_rate or start.evidence.base_rate
-    settings = replace(settings, target=target, base_rate=base_rate, **kept)
+    earlier = {"target": start.target, "base_rate": start.evidence.base_rate}
+    settings = settings_of({**earlier, **given, **kept})
     return settings, replace(roles, time=columns["time"], group=columns["group"])
 
 

@@ -1,0 +1,21 @@
+"""Values as a person would write them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+SECONDS_A_DAY = 86_400
+LAST_DAY = 3_000_000  # beyond the year 9999
+
+
+def written(value: float, is_date: bool = False) -> str:
+    """With no digit lost. A date is days since 1970."""
+    if is_date and abs(value) < LAST_DAY:
+        moment = str(np.datetime64(round(value * SECONDS_A_DAY), "s"))
+        return moment.removesuffix("T00:00:00").replace("T", " ")
+    return (f"{value + 0.0:,}" if abs(value) >= 10_000 else f"{value + 0.0}").removesuffix(".0")
+
+
+def either(names: Sequence[str]) -> str:
+    """Such as 'May, June or July'."""
+    return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))

@@ -1,0 +1,120 @@
+"""Counting a card's totals on bitsets: 64 rows a word."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from evoroc.runtime.compiled import kernel
+
+WORD = 64
+SPAN = 128  # words at a time, so that the sets of all totals stay in the nearest cache
+
+
+@intrinsic
+def _count_ones(_: Any, word: Any) -> Any:
+    return types.uint64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+@kernel
+def pack(codes: np.ndarray, first: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Bitset first[c] + b holds the rows whose bin of column c is b or higher.
+
+    Bit i stands for rows[i], or for none where that is -1.
+    """
+    bitsets = np.zeros((first[-1], len(rows) // WORD), np.uint64)
+    for column in range(len(codes)):
+        for place in range(len(rows)):
+            if rows[place] >= 0:
+                own = first[column] + codes[column, rows[place]]
+                bitsets[own, place // WORD] |= np.uint64(1) << np.uint64(place % WORD)
+        for own in range(first[column + 1] - 1, first[column], -1):
+            for word in range(bitsets.shape[1]):
+                bitsets[own - 1, word] |= bitsets[own, word]
+    return bitsets
+
+
+@kernel
+def count_totals(
+    bitsets: np.ndarray, first: np.ndarray, worth: np.ndarray, cards: np.ndarray, totals: int
+) -> np.ndarray:
+    """(cards, 2, totals): the rows at each total above a card's lowest, and their summed worth.
+
+    `cards` is (cards, questions, 3). Each row of a word has that word's `worth`, a uint32.
+    A question moves the rows that answer yes from the set of each total to a higher one.
+    """
+    counts = np.zeros((len(cards), 2, totals), np.uint64)
+    sets, yes = np.empty((totals, SPAN), np.uint64), np.empty(SPAN, np.uint64)
+    for start in range(0, bitsets.shape[1], SPAN):
+        everyone, worths = bitsets[0, start : start + SPAN], worth[start : start + SPAN]
+        words = len(everyone)
+        for card in range(len(cards)):
+            for word in range(words):
+                sets[0, word] = everyone[word]
+            highest = 0
+            for question in range(cards.shape[1]):
+                column, bins = cards[card, question, 0], cards[card, question, 1]
+                points = abs(cards[card, question, 2])
+                if points == 0:
+                    continue
+                if cards[card, question, 2] < 0:
+                    bins = ~bins
+                # A set of bins is the exclusive or of the bitsets at which it starts or stops.
+                edges = (bins ^ bins << 1) & ~(-1 << first[column + 1] - first[column])
+                yes[:] = 0
+                while edges:
+                    place = np.int64(_count_ones(np.uint64(~edges & edges - 1)))
+                    bitset = bitsets[first[column] + place, start : start + SPAN]
+                    for word in range(words):
+                        yes[word] ^= bitset[word]
+                    edges &= edges - 1
+                for total in range(highest + 1, highest + points + 1):
+                    sets[total] = 0
+                for total in range(highest, -1, -1):
+                    staying, raised = sets[total], sets[total + points]
+                    for word in range(words):
+                        moving = staying[word] & yes[word]
+                        raised[word] |= moving
+                        staying[word] ^= moving
+                highest += points
+            for total in range(highest + 1):
+                members, rows, summed = sets[total], np.uint64(0), np.uint64(0)
+                for word in range(words):
+                    ones = _count_ones(members[word])
+                    rows += ones
+                    summed += ones * np.uint64(worths[word])
+                counts[card, 0, total] += rows
+                counts[card, 1, total] += summed
+    return counts
+
+
+@kernel
+def read_rates(
+    counts: np.ndarray, one: int, ca: float, rival_share: float, rows_are_rivals: bool
+) -> np.ndarray:
+    """(cards, 4): CA at the rivals' share and CR at `ca`, across ties, then both by whole blocks.
+
+    `counts` is that of `count_totals`, where a positive is worth `one`.
+    """
+    rates = np.ones((len(counts), 4))
+    for card in range(len(counts)):
+        positives = negatives = 0.0
+        for total in range(counts.shape[2]):
+            positives += counts[card, 1, total] / one
+            negatives += counts[card, 0, total] - counts[card, 1, total] / one
+        needed = ca * positives * (1 - 1e-12)
+        allowed = rival_share * (negatives + rows_are_rivals * positives) * (1 + 1e-12)
+        caught = alarms = 0.0
+        for total in range(counts.shape[2] - 1, -1, -1):
+            hits = counts[card, 1, total] / one
+            misses = counts[card, 0, total] - hits
+            rivals, more = alarms + rows_are_rivals * caught, misses + rows_are_rivals * hits
+            if rivals <= allowed < rivals + more:
+                rates[card, 0] = (caught + hits * (allowed - rivals) / more) / positives
+                rates[card, 2] = caught / positives
+            if caught < needed <= caught + hits:
+                rates[card, 1] = 1 - (alarms + misses * (needed - caught) / hits) / negatives
+                rates[card, 3] = 1 - (alarms + misses) / negatives
+            caught, alarms = caught + hits, alarms + misses
+    return rates

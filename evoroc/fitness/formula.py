@@ -1,0 +1,41 @@
+"""A formula's fitness: what it explains that a model did not, less a charge for its length."""
+
+import numpy as np
+
+from evoroc.fitness.formula_kernel import EDGE_ROWS, chi_squares
+
+# Each input past two costs this much chi-square, and this share of what is left.
+INPUT_CHARGE, INPUT_SHARE = 8.0, 0.1
+TURNS = 8
+
+
+class FormulaFitness:
+    """Lower is better: minus the chi-square of the residuals over the formula's quantile bins."""
+
+    def __init__(
+        self, inputs: np.ndarray, lone: np.ndarray, positive: np.ndarray, chances: np.ndarray
+    ) -> None:
+        """`lone` marks the inputs that are formulas by themselves."""
+        residuals = positive - chances
+        # Half the observed variance, which still holds where the chances are too sure.
+        noise = (chances * (1 - chances) + residuals**2) / 2
+        self._arguments = inputs, residuals.astype(np.float32), noise.astype(np.float32)
+        self._lone = lone
+
+    def __call__(self, formulas: np.ndarray) -> np.ndarray:
+        return self._charged(formulas, chi_squares(*self._arguments, np.array(formulas)))
+
+    def steadied(self, formulas: np.ndarray) -> np.ndarray:
+        """With the bins' edges set by other rows in turn, so that no lucky edge decides."""
+        turns = (
+            chi_squares(*(np.roll(own, -turn * EDGE_ROWS, -1) for own in self._arguments), formulas)
+            for turn in range(1, 1 + TURNS)
+        )
+        return self._charged(formulas, sum(turns) / TURNS)
+
+    def _charged(self, formulas: np.ndarray, results: np.ndarray) -> np.ndarray:
+        explained, missing = results.T
+        inputs = (formulas >= 0).sum(axis=1)
+        more = np.maximum(inputs - 2, 0)
+        values = INPUT_CHARGE * more - explained * (1 - missing) * (1 - INPUT_SHARE) ** more
+        return np.where((inputs > 1) | self._lone[formulas[:, 0]], values, np.inf)

@@ -1,0 +1,121 @@
+"""How much of a model's residuals a formula explains."""
+
+import numpy as np
+
+from evoroc.runtime.compiled import inlined, summing_kernel
+
+# As in genetic/genomes/formula.py; a cached kernel would not notice a change there.
+END, ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST = range(-1, -8, -1)
+BINS = 12
+EDGE_ROWS = 256  # the first rows, whose quantiles are the bins' edges
+BLOCK = 1024  # rows at a time, so that a formula's steps stay in the nearest cache
+FLOOR = 0.5  # added to a bin's noise, so that a few odd rows prove nothing
+
+
+@summing_kernel
+def chi_squares(
+    inputs: np.ndarray, residuals: np.ndarray, noise: np.ndarray, formulas: np.ndarray
+) -> np.ndarray:
+    """(formulas, 2): the sum over bins of (summed residuals)² / summed noise; the share missing.
+
+    `inputs` is float32 (inputs, rows), in random order. A formula's values fall into BINS
+    quantile bins; its missing values fall into none.
+    """
+    results = np.zeros((len(formulas), 2))
+    stack = np.empty((formulas.shape[1] // 2 + 1, BLOCK), np.float32)
+    edges, above = np.empty(BINS, np.float32), np.empty((BINS + 1, 2))
+    for formula in range(len(formulas)):
+        above[:] = 0
+        for start in range(0, len(residuals), BLOCK):
+            own, own_noise = residuals[start : start + BLOCK], noise[start : start + BLOCK]
+            values = _values(formulas[formula], inputs, start, stack)
+            if start == 0:
+                _place_edges(values[:EDGE_ROWS], edges)
+            results[formula, 1] += _missing(values) / len(residuals)
+            for edge in range(BINS):
+                summed, summed_noise = _sums_above(values, edges[edge], own, own_noise)
+                above[edge, 0] += summed
+                above[edge, 1] += summed_noise
+        for edge in range(BINS):
+            effect, spread = (
+                above[edge, 0] - above[edge + 1, 0],
+                above[edge, 1] - above[edge + 1, 1],
+            )
+            results[formula, 0] += effect * effect / (spread + FLOOR)
+    return results
+
+
+@inlined
+def _values(genes: np.ndarray, inputs: np.ndarray, start: int, stack: np.ndarray) -> np.ndarray:
+    depth, rows = 0, min(BLOCK, inputs.shape[1] - start)
+    for gene in genes:
+        if gene >= 0:
+            column, top = inputs[gene, start : start + rows], stack[depth]
+            for row in range(rows):
+                top[row] = column[row]
+            depth += 1
+        elif gene != END:
+            depth -= 1
+            _operate(gene, stack[depth - 1, :rows], stack[depth, :rows])
+    return stack[0, :rows]
+
+
+@inlined
+def _operate(operation: int, left: np.ndarray, right: np.ndarray) -> None:
+    """A loop for each operation, so that each is vectorised."""
+    if operation in (ADD, SUBTRACT):
+        sign = np.float32(1 if operation == ADD else -1)
+        for row in range(len(left)):
+            left[row] = _finite(left[row] + sign * right[row])
+    elif operation == MULTIPLY:
+        for row in range(len(left)):
+            left[row] = _finite(left[row] * right[row])
+    elif operation == DIVIDE:
+        for row in range(len(left)):
+            left[row] = _finite(left[row] / right[row])
+    else:
+        sign = np.float32(1 if operation == LEAST else -1)
+        for row in range(len(left)):
+            a, b = left[row], right[row]
+            left[row] = b if (sign * b < sign * a) | (b != b) else a
+
+
+@inlined
+def _finite(value: np.float32) -> np.float32:
+    return value + (value - value)  # infinity less itself is NaN
+
+
+@inlined
+def _place_edges(values: np.ndarray, edges: np.ndarray) -> None:
+    """Edge k is the highest value with fewer than k / BINS of the known ones below it."""
+    known = len(values) - _missing(values)
+    edges[:] = -np.inf
+    for value in values:
+        below = np.float32(0)
+        for other in range(len(values)):  # counting, unlike sorting, has no branch to mispredict
+            below += np.float32(1) if values[other] < value else np.float32(0)
+        edge = 1 + int(below) * BINS // max(1, known)
+        if value == value and edge < BINS:
+            edges[edge] = max(edges[edge], value)
+    for edge in range(1, BINS):
+        edges[edge] = max(edges[edge], edges[edge - 1])
+
+
+@inlined
+def _missing(values: np.ndarray) -> int:
+    missing = np.float32(0)
+    for row in range(len(values)):
+        missing += np.float32(0) if values[row] == values[row] else np.float32(1)
+    return int(missing)
+
+
+@inlined
+def _sums_above(
+    values: np.ndarray, cut: np.float32, residuals: np.ndarray, noise: np.ndarray
+) -> tuple[np.float32, np.float32]:
+    summed = summed_noise = np.float32(0)
+    for row in range(len(values)):
+        beyond = np.float32(1) if values[row] > cut else np.float32(0)
+        summed += beyond * residuals[row]
+        summed_noise += beyond * noise[row]
+    return summed, summed_noise

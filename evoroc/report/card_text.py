@@ -1,0 +1,40 @@
+"""A card and its cut-offs as rows of text, shared by the terminal and the page."""
+
+import math
+
+from evoroc.evidence.structure import CardSummary, Summary
+
+SHOWN_CUT_OFFS = 15
+
+
+def question_rows(card: CardSummary) -> list[list[str]]:
+    return [["Question", "Points for yes", "If missing"]] + [
+        [line["question"], f"{line['points']:+}", line["if_missing"]] for line in card["questions"]
+    ]
+
+
+def rule(summary: Summary) -> str:
+    card = summary["card"]
+    assert card is not None
+    unseen = any(line["if_unseen"] for line in card["questions"])
+    return (
+        f"Add up the points, and flag a total of {math.ceil(summary['threshold'])} or more."
+        + " A category that is not listed answers no." * unseen
+    )
+
+
+def cut_off_rows(card: CardSummary, most: int = SHOWN_CUT_OFFS) -> list[list[str]]:
+    """Those around the chosen one. A row's figures are for its total and all higher ones."""
+    table = card["cut_offs"]
+    chosen = next((place for place, row in enumerate(table) if row["chosen"]), 0)
+    first = max(0, min(chosen - most // 2, len(table) - most))
+    header = ["Flag from", "Flagged", "CA", "CR", "Precision", "Probability at this total", ""]
+    return [header] + [
+        [
+            str(row["total"]),
+            *(f"{rate:.1%}" for rate in (row["flagged"], row["ca"], row["cr"], row["precision"])),
+            f"{row['probability']:.1%}",
+            "chosen" * row["chosen"],
+        ]
+        for row in table[first : first + most]
+    ]

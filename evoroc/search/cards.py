@@ -1,0 +1,127 @@
+"""Searching for a card, and choosing its length on rows that the search did not see."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from evoroc.bases.basis import Fitted
+from evoroc.bases.bins import Bins
+from evoroc.bases.card import Card
+from evoroc.roc.curve import Curve
+from evoroc.search.card_trial import BinnedRows, CardTrial
+from evoroc.search.folds import TrainingSet
+from evoroc.search.guard import merit
+from evoroc.search.space import Choice, Space
+from evoroc.search.trial import Oversight, Trial
+from evoroc.settings import CARD_EVALUATIONS, QUESTIONS, Settings
+from evoroc.tables.table import Table
+
+FOLD_EVALUATIONS = 5000
+# A shorter card ties if it is behind by no more than this, plus this many standard errors.
+TIE, TIE_ERRORS = 0.001, 0.5
+SURELY = 3.0  # standard errors
+
+
+class _Check(NamedTuple):
+    """The search's card and the stepwise one, at each length from the longest down."""
+
+    cards: list[list[np.ndarray]]
+    rates: np.ndarray  # (2, lengths), on the unseen fold
+    areas: np.ndarray  # the same of the area under the curve
+    settings: Settings
+
+
+class CardSpace(Space):
+    def __init__(self, training: TrainingSet, settings: Settings, start: Fitted | None) -> None:
+        self.folds, self._sample = training.inner_folds(), training.sample
+        self._line, length = training.line, settings.questions or QUESTIONS
+        self._bins = Bins.of(training.table, training.columns)
+        self._fold_bins = [Bins.of(table, training.columns) for table in training.fold_tables]
+        self._rows = BinnedRows(self._bins, training.positive, self._line.log_odds, length)
+        self.unsearched, self._start = self._rows.stepwise_card(length), None
+        if start:
+            card = self._bins.card_of(cast(Card, start.basis), start.weights, training.table)
+            self._start = self._rows.genome(length).tidied(card[None])[0]
+
+    def search(self, settings: Settings, oversight: Oversight) -> Trial:
+        settings = replace(settings, evaluations=settings.evaluations or CARD_EVALUATIONS)
+        return CardTrial(self._rows, settings, self._start, oversight).run()
+
+    def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
+        assert self.folds is not None
+        seen, length = self.folds.seen_rows(fold), self._rows.length
+        positive, line = self._sample.positive[seen], self._line.fold_log_odds[fold][seen]
+        rows = BinnedRows(self._bins_of(fold).take(seen), positive, line, length)
+        settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
+        trial = CardTrial(rows, settings, None, oversight).run()
+        cards = [
+            list(trial.shorter(trial.best)),
+            list(map(rows.stepwise_card, range(length, 0, -1))),
+        ]
+        unseen = self.folds.unseen_rows(fold)
+        bins, sample = (
+            self._bins_of(fold).take(unseen),
+            replace(self._sample.take(unseen), base_rate=None),
+        )
+        curves = [[Curve.of(bins.totals(card), sample) for card in own] for own in cards]
+        rates = np.array([[merit(curve, settings.target) for curve in own] for own in curves])
+        areas = np.array([[curve.area for curve in own] for own in curves])
+        return _Check(cards, rates, areas, settings)
+
+    def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
+        if not checks:
+            return Choice(best, None, [])
+        rates, length = np.array([check.rates for check in checks]), self._rows.length
+        stepwise, dropped = card_to_keep(rates, np.array([check.areas for check in checks]))
+        if stepwise:
+            card = (
+                self._rows.stepwise_card(length - dropped) if self._start is None else self._start
+            )
+        else:
+            settings = replace(checks[0].settings, time_limit=None)
+            shorter = CardTrial(self._rows, settings, None, Oversight()).shorter(best)
+            card = next(card for place, card in enumerate(shorter) if place == dropped)
+        lengths = [
+            {"questions": length - place, "search": searched, "stepwise": unsearched}
+            for place, (searched, unsearched) in enumerate(rates.mean(axis=0).T.tolist())
+        ]
+        in_folds = self.in_folds(checks) if self._start is None else []
+        return Choice(card, float(not stepwise), in_folds, tuple(reversed(lengths)))
+
+    def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
+        rates, areas = zip(*((check.rates, check.areas) for check in checks), strict=True)
+        stepwise, dropped = card_to_keep(np.array(rates), np.array(areas))
+        return [check.cards[stepwise][dropped] for check in checks]
+
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        return self._bins.fitted(genome)
+
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        assert self.folds is not None
+        return self._bins_of(fold).take(self.folds.unseen_rows(fold)).totals(genome)
+
+    def _bins_of(self, fold: int) -> Bins:
+        return self._fold_bins[fold] if self._fold_bins else self._bins
+
+    def smooth_scores(self, table: Table) -> np.ndarray:
+        return self._rows.log_odds
+
+
+def card_to_keep(rates: np.ndarray, areas: np.ndarray) -> tuple[int, int]:
+    """From (folds, 2, lengths): whether to keep the stepwise card, and how many questions fewer.
+
+    One fold's rate is too noisy to choose by alone. The search's card is shortened as far as it
+    ties, both at the target and over the whole curve; the stepwise one must be surely better.
+    """
+
+    def lead(figures: np.ndarray, over: np.ndarray, errors: float) -> np.ndarray:
+        gains = figures - over
+        return np.asarray(gains.mean(0) + errors * gains.std(0, ddof=1) / math.sqrt(len(gains)))
+
+    ties = np.ones(rates.shape[2], bool)
+    for figures in (rates[:, 0], areas[:, 0]):
+        ties &= lead(figures, figures[:, :1], TIE_ERRORS) >= -TIE
+    dropped = int(np.flatnonzero(ties)[-1])
+    return int(lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0), dropped

@@ -1,0 +1,38 @@
+"""What the additive model delivers on inner folds: the ceiling for a card."""
+
+import math
+
+import numpy as np
+
+from evoroc.bases.additive import fit_additive
+from evoroc.gradient.descent import Rows
+from evoroc.roc.curve import Curve
+from evoroc.runtime.threads import single_threaded_blas
+from evoroc.search.folds import TrainingSet, tuned_logistic
+from evoroc.search.guard import merit
+from evoroc.target import Target
+
+MOST_ROWS = 30_000
+MOST_COLUMNS = 100
+
+
+def ceiling_rows(training: TrainingSet) -> TrainingSet:
+    """A copy of few enough rows and columns."""
+    rows = np.arange(0, len(training.sample), math.ceil(len(training.sample) / MOST_ROWS))
+    return training.take(rows).narrowed(MOST_COLUMNS)
+
+
+def additive_rate(training: TrainingSet, target: Target) -> float | None:
+    """The mean of the target's rates over the inner folds; None where there are none."""
+    if (folds := training.inner_folds()) is None:
+        return None
+    with single_threaded_blas():
+        basis = fit_additive(training.table, training.positives)
+        rows = Rows(basis.matrix(training.table), training.positives)
+        fits = tuned_logistic(rows, folds, training.threads)[1]
+    unseen = (folds.unseen_rows(fold) for fold in range(len(fits)))
+    curves = (
+        Curve.of(rows.take(own).scores(fit.parameters), training.sample.take(own))
+        for own, fit in zip(unseen, fits, strict=True)
+    )
+    return float(np.mean([merit(curve, target) for curve in curves]))

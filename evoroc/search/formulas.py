@@ -1,0 +1,246 @@
+"""Finding formulas one after another, each in what the model so far leaves unexplained."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+from scipy.special import chdtri, expit
+
+from evoroc.bases.additive import fit_curves
+from evoroc.bases.formula import Formula, Step, extended
+from evoroc.bases.linear import fit_linear
+from evoroc.errors import InputError
+from evoroc.fitness.formula import FormulaFitness
+from evoroc.fitness.formula_kernel import BINS
+from evoroc.genetic.evolution import Plan, evolution
+from evoroc.genetic.genomes import formula as genes
+from evoroc.genetic.stopping import Record
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import fit_logistic
+from evoroc.runtime.threads import on_threads
+from evoroc.search.folds import TrainingSet
+from evoroc.search.trial import Oversight
+from evoroc.settings import INNER_FOLDS
+from evoroc.tables.table import Categories, Table
+
+MOST_INPUTS = 5
+EVALUATIONS, PATIENCE, POPULATION, BATCH = 6000, 1500, 96, 96
+SCREENED = 3000  # formulas of two inputs that are tried before a search
+FINALISTS = 24
+RISK = 0.01  # of admitting a formula where none exists
+RIDGE = 3.0
+SAME_RANKS = 0.99  # correlation
+ROWS_OF_A_CLASS = 10_000
+MOST_COLUMNS, MOST_DATES = 60, 8
+STEPS: dict[int, Step] = {
+    genes.ADD: "+",
+    genes.SUBTRACT: "-",
+    genes.MULTIPLY: "*",
+    genes.DIVIDE: "/",
+    genes.LEAST: "min",
+    genes.GREATEST: "max",
+}
+OPERATIONS = np.array(list(STEPS))
+
+
+@dataclass(frozen=True)
+class Found:
+    formulas: tuple[Formula, ...] = ()
+    history: tuple[Record, ...] = ()  # each with its `formula`, the `bar`, and what was `admitted`
+    cut_short: bool = False
+
+
+def with_formulas(
+    training: TrainingSet,
+    most: int,
+    seconds: float | None,
+    oversight: Oversight,
+    saved: tuple[Formula, ...] | None = None,
+) -> tuple[TrainingSet, Found]:
+    """With a column for each formula, and for each inner fold with those found without it."""
+    share = (seconds or math.inf) / (1 + INNER_FOLDS)
+
+    def find(rows: TrainingSet) -> Found:
+        ends = time.monotonic() + share
+        return find_formulas(rows, most, lambda: oversight.stop.is_set() or time.monotonic() > ends)
+
+    found = find(training) if saved is None else Found(saved)
+    if not found.formulas:
+        return training, found
+    tables: list[Table] = []
+    folds = range(INNER_FOLDS if training.inner_folds() else 0)
+    for own in on_threads(lambda fold: find(training.parted(fold)[0]), folds, training.threads):
+        tables.append(extended(training.table, own.formulas))
+        oversight.report((1 + len(tables)) / (1 + INNER_FOLDS))
+    table = extended(training.table, found.formulas)
+    return replace(training, table=table, fold_tables=tuple(tables), plain=training), found
+
+
+def find_formulas(training: TrainingSet, most: int, late: Callable[[], bool]) -> Found:
+    """Stops at the first search whose best is below the bar."""
+    rng = np.random.default_rng([training.seed, 3])
+    rows = _few_independent_rows(training, rng)
+    try:
+        model = _Explained(rows)
+    except InputError:  # these few rows teach nothing, though all of them may
+        return Found()
+    inputs = _inputs(rows, model.strengths())
+    if not inputs or (len(inputs) == 1 and len(inputs[0]) == 1):
+        return Found()
+    shuffled = rng.permutation(len(rows.sample))
+    matrix = np.array([_values(rows.table, own)[shuffled] for own in inputs])
+    lone = np.array([len(own) > 1 for own in inputs])
+    genome = genes.Formulas(MOST_INPUTS, 1 / (4 + np.arange(len(inputs))) ** 0.5, OPERATIONS)
+    formulas: list[Formula] = []
+    history: list[Record] = []
+    starts = _of_two_inputs(genome, lone)
+    while len(formulas) < most and not late():
+        fitness = FormulaFitness(matrix, lone, rows.positive[shuffled], model.chances[shuffled])
+        fittest = starts[fitness(starts).argsort(kind="stable")[: POPULATION // 2]]
+        plan = Plan(
+            budget=EVALUATIONS,
+            patience=PATIENCE,
+            population=POPULATION,
+            bias=1.7,
+            batch=BATCH,
+            seed=int(rng.integers(2**32)),
+            threads=1,
+        )
+        result = evolution(genome, fitness, fittest, plan, lambda *_: late())
+        bar = float(chdtri(BINS - 1, RISK / (len(starts) + EVALUATIONS)))
+        names = [*training.columns, *training.table.values, *(f.name for f in formulas)]
+        simplest = _simplest_first(genome, np.array(result.population), fitness, -bar)
+        written = (_formula(steps, inputs, names) for steps in simplest)
+        if formula := next(filter(model.admits, written), None):
+            formula = model.add(formula, names)
+        outcome = {"formula": len(formulas) + 1, "bar": -bar, "admitted": formula and formula.name}
+        history += [record | outcome for record in result.logbook]
+        if formula is None:
+            break
+        formulas.append(formula)
+    return Found(tuple(formulas), tuple(history), cut_short=late())
+
+
+class _Explained:
+    """What curves in single columns explain, and then curves in the formulas so far."""
+
+    def __init__(self, rows: TrainingSet) -> None:
+        self._table, self._positives = rows.table, rows.positives
+        self._basis = fit_curves(rows.table)
+        self._matrix, self._start = self._basis.matrix(rows.table), None
+        self._formulas: list[np.ndarray] = []
+        self._refit()
+
+    def strengths(self) -> dict[str, float]:
+        parts = self._basis.contributions(self._table, self._fit.weights)
+        return {column: float(part.std()) for column, part in parts.items()}
+
+    def admits(self, formula: Formula) -> bool:
+        """Not if it is constant, or ranks the rows as an earlier one does."""
+        values = formula.values(self._table)
+        if len(np.unique(values[~np.isnan(values)])) < 2:
+            return False
+        ranks = [np.sort(own).searchsorted(own) for own in (values, *self._formulas)]
+        return all(abs(np.corrcoef(ranks[0], other)[0, 1]) < SAME_RANKS for other in ranks[1:])
+
+    def add(self, formula: Formula, names: list[str]) -> Formula:
+        """Returns it the way up in which a straight line explains most."""
+        formula = max(_either_way_up(formula, names), key=self._straightness)
+        self._formulas.append(formula.values(self._table))
+        table = Table({formula.name: self._formulas[-1]}, len(self._table))
+        # With steps as well, or a jump that no ramp follows would be found again and again.
+        values = self._formulas[-1]
+        edges = np.unique(
+            np.nanquantile(values, np.arange(1, 2 * BINS) / (2 * BINS), method="lower")
+        )
+        steps = (values[:, None] > edges).astype(np.float32)
+        added = np.hstack([fit_curves(table).matrix(table), steps - steps.mean(axis=0)])
+        self._matrix = np.asfortranarray(np.hstack([self._matrix, added]))
+        self._start = np.insert(self._fit.parameters, -1, np.zeros(added.shape[1]))
+        self._refit()
+        return formula
+
+    def _straightness(self, formula: Formula) -> float:
+        table = Table({"": formula.values(self._table)}, len(self._table))
+        try:
+            line = next(fit_linear(table).features(table))
+        except InputError:  # missing everywhere
+            return -math.inf
+        return abs(float(line[: self._positives].sum()))
+
+    def _refit(self) -> None:
+        rows = Rows(self._matrix, self._positives)
+        self._fit = fit_logistic(rows, RIDGE, self._start, tolerance=2e-4)
+        self.chances = expit(rows.scores(self._fit.parameters).astype(np.float64))
+
+
+def _few_independent_rows(training: TrainingSet, rng: np.random.Generator) -> TrainingSet:
+    """One row of each group, so that the test holds, and no more rows or columns than it needs."""
+    rows = np.sort(training.sample.independent_rows(by_class=False))
+    by_class = (rows[training.positive[rows] == positive] for positive in (True, False))
+    few = (np.sort(rng.permutation(own)[:ROWS_OF_A_CLASS]) for own in by_class)
+    return training.take(np.concatenate(list(few))).narrowed(MOST_COLUMNS)
+
+
+def _inputs(rows: TrainingSet, strengths: dict[str, float]) -> list[tuple[str, ...]]:
+    """Each a number, or two dates to subtract; the strongest first."""
+    names = [n for n in strengths if not isinstance(rows.table.values[n], Categories)]
+    names.sort(key=lambda name: -strengths[name])
+    dates = [n for n in names if n in rows.columns and rows.columns[n].kind == "date"]
+    inputs: list[tuple[str, ...]] = [(name,) for name in names if name not in dates]
+    for pair in itertools.combinations(dates[:MOST_DATES], 2):
+        later_first = np.nansum(np.sign(_values(rows.table, pair))) >= 0
+        inputs.append(pair if later_first else pair[::-1])
+    return sorted(inputs, key=lambda own: -max(map(strengths.__getitem__, own)))
+
+
+def _values(table: Table, columns: tuple[str, ...]) -> np.ndarray:
+    """float32, in which too large a number is missing."""
+    with np.errstate(over="ignore"):
+        values = np.subtract.reduce([table.numbers(name) for name in columns]).astype(np.float32)
+    return np.where(np.isfinite(values), values, np.float32(np.nan))
+
+
+def _of_two_inputs(genome: genes.Formulas, lone: np.ndarray) -> np.ndarray:
+    """Every operation on the pairs of the strongest inputs, and each difference of dates."""
+    pairs = ((a, b) for b in range(len(lone)) for a in range(b))
+    steps = ((a, b, operation) for a, b in pairs for operation in OPERATIONS)
+    alone = ((own, genes.END, genes.END) for own in np.flatnonzero(lone))
+    return genome.padded(np.array([*alone, *itertools.islice(steps, SCREENED)]))
+
+
+def _simplest_first(
+    genome: genes.Formulas, population: np.ndarray, fitness: FormulaFitness, bar: float
+) -> list[tuple[int, ...]]:
+    """The fittest, and their pruned forms, that pass the bar; ranked again on steadier bins."""
+    members = [tuple(member) for member in population[:FINALISTS].tolist()]
+    forms = (genes.simplified(own) for member in members for own in (member, *genes.pruned(member)))
+    steps = [own for own in dict.fromkeys(forms) if own]
+    if not steps:
+        return []
+    padded = np.vstack([genome.padded(np.array([own])) for own in steps])
+    passing = np.flatnonzero(fitness(padded) < bar)
+    return [steps[own] for own in passing[fitness.steadied(padded[passing]).argsort(kind="stable")]]
+
+
+def _formula(steps: tuple[int, ...], inputs: list[tuple[str, ...]], taken: list[str]) -> Formula:
+    columns = [name for gene in steps if gene >= 0 for name in inputs[gene]]
+    parts = (
+        [STEPS[gene]] if gene < 0 else ["column", *["column", "-"] * (len(inputs[gene]) - 1)]
+        for gene in steps
+    )
+    return Formula.of(columns, cast(list[Step], sum(parts, [])), taken)
+
+
+def _either_way_up(formula: Formula, taken: list[str]) -> list[Formula]:
+    if formula.steps[-1] != "/":
+        return [formula]
+    depths = np.cumsum([1 if step == "column" else -1 for step in formula.steps[:-1]])
+    middle = int(np.flatnonzero(depths == 1)[-1]) + 1
+    steps, columns, split = formula.steps, formula.columns, formula.steps[:middle].count("column")
+    turned = columns[split:] + columns[:split], (*steps[middle:-1], *steps[:middle], "/")
+    return [formula, Formula.of(*turned, taken)]  # type: ignore[arg-type]

@@ -1,0 +1,82 @@
+"""Putting what was learnt into the form of model.json."""
+
+import numpy as np
+
+from evoroc.bases.formula import extended, sources
+from evoroc.evidence.assessment import Scored
+from evoroc.model.calibration import Calibration, calibrate
+from evoroc.model.drift import profile
+from evoroc.model.file import Evidence, StoredModel
+from evoroc.model.fingerprint import Fingerprint, row_hashes
+from evoroc.search.folds import TrainingSet
+from evoroc.tables.schema import Column
+from evoroc.tables.table import Examples
+from evoroc.training.learning import Learnt
+
+
+def stored_model(
+    learnt: Learnt,
+    examples: Examples,
+    training: TrainingSet,
+    held_out: np.ndarray,
+    deciding: Scored,
+    *,
+    by_time: bool,
+) -> StoredModel:
+    """`deciding` holds the rows that set the threshold."""
+    (basis, weights), settings = learnt.models["model"], learnt.settings
+    read = [column for column, _ in basis.uses()]
+    formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
+    used, threshold = sources(read, formulas), deciding.threshold("model")
+    point = settings.target.kind.point(deciding.curves["model"], threshold)
+    # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
+    unasked = [name for name in examples.table.values if basis.whole and name not in used]
+    hashes = row_hashes(examples.table, used + unasked)
+    return StoredModel(
+        columns=tuple(_as_used(column, used) for column in examples.schema.columns),
+        label=examples.schema.label,
+        id=examples.schema.id,
+        basis=basis,
+        weights=tuple(weights.tolist()),
+        threshold=threshold,
+        target=settings.target,
+        calibration=_calibration(learnt, deciding, latest=by_time and bool(held_out.any())),
+        evidence=Evidence(
+            source=examples.source,
+            synthetic=examples.synthetic,
+            model=settings.model,
+            method=settings.method,
+            seed=training.seed,
+            holdout=settings.holdout,
+            ordered=settings.ordered,
+            base_rate=settings.base_rate,
+            confidence=settings.confidence,
+            ca=point.ca,
+            cr=point.cr,
+            flagged=float(np.mean(deciding.scores["model"] >= threshold)),
+            profiles=profile(training.table, used),
+            rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
+            break_even=settings.break_even,
+            questions=settings.questions,
+            formulas=settings.formulas,
+            unasked=tuple(training.columns[name] for name in unasked),
+        ),
+        formulas=formulas,
+        tallies=basis.tallies(
+            extended(training.table, formulas), training.positive, training.columns
+        ),
+    )
+
+
+def _calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:
+    """On rows that the weights never saw, where there are any; in time order, on the latest."""
+    if learnt.out_of_fold and not latest:
+        return calibrate(*learnt.out_of_fold)
+    return calibrate(deciding.scores["model"], deciding.sample)
+
+
+def _as_used(column: Column, used: list[str]) -> Column:
+    """A column that the model has no use for need not be in a new file."""
+    if column.name in used or column.kind == "ignored":
+        return column
+    return Column(column.name, "ignored")
