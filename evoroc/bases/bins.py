@@ -100,7 +100,8 @@ class Bins:
     @classmethod
     def of(cls, table: Table, described: Mapping[str, Column]) -> "Bins":
         """The outcomes play no part."""
-        columns, codes = [], np.empty((len(table.values), len(table)), np.uint8)
+        columns: list[Ranges | Kinds] = []
+        codes = np.empty((len(table.values), len(table)), np.uint8)
         for name in table.values:
             binned = _binned(table, described.get(name) or Column(name, "number"))
             codes[len(columns)] = binned.codes(table)

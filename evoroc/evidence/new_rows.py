@@ -89,8 +89,8 @@ def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, l
     warnings = [*examples.warnings, *watch.warnings()]
     if any(column.name not in examples.table.values for column in model._stored.evidence.unasked):
         warnings.append(
-            f"{examples.source} lacks columns that training read, so nothing shows whether training "
-            "saw its rows. If it did, these figures are optimistic."
+            f"{examples.source} lacks columns that training read, so nothing shows whether "
+            "training saw its rows. If it did, these figures are optimistic."
         )
     if copies.sample.base_rate is None and (before := model._stored.evidence.base_rate):
         warnings.append(

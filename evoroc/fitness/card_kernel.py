@@ -12,9 +12,11 @@ WORD = 64
 SPAN = 128  # words at a time, so that the sets of all totals stay in the nearest cache
 
 
-@intrinsic
-def _count_ones(_: Any, word: Any) -> Any:
+def _population_count(_: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+_count_ones: Any = intrinsic(_population_count)
 
 
 @kernel

@@ -31,7 +31,7 @@ class FormulaFitness:
             chi_squares(*(np.roll(own, -turn * EDGE_ROWS, -1) for own in self._arguments), formulas)
             for turn in range(1, 1 + TURNS)
         )
-        return self._charged(formulas, sum(turns) / TURNS)
+        return self._charged(formulas, np.mean(list(turns), axis=0))
 
     def _charged(self, formulas: np.ndarray, results: np.ndarray) -> np.ndarray:
         explained, missing = results.T

@@ -168,8 +168,10 @@ def search_lines(summary: Summary) -> Iterator[str]:
     if "ga" in stages and (seeds := names[: names.index("ga")]):
         listed = ", ".join(f"{name} {scored[name]:.1f}" for name in seeds)
         fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
+        ties = ", across ties" * bool(summary["card"])
         yield (
-            f"Seeds, in training points (the mean of the rates above{', across ties' * bool(summary['card'])}): {listed}. The GA added "
+            f"Seeds, in training points (the mean of the rates above{ties}): {listed}. "
+            "The GA added "
             f"{scored['ga'] - scored[fittest]:+.1f} in {search['evaluations']:,} evaluations."
         )
     if "refined" in stages:
@@ -202,9 +204,8 @@ def comparison_table(summary: Compared) -> list[list[str]]:
         rate = f"{100 * method[measure]:.1f}" + ("" if error is None else f" ± {100 * error:.1f}")
         return [rate, points(difference) if difference and any(difference["interval"]) else ""]
 
-    header = [
-        text for m in target.measures for text in (target.measure_name(m), "against logistic")
-    ]
+    against = f"against {kind_of(summary['settings']['model']).unsearched_name or 'logistic'}"
+    header = [text for m in target.measures for text in (target.measure_name(m), against)]
     return [["Method", *header]] + [
         [name, *(cell for measure in target.measures for cell in cells(method, measure))]
         for name, method in summary["methods"].items()
@@ -214,10 +215,12 @@ def comparison_table(summary: Compared) -> list[list[str]]:
 def comparison_lines(summary: Compared) -> Iterator[str]:
     target = target_of(summary)
     others = {name: method for name, method in summary["methods"].items() if name != "logistic"}
+    baseline = kind_of(summary["settings"]["model"]).unsearched_name
+    baseline = f"the {baseline}" if baseline else "logistic regression"
     phrases = {
-        "better": "better than logistic regression",
-        "worse": "worse than logistic regression",
-        "noise": "the difference from logistic regression is only noise",
+        "better": f"better than {baseline}",
+        "worse": f"worse than {baseline}",
+        "noise": f"the difference from {baseline} is only noise",
     }
     for measure in target.measures:
         for finding, phrase in phrases.items():

@@ -131,9 +131,9 @@ class _Explained:
     def __init__(self, rows: TrainingSet) -> None:
         self._table, self._positives = rows.table, rows.positives
         self._basis = fit_curves(rows.table)
-        self._matrix, self._start = self._basis.matrix(rows.table), None
+        self._matrix = self._basis.matrix(rows.table)
         self._formulas: list[np.ndarray] = []
-        self._refit()
+        self._refit(None)
 
     def strengths(self) -> dict[str, float]:
         parts = self._basis.contributions(self._table, self._fit.weights)
@@ -160,8 +160,7 @@ class _Explained:
         steps = (values[:, None] > edges).astype(np.float32)
         added = np.hstack([fit_curves(table).matrix(table), steps - steps.mean(axis=0)])
         self._matrix = np.asfortranarray(np.hstack([self._matrix, added]))
-        self._start = np.insert(self._fit.parameters, -1, np.zeros(added.shape[1]))
-        self._refit()
+        self._refit(np.insert(self._fit.parameters, -1, np.zeros(added.shape[1])))
         return formula
 
     def _straightness(self, formula: Formula) -> float:
@@ -172,9 +171,9 @@ class _Explained:
             return -math.inf
         return abs(float(line[: self._positives].sum()))
 
-    def _refit(self) -> None:
+    def _refit(self, start: np.ndarray | None) -> None:
         rows = Rows(self._matrix, self._positives)
-        self._fit = fit_logistic(rows, RIDGE, self._start, tolerance=2e-4)
+        self._fit = fit_logistic(rows, RIDGE, start, tolerance=2e-4)
         self.chances = expit(rows.scores(self._fit.parameters).astype(np.float64))
 
 
@@ -233,7 +232,7 @@ def _formula(steps: tuple[int, ...], inputs: list[tuple[str, ...]], taken: list[
         [STEPS[gene]] if gene < 0 else ["column", *["column", "-"] * (len(inputs[gene]) - 1)]
         for gene in steps
     )
-    return Formula.of(columns, cast(list[Step], sum(parts, [])), taken)
+    return Formula.of(columns, cast(list[Step], [step for part in parts for step in part]), taken)
 
 
 def _either_way_up(formula: Formula, taken: list[str]) -> list[Formula]:
@@ -243,4 +242,4 @@ def _either_way_up(formula: Formula, taken: list[str]) -> list[Formula]:
     middle = int(np.flatnonzero(depths == 1)[-1]) + 1
     steps, columns, split = formula.steps, formula.columns, formula.steps[:middle].count("column")
     turned = columns[split:] + columns[:split], (*steps[middle:-1], *steps[:middle], "/")
-    return [formula, Formula.of(*turned, taken)]  # type: ignore[arg-type]
+    return [formula, Formula.of(*turned, taken)]

@@ -47,7 +47,8 @@ def learn(
 
     with connect(settings.scheduler, training.threads) as workers:
         if settings.formulas:
-            stage, saved = oversight.between(0, done := FORMULAS_SHARE), start and start.formulas
+            stage = oversight.between(0, done := FORMULAS_SHARE)
+            saved = start.formulas if start else None
             seconds = limit and FORMULAS_SHARE * limit
             training, found = with_formulas(training, settings.formulas, seconds, stage, saved)
         if isinstance(settings, AutoSettings):

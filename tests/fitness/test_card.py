@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evoroc import Target
+from evoroc.fitness.card import ONE, CardFitness
+from evoroc.fitness.card_kernel import SPAN, WORD, count_totals, pack, read_rates
+from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
+
+TARGETS = [Target(ca=0.5, cr=0.9), Target(ca=0.8), Target(cr=0.75), Target(contact=0.1)]
+TARGETS += [Target(ca=1), Target(cr=1)]
+
+
+def random_problem(seed, rows, questions):
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([2, 3, 9, 63], 5)
+    codes = rng.integers(0, sizes[:, None], (5, rows)).astype(np.uint8)
+    columns = rng.integers(0, 5, (4, questions))
+    bins = rng.integers(0, 2**62, columns.shape) * 2 & ~(-1 << sizes[columns])
+    cards = np.stack([columns, bins, rng.integers(-5, 6, columns.shape)], axis=2)
+    return sizes, codes, np.r_[True, False, rng.random(rows - 2) < 0.3], cards
+
+
+def plain_totals(codes, card):
+    return sum(points * (bins >> codes[column].astype(int) & 1) for column, bins, points in card)
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 2, SPAN, SPAN + 1]), st.integers(1, 16))
+def test_the_kernel_counts_each_total_as_plain_sums_do(seed, words, questions):
+    sizes, codes, _, cards = random_problem(seed, words * WORD - 5, questions)
+    rows = np.r_[np.arange(codes.shape[1]), [-1] * 5]
+    worth = np.random.default_rng(seed).integers(0, ONE + 1, words).astype(np.uint32)
+    first, most = np.r_[0, sizes.cumsum()], 5 * questions + 1
+    counts = count_totals(pack(codes, first, rows), first, worth, cards, most)
+    for card, (found, summed) in zip(cards, counts, strict=True):
+        totals = plain_totals(codes, card) - card[:, 2].clip(max=0).sum()
+        assert (found == np.bincount(totals, minlength=most)).all()
+        assert (summed == np.bincount(totals, worth.repeat(WORD)[:-5], most)).all()
+
+
+@given(st.integers(0, 999), st.integers(2, 300), st.sampled_from(TARGETS))
+def test_rates_across_ties_are_those_of_the_roc_curve(seed, rows, target):
+    sizes, codes, positive, cards = random_problem(seed, rows, 4)
+    fitness = CardFitness(codes, sizes, sizes > 5, positive, None, target, "balanced")
+    curves = [Curve.of(plain_totals(codes, card), Sample(positive)) for card in cards]
+    expected = [target.kind.rates_across_ties(curve) for curve in curves]
+    np.testing.assert_allclose(fitness.describe(cards)[:, :2], expected, atol=1e-9)
+
+
+@given(st.integers(0, 999), st.integers(2, 300), st.sampled_from(TARGETS))
+def test_rates_by_whole_blocks_are_the_targets_own(seed, rows, target):
+    _, codes, positive, cards = random_problem(seed, rows, 4)
+    totals, aim = plain_totals(codes, cards[0]) + 20, target.kind
+    counts = [np.bincount(totals, worth, 41) for worth in (None, ONE * positive)]
+    arguments = target.ca or 0.0, float(aim.rival_share), aim.rivals == "rows"
+    rates = read_rates(np.array([counts], np.uint64), ONE, *arguments)[0, 2:]
+    expected = np.array(aim.rates(Curve.of(totals, Sample(positive))))
+    assert rates[~np.isnan(expected)] == pytest.approx(expected[~np.isnan(expected)])
+
+
+def test_a_tied_block_is_split_along_a_straight_line():
+    curve = Curve.of(np.repeat([1, 0], [6, 14]), Sample(np.r_[:20] % 20 < 4))
+    # The top block holds all 4 positives, and 2 of the 16 negatives.
+    assert Target(ca=0.5, cr=15 / 16).kind.rates_across_ties(curve) == pytest.approx((0.5, 15 / 16))
+
+
+def test_of_cards_that_are_equal_across_ties_the_one_with_a_near_cut_off_is_fitter():
+    positive = np.r_[:1000] < 200
+    coarse, fine = (np.r_[:1000] < 200), (np.r_[:1000] < 100)
+    codes, sizes = np.array([coarse, fine], np.uint8), np.array([2, 2])
+    fitness = CardFitness(codes, sizes, sizes > 5, positive, None, Target(contact=0.1), "balanced")
+    cards = np.array([[0, 2, 1], [1, 2, 1]])
+    assert fitness.describe(cards)[:, 0] == pytest.approx([0.5, 0.5])
+    assert fitness(cards)[1] < fitness(cards)[0]
