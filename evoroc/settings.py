@@ -100,7 +100,7 @@ class Training(Options):
     questions: int | None = declare(
         None,
         f"A points card's most questions. Default: {QUESTIONS}.",
-        "K",
+        "N",
         count(1, MOST_QUESTIONS),
     )
     formulas: int = declare(

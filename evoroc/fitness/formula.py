@@ -36,6 +36,6 @@ class FormulaFitness:
     def _charged(self, formulas: np.ndarray, results: np.ndarray) -> np.ndarray:
         explained, missing = results.T
         inputs = (formulas >= 0).sum(axis=1)
-        more = np.maximum(inputs - 2, 0)
+        more = np.maximum(inputs - 2, -0.1)  # a little less for one, so that it wins a tie
         values = INPUT_CHARGE * more - explained * (1 - missing) * (1 - INPUT_SHARE) ** more
         return np.where((inputs > 1) | self._lone[formulas[:, 0]], values, np.inf)

@@ -82,7 +82,7 @@ def _operate(operation: int, left: np.ndarray, right: np.ndarray) -> None:
 
 @inlined
 def _finite(value: np.float32) -> np.float32:
-    return value + (value - value)  # infinity less itself is NaN
+    return value if abs(value) < np.float32(np.inf) else np.float32(np.nan)
 
 
 @inlined

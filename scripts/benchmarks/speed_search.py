@@ -53,9 +53,7 @@ def prepared(name: str) -> WeightSpace:
     """The linear basis's matrix and the logistic fit, for a stand-in or a public table."""
     X, y = (stand_in(name), None) if name in SETS else load(name, 40_000)
     examples = frame_examples(X, y, Roles())
-    training = TrainingSet.of(
-        examples.table, Sample(examples.positive), np.ones(len(X), bool), 0, 1
-    )
+    training = TrainingSet.of(examples, Sample(examples.positive), np.ones(len(X), bool), 0, 1)
     basis = fit_linear(training.table)
     return WeightSpace(basis, basis.matrix(training.table), training, None)
 

@@ -292,7 +292,7 @@ def test_groups_stay_whole_in_the_holdout_and_in_the_inner_folds():
     assert max(run["holdout"]["cr_at_ca"] for run in (unnamed, honest)) < 0.8
     examples = frame_examples(frame, y.repeat(6), Roles(group="person"))
     training = TrainingSet.of(
-        examples.table,
+        examples,
         Sample(examples.positive, examples.groups),
         np.ones(1800, bool),
         seed=0,
