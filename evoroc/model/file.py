@@ -57,10 +57,10 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     unasked: tuple[Column, ...] = ()  # how training read the columns that a card leaves out
 
 
-class StoredModel(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Every level has a fixed shape, so a file cannot nest any deeper than this."""
 
-    format: int = FORMAT
+    format: int
     columns: tuple[Column, ...]
     label: Label
     id: str | None

@@ -6,7 +6,7 @@ from evoroc.bases.formula import extended, sources
 from evoroc.evidence.assessment import Scored
 from evoroc.model.calibration import Calibration, calibrate
 from evoroc.model.drift import profile
-from evoroc.model.file import Evidence, StoredModel
+from evoroc.model.file import FORMAT, Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
 from evoroc.search.folds import TrainingSet
 from evoroc.tables.schema import Column
@@ -33,6 +33,7 @@ def stored_model(
     unasked = [name for name in examples.table.values if basis.whole and name not in used]
     hashes = row_hashes(examples.table, used + unasked)
     return StoredModel(
+        format=FORMAT,
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
         label=examples.schema.label,
         id=examples.schema.id,

@@ -27,6 +27,7 @@ def test_the_script_runs_on_the_stand_in_and_says_that_it_is_synthetic(tmp_path)
     assert "The GA added" in done.stdout
     [run] = (tmp_path / "runs").iterdir()
     assert set(contents(run)) == {
+        "points.csv",
         "model.json",
         "summary.json",
         "history.csv",
