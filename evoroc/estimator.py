@@ -11,6 +11,7 @@ from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
 from evoroc.tables.arrays import checked_outcomes
 from evoroc.tables.examples import frame_examples
+from evoroc.tables.sources.frames import index_warnings
 from evoroc.target import Target
 from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
@@ -71,6 +72,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
         settings = settings_of(self.get_params(deep=False))
+        unpaired = index_warnings(X, y)
         X = self._checked(X, reset=True)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
@@ -80,7 +82,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         doubts = _recoding_doubts(y, self.positive)
         examples = frame_examples(X, y, Roles(positive=self.positive))
         findings = train(examples, settings, Oversight(), folds_optional=True)
-        for message in (*doubts, *findings.summary["warnings"]):
+        for message in (*unpaired, *doubts, *findings.summary["warnings"]):
             warnings.warn(message, InputWarning, stacklevel=2)
         self.classes_, self.positive_ = (
             np.unique(y),

@@ -2,6 +2,7 @@ import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -136,3 +137,9 @@ def test_the_scorer_asks_where_an_estimators_parts_disagree(churn):
     parts = [(f"for {positive}", logistic(positive=positive)) for positive in (0, 1)]
     with pytest.raises(evoroc.InputError, match="different classes"):
         evoroc.scorer()(VotingClassifier(parts, voting="soft").fit(*churn), *churn)
+
+
+def test_an_index_in_another_order_gets_a_warning():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
+    with pytest.warns(InputWarning, match="same index in another order"):
+        EvoROCClassifier(evaluations=100).fit(X.sort_values("b"), X["a"] > 1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.settings import Roles, Source
-from evoroc.tables.conversion import Converter, needed_columns
-from evoroc.tables.identity import id_hashes, named_groups
+from evoroc.tables.conversion import Converter, adopt_schema
+from evoroc.tables.identity import check_nesting, id_groups, id_hashes, named_groups, repeats
 from evoroc.tables.inference import infer, numbers_or_dates
 from evoroc.tables.labels import (
     Outcomes,
@@ -19,14 +19,15 @@ from evoroc.tables.labels import (
 from evoroc.tables.parsing.cells import Block
 from evoroc.tables.parsing.gathering import as_texts, gather
 from evoroc.tables.schema import Column, Label, Schema
-from evoroc.tables.sources.frames import open_frame
+from evoroc.tables.sources.frames import index_warnings, open_frame
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Examples
 from evoroc.tables.words import is_id_name
 from evoroc.wording import counted, option, places, quoted
 
 # The fields of Roles that name a column which is no feature, and the kind to gather it as.
-_ROLES = {"time": None, "group": "category", "id": "category"}
+# A column with two roles is stored under the later one, since the schema names its id anyway.
+_ROLES = {"id": "category", "time": None, "group": "category"}
 
 
 def read_examples(
@@ -45,6 +46,7 @@ def read_examples(
 def frame_examples(X: Any, y: Any, roles: Roles, stored: Schema | None = None) -> Examples:
     """Read an array or a frame by the same rules. With y=None, the label is a column of X."""
     table = open_frame(X, [column.name for column in stored.columns] if stored else None)
+    table.warnings += index_warnings(X, y)
     return examples_of(table, roles, stored, y=y)
 
 
@@ -57,7 +59,7 @@ def examples_of(
 ) -> Examples:
     """The outcomes are `y`, or in the table `labels`, or else in a column."""
     # The header says what each column is for.
-    needed = needed_columns(table, stored) if stored else {}
+    needed = adopt_schema(table, stored) if stored else {}
     named = _role_columns(table, roles, stored, labels)
     categorical = {table.find(n, option("categorical")) for n in roles.categorical if not stored}
     aside: dict[str, Any] = {
@@ -84,14 +86,8 @@ def examples_of(
             table, label, block.cells[label], block.places, roles.positive, known
         )
     elif labels:
-        outcomes = joined_outcomes(
-            table,
-            block.cells[named["id"]],
-            labels,
-            named["id"],
-            roles,
-            known,
-        )
+        labels.edition, id = table.edition, named["id"]
+        outcomes = joined_outcomes(table, block.cells[id], labels, id, roles, known)
         label = table.look_up(outcomes.label.name)
     else:
         outcomes = given_outcomes(y, len(block), roles, known)
@@ -107,15 +103,15 @@ def examples_of(
         features = {name: name in categorical for name in free if name != label}
         found, typed = infer(table, block, features, converter)
         schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
-    time, group, id = named.get("time"), named.get("group"), table.look_up(schema.id or "")
-    ids = None if id is None else id_hashes(as_texts(table, block, [id])[id])
+    time = named.get("time")
+    ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
     return Examples(
         typed,
         outcomes.values[outcomes.values >= 0] == 1,
         schema,
         table.name,
         times=None if time is None else _times(table, time, block, converter),
-        groups=None if group is None else named_groups(table, block.cells[group]),
+        groups=groups,
         notes=(*table.notes, *outcomes.notes),
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings()),
         ids=ids,
@@ -180,15 +176,32 @@ def _schema(
     return Schema(tuple(columns), label, id or max(ids, key=is_id_name, default=None))
 
 
+def _ids_and_groups(
+    table: RawTable, block: Block, schema: Schema, group: str | None
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """With no column for the group, it is the first id that repeats: a row may have two ids."""
+    others = [c.name for c in schema.columns if c.reason == "id" and is_id_name(c.name)]
+    names = [found for name in (schema.id, *others) if name and (found := table.look_up(name))]
+    hashes = {name: id_hashes(cells) for name, cells in as_texts(table, block, names).items()}
+    ids = hashes.get(table.look_up(schema.id or "") or "")
+    repeated = next((name for name in hashes if repeats(hashes[name])), None)
+    if group is None:
+        return ids, id_groups(table, repeated, hashes[repeated]) if repeated else None
+    groups = named_groups(table, block.cells[group])
+    if repeated:
+        check_nesting(table, repeated, hashes[repeated], groups)
+    return ids, groups
+
+
 def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:
-    if (readings := numbers_or_dates(block.cells[name])) is None:
+    if (readings := numbers_or_dates(name, block.cells[name])) is None:
         example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
         raise InputError(
             f"{table.name}: {option('time')} needs dates or numbers, but column {quoted(name)} "
             f"has other values{example}. Write them as 2024-06-05, or sort the rows and use "
             f"{option('ordered', True)}."
         )
-    column = Column(name, readings.kind)
+    column = readings.column
     convention = converter.conventions.settle({column: readings}, block.places)[column]
     times = converter.values(column, readings, convention, block.places)
     if len(gaps := block.places[np.isnan(times)]):

@@ -7,7 +7,7 @@ import numpy as np
 from evoroc.tables.parsing.cells import Cells
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.words import is_missing
-from evoroc.wording import counted, option
+from evoroc.wording import counted, option, quoted
 
 
 def id_hashes(cells: Cells) -> np.ndarray:
@@ -21,6 +21,30 @@ def id_hashes(cells: Cells) -> np.ndarray:
         return bytes(8) if is_missing(text) else blake2b(key, digest_size=8).digest()
 
     return cells.spread(np.frombuffer(b"".join(map(digest, cells.texts)), "<u8"), 0)
+
+
+def repeats(ids: np.ndarray) -> bool:
+    known = np.sort(ids[ids != 0])
+    return bool((known[1:] == known[:-1]).any())
+
+
+def id_groups(table: RawTable, name: str, ids: np.ndarray) -> np.ndarray:
+    """For an id that repeats: one person's rows say much the same, so they must not be parted."""
+    distinct, groups = np.unique(ids, return_inverse=True)
+    groups[ids == 0] = len(distinct) + np.arange(np.count_nonzero(ids == 0))
+    table.notes.append(
+        f"The id {quoted(name)} repeats ({counted(int(np.count_nonzero(distinct)), 'id')} in "
+        f"{counted(len(ids), 'row')}), so each id is a group, whose rows stay together."
+    )
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def check_nesting(table: RawTable, name: str, ids: np.ndarray, groups: np.ndarray) -> None:
+    if repeats(np.unique(np.stack([ids, groups.astype(np.uint64)]), axis=1)[0]):
+        table.warnings.append(
+            f"{table.name}: some ids of {quoted(name)} lie in several groups, so one person's rows "
+            f"may be both learnt from and tested on. Leave out {option('group')} to group by id."
+        )
 
 
 def named_groups(table: RawTable, cells: Cells) -> np.ndarray:

@@ -10,12 +10,21 @@ from msgspec.structs import replace
 from evoroc.tables.conversion import Converter
 from evoroc.tables.limits import MOST_CATEGORIES
 from evoroc.tables.parsing.cells import Block, Cells
+from evoroc.tables.parsing.dates import FAR_YEAR, FIRST_YEAR, first_year_of
 from evoroc.tables.parsing.gathering import as_texts
-from evoroc.tables.parsing.readings import Kind, Readings, read_texts
-from evoroc.tables.schema import Column
+from evoroc.tables.parsing.numbers import CLOCK
+from evoroc.tables.parsing.readings import Readings, read_texts
+from evoroc.tables.schema import EDITION, Column
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Table
-from evoroc.tables.words import are_truth_values, category_key, fold, is_id_name, is_missing
+from evoroc.tables.words import (
+    are_truth_values,
+    category_key,
+    fold,
+    is_id_name,
+    is_missing,
+    is_person_id_name,
+)
 from evoroc.wording import option, quoted
 
 _STRAY_SHARE = 0.05  # of the filled cells may be any words
@@ -27,13 +36,16 @@ _FEWEST_RUNNING_ROWS = 20
 _FRACTION = re.compile(r"\s*-?\d*[.,]\d*[1-9]\d*\s*")
 _TRUTH_SPELLINGS = 100
 _FEW_TEXTS = 1000
+_MANY_PEOPLE = 50
 
 
 def infer(
     table: RawTable, block: Block, declared: Mapping[str, bool], converter: Converter
 ) -> tuple[dict[str, Column], Table]:
     """The columns in `declared`, which says of each whether the user called it a category."""
-    guesses = dict(_guess(name, block.cells[name], declared[name]) for name in declared)
+    guesses = dict(
+        _guess(name, block.cells[name], declared[name], name in table.coded) for name in declared
+    )
     block.cells.update(as_texts(table, block, [c.name for c in guesses if c.kind == "category"]))
     conventions = converter.conventions.settle(
         {column: readings for column, readings in guesses.items() if readings}, block.places
@@ -54,25 +66,48 @@ def infer(
     return columns, Table(values, len(block))
 
 
-def _guess(name: str, cells: Cells, declared: bool) -> tuple[Column, Readings | None]:
+def _guess(name: str, cells: Cells, declared: bool, coded: bool) -> tuple[Column, Readings | None]:
     if not declared:
-        if is_id_name(name) and _mostly_differ(cells):
+        if _is_id(name, cells):
             return Column(name, "ignored", reason="id"), None
         if not cells.ready_count and all(map(is_missing, cells.texts)):
             return Column(name, "ignored", reason="empty"), None
-        if readings := numbers_or_dates(cells):
-            return Column(name, readings.kind), readings
-        if _all_differ(cells):
+        if readings := numbers_or_dates(name, cells):
+            if not coded or readings.column.kind == "date" or readings.column.unit == "truth":
+                return readings.column, readings
+        elif _all_differ(cells):
             return Column(name, "ignored", reason="id"), None
     if len(cells.texts) > MOST_CATEGORIES:
         return Column(name, "ignored", reason="too many values"), None
-    return Column(name, "category"), None
+    return Column(name, "category", edition=EDITION), None
 
 
-def numbers_or_dates(cells: Cells) -> Readings | None:
+def numbers_or_dates(name: str, cells: Cells) -> Readings | None:
+    number = Column(name, "number", edition=EDITION)
     if _spells_truth(cells):
-        return read_texts(cells, "number", truth=True)
-    return _read_if_mostly("number", cells) or _read_if_mostly("date", cells)
+        return read_texts(cells, replace(number, unit="truth"))
+    if 0 < len(cells.texts) < _MANY_NUMBERS and _are_hours(cells):
+        return None
+    if readings := _read_if_mostly(number, cells):
+        return readings
+    readings = _read_if_mostly(replace(number, kind="date", first_year=FIRST_YEAR), cells)
+    return readings and _in_their_century(readings)
+
+
+def _are_hours(cells: Cells) -> bool:
+    """A few times of day name slots, and are no durations."""
+    return not cells.ready_count and all(CLOCK.fullmatch(t) or is_missing(t) for t in cells.texts)
+
+
+def _in_their_century(readings: Readings) -> Readings:
+    cells, days = readings.cells, readings.by_text(None)
+    if (ready := cells.ready("date")) is not None:
+        days = np.concatenate([days, ready])
+    first_year = first_year_of(days, uncertain=bool(readings.short_years(FAR_YEAR).any()))
+    column = replace(readings.column, first_year=first_year)
+    if readings.short_years().any():
+        return read_texts(cells, column)
+    return Readings(cells, column, readings.values, readings.words)
 
 
 def _with_convention(column: Column, readings: Readings, convention: Any) -> Column:
@@ -82,29 +117,37 @@ def _with_convention(column: Column, readings: Readings, convention: Any) -> Col
     cells, by_text = readings.cells, readings.by_text(convention)
     bare = by_text[~readings.percent]
     if cells.numbers is not None:
-        bare = np.concatenate([cells.numbers, bare]) if len(bare) else cells.numbers
+        ready = cells.numbers if cells.signs is None else cells.numbers[~cells.signs_are("%")]
+        bare = np.concatenate([ready, bare]) if len(bare) else ready
     has_fractions = any((part > np.floor(part)).any() for part in (bare[:100], bare))
-    unit: Any = "percent" if readings.percent.any() else None
+    unit: Any = "percent" if readings.percent_rows.any() else None
     if _is_zero_or_one(bare):
         unit = unit or "truth"
-    elif has_fractions and not (np.abs(bare) > 1).any():
+    elif has_fractions and _are_shares(bare):
         unit = "share"
     mark = convention or ("point" if has_fractions else None)
     separator = "." if mark == "comma" else ","
     readable = cells.texts_where(~np.isnan(by_text))
     thousands = mark is not None and any(separator in text for text in readable)
-    return replace(column, decimal=mark, thousands=thousands, unit=unit)
+    currency = next(iter(readings.currencies), None)
+    return replace(column, decimal=mark, thousands=thousands, unit=unit, currency=currency)
+
+
+def _are_shares(numbers: np.ndarray) -> bool:
+    """Zeros apart, most lie between -1 and 1. Some may pass 100%, as a card's use can."""
+    sizes = np.abs(numbers)
+    return bool(np.count_nonzero(sizes > 1) < np.count_nonzero((sizes > 0) & (sizes < 1)))
 
 
 def _remark(table: RawTable, column: Column, values: Any) -> None:
     subject = f"Column {quoted(column.name)}"
     if column.reason == "id":
-        table.notes.append(f"{subject} differs from row to row: set aside as an id.")
+        table.notes.append(f"{subject} only tells rows apart: set aside as an id.")
     elif column.reason == "too many values":
         table.warnings.append(
             f"{subject} has more than the limit of {MOST_CATEGORIES:,} categories: set aside."
         )
-    elif column == Column(column.name, "number") and is_id_name(column.name):
+    elif column == Column(column.name, "number", edition=EDITION) and is_id_name(column.name):
         table.warnings.append(
             f"{subject} is named like an id, but has repeats and is used as a number. If it is a "
             f"code, pass it to {option('id')}, {option('group')}, {option('categorical')} or "
@@ -130,8 +173,9 @@ def _is_zero_or_one(numbers: np.ndarray) -> bool:
     )
 
 
-def _read_if_mostly(kind: Kind, cells: Cells) -> Readings | None:
-    readings = read_texts(cells, kind, enough=(_FEW_WORDS, _STRAY_SHARE * cells.size))
+def _read_if_mostly(column: Column, cells: Cells) -> Readings | None:
+    kind = column.kind
+    readings = read_texts(cells, column, enough=(_FEW_WORDS, _STRAY_SHARE * cells.size))
     readable = ~np.isnan(readings.values).all(axis=1)
     ready = cells.ready_count if kind == cells.kind else 0
     good = cells.counts[readable].sum() + ready
@@ -174,13 +218,19 @@ def _all_differ(cells: Cells) -> bool:
     return _distinct_count(cells) == filled and 2 * (filled - len(repeated)) > cells.size
 
 
-def _mostly_differ(cells: Cells) -> bool:
-    """And not as measurements do, by their fractions."""
+def _is_id(name: str, cells: Cells) -> bool:
+    """Named so, with values that mostly differ, and not as measurements do, by their fractions.
+
+    A person's id may repeat, as it does in monthly rows.
+    """
+    if not is_id_name(name) and not is_person_id_name(name):
+        return False
+    fewest = min(cells.size // 2, _MANY_PEOPLE if is_person_id_name(name) else cells.size)
     fractions = sum(bool(_FRACTION.fullmatch(text)) for text in cells.texts[:_FEW_TEXTS])
     if (numbers := cells.ready("number")) is not None:
         fractions += int((numbers > np.floor(numbers)).sum())
     sampled = min(len(cells.texts), _FEW_TEXTS) + cells.ready_count
-    return 2 * fractions <= sampled and 2 * _distinct_count(cells) > cells.size
+    return 2 * fractions <= sampled and _distinct_count(cells) > fewest
 
 
 def _is_running_number(numbers: np.ndarray) -> bool:

@@ -168,7 +168,7 @@ def given_outcomes(y: Any, rows: int, roles: Roles, stored: Label | None) -> Out
 def joined_outcomes(
     table: RawTable, ids: Cells, file: RawTable, id: str, roles: Roles, stored: Label | None
 ) -> Outcomes:
-    """The outcomes that another file holds for these ids, which match only as typed."""
+    """The outcomes that another file holds for these ids."""
     id = file.find(id, f"{option('labels')} to be joined on")
     others = [name for name in file.columns if name != id]
     # A file of ids and outcomes leaves no doubt, whatever it calls the outcome.
@@ -181,6 +181,12 @@ def joined_outcomes(
     table.warnings += file.warnings
 
     texts = [text.strip() for text in ids.texts]
+    bare, bare_by_id = list(map(_unpadded, texts)), {_unpadded(t): by_id[t] for t in by_id}
+    # Spreadsheets drop and add leading zeros, so those count only where they tell ids apart.
+    harmless = len(set(bare)) == len(set(texts)) and len(bare_by_id) == len(by_id)
+    if harmless and len(bare_by_id.keys() & bare) > len(by_id.keys() & texts):
+        table.notes.append(f"Matched the ids of {file.name} regardless of leading zeros.")
+        texts, by_id = bare, bare_by_id
     values = ids.spread(np.array([by_id.get(text, -1) for text in texts], np.int8), -1)
     if not (matched := len(by_id.keys() & texts)):
         ours, theirs = (listed([*map(quoted, list(x)[:3])]) for x in (texts, by_id))
@@ -202,6 +208,10 @@ def joined_outcomes(
             f"{table.name}: {counted(repeats, 'row')} repeated an earlier id, and got its outcome."
         )
     return replace(outcomes, values=values)
+
+
+def _unpadded(id: str) -> str:
+    return id.lstrip("0") or id[:1]
 
 
 def _by_id(file: RawTable, ids: Cells, values: np.ndarray) -> dict[str, int]:

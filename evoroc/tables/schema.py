@@ -1,11 +1,15 @@
 """What each column means. Training decides it once, and the model stores it."""
 
-from typing import Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
 
+# Of the rules by which cells are read. A model keeps those that it was trained by. Edition 2 adds
+# a sheet's formats and merges, durations, an accountant's zero and placeholder dates.
+EDITION: Final = 2
 
-class Column(msgspec.Struct, frozen=True, omit_defaults=True):
+
+class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How one column's cells are read."""
 
     name: str
@@ -14,9 +18,13 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     decimal: Literal["point", "comma"] | None = None
     thousands: bool = False
     order: Literal["dmy", "mdy"] | None = None
-    # "truth" also reads yes and no. "share" lay within ±1, so 12% is 0.12 there; elsewhere, 12.
+    # "truth" also reads yes and no. "share" lay mostly within ±1, so 12% is 0.12 there, not 12.
     unit: Literal["truth", "share", "percent"] | None = None
     reason: Literal["id", "time", "group", "dropped", "empty", "too many values"] | None = None
+    edition: Literal[1, 2] = 1
+    # A two-digit year lies in the hundred years from here.
+    first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None
+    currency: str | None = None
 
     def describe(self) -> str:
         """A few words for the user, such as 'number, decimal comma'."""
@@ -34,7 +42,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
         return ", ".join([self.kind, *(detail for detail, holds in details.items() if holds)])
 
 
-class Label(msgspec.Struct, frozen=True):
+class Label(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The outcome column, and its two values as the user wrote them."""
 
     name: str

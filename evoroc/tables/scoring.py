@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from evoroc.errors import InputError, InputWarning
 from evoroc.settings import Roles, Source
-from evoroc.tables.conversion import Converter, needed_columns
+from evoroc.tables.conversion import Converter, adopt_schema
 from evoroc.tables.parsing.gathering import gather, to_block
 from evoroc.tables.schema import Schema
 from evoroc.tables.sources.frames import open_frame
@@ -49,7 +49,7 @@ def read_batches(
 
     table = open_file(source)
     converter = Converter(table, Roles(decimal=decimal, dates=dates))
-    needed = needed_columns(table, schema)
+    needed = adopt_schema(table, schema)
     wanted = {name: column.kind for name, column in needed.items()}
     if id is not None:
         id = table.find(id, option("id"))
@@ -67,7 +67,7 @@ def read_batches(
             yield Batch(converter.apply(needed, to_block(table, rows, wanted)), ids)
     if not size:
         raise InputError(f"{table.name} has no rows of data, only a header.")
-    for message in (*table.warnings, *converter.warnings()):
+    for message in (*dict.fromkeys(table.warnings), *converter.warnings()):
         warn(message)
     if table.empty_rows and id is None:
         warn(
@@ -87,7 +87,7 @@ def frame_table(
     """A frame's columns by name, or an array's by position. Every row is kept."""
     table = open_frame(X, [column.name for column in schema.columns])
     converter = Converter(table, Roles(decimal=decimal, dates=dates))
-    needed = needed_columns(table, schema)
+    needed = adopt_schema(table, schema)
     typed = converter.apply(needed, gather(table, {name: c.kind for name, c in needed.items()}))
     for message in converter.warnings():
         warn(message)

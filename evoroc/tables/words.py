@@ -9,6 +9,12 @@ _MISSING = frozenset(
     | {"?", ".", "-", "--", "–", "—"}
     | {"#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 )
+# Excel's newer errors, and the German and French forms of its older ones.
+SHEET_ERROR = re.compile(
+    r"\s*#(?:(?:spill|calc|field|blocked|connect|busy|unknown|python|timeout|external"
+    r"|wert|bezug|zahl|überlauf|valeur|nombre)!|nom\?|getting_data|#{3,})\s*",
+    re.IGNORECASE,
+)
 # Spreadsheets write their booleans in the user's language.
 _TRUE = ("1", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar", "ja", "oui")
 _FALSE = ("0", "no", "n", "f", "falsch", "faux", "falso", "onwaar", "nein", "nee", "non")
@@ -22,6 +28,10 @@ _ID_NAME = re.compile(
     r"(?:.*[^a-z])?(?:id|uuid|guid)|id[^a-z].*|msisdn"
     r"|(?:cust(?:omer)?|client|user|acc(?:oun)?t|subscriber|member|contract|policy|order|row)"
     r"[ _.-]?(?:id|no\.?|nr\.?|num|number|key|code|#)"
+)
+_PERSON_ID_NAME = re.compile(
+    r"id|msisdn|(?:cust(?:omer)?|client|user|acc(?:oun)?t|subscriber|member|patient|borrower)"
+    r"[ _.-]?(?:id|no\.?|nr\.?|num|number|key|#)"
 )
 
 
@@ -39,6 +49,11 @@ def fold(text: str) -> str:
 
 def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(fold(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name))))
+
+
+def is_person_id_name(name: str) -> bool:
+    """Such as customer_id, which may repeat month by month. A store_id is a category."""
+    return bool(_PERSON_ID_NAME.fullmatch(fold(name)))
 
 
 def is_missing(text: str) -> bool:

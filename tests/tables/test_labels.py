@@ -114,3 +114,13 @@ def test_training_from_two_files_needs_a_shared_id(save):
         read_examples(rows, Roles(), labels=labels)
     examples = read_examples(rows, Roles(id="who"), labels=labels)
     assert (examples.schema.id, examples.positive.tolist()) == ("who", [False, True])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(["42", "7"], ["00042", "00007"]), (["042", "123"], ["42", "123"])]
+)
+def test_leading_zeros_count_only_where_they_tell_ids_apart(save, csv_of, ours, theirs):
+    rows, labels = csv_of(label=None, id=ours, x=[1, 1]), csv_of(id=theirs)
+    examples = read_examples(save(rows), Roles(), labels=save(labels))
+    assert examples.positive.tolist() == [False, True]
+    assert any("leading zeros" in note for note in examples.notes)

@@ -31,6 +31,7 @@ class Cells:
     codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))  # -1 where no text
     kind: str = "number"  # or "date", where `numbers` are days since 1970
     marks: frozenset[str] = frozenset()  # the decimal marks that `numbers` were written with
+    signs: np.ndarray | None = None  # by row: the % or currency that a sheet shows with a number
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -43,6 +44,9 @@ class Cells:
 
     def ready(self, kind: str) -> np.ndarray | None:
         return self.numbers if kind == self.kind else None
+
+    def signs_are(self, sign: str) -> np.ndarray:
+        return np.zeros(self.size, bool) if self.signs is None else self.signs == sign
 
     def spread(self, by_text: np.ndarray, fill: float) -> np.ndarray:
         """One value a row, from one value a text."""
@@ -60,11 +64,12 @@ class Cells:
     def take(self, rows: np.ndarray) -> "Cells":
         """These rows, and only the texts that they hold."""
         numbers = None if self.numbers is None else self.numbers[rows]
+        signs = None if self.signs is None else self.signs[rows]
         if not self.texts:
-            return replace(self, size=len(rows), numbers=numbers)
+            return replace(self, size=len(rows), numbers=numbers, signs=signs)
         used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
         texts = [self.texts[code] for code in used[1:]]
-        return Cells(len(rows), numbers, texts, codes[:-1] - 1, self.kind, self.marks)
+        return Cells(len(rows), numbers, texts, codes[:-1] - 1, self.kind, self.marks, signs)
 
     def categories(self, keys: Sequence[str | None] | None = None) -> Categories:
         """The texts merged by key, in key order, each named by its commonest spelling."""

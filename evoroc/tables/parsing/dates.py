@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from math import nan
 
 import numpy as np
@@ -38,28 +39,40 @@ _ONE_ORDER = [
         rf"{_NAME}[-/ ](?P<year>\d{{4}})",
     )
 ]
+_MONTH_OF_YEAR = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_NAME}[-/ ]?['’]?{_YEAR}",
+        rf"(?P<year>\d{{4}})[-/ ]{_NAME}",
+        r"(?P<year>\d{4})m(?P<month>\d\d?)",
+    )
+]
 _ISO = re.compile(
     r"([12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?)?)(?:(?<=.{19})(?:Z|\+00:00))?",
     re.ASCII,
 )
 _LONGEST = 60
-_FIRST_SHORT_YEAR = 1950  # a two-digit year lies in the hundred years from here
+FIRST_YEAR = 1950  # a two-digit year lies in the hundred years from here, if nothing says otherwise
+FAR_YEAR = 2030  # from here on, a two-digit year may well be a birth's
 
 
-def read_date(text: str) -> tuple[float, float]:
-    """Days since 1970 in UTC, read as dmy and as mdy; NaN where that makes no date."""
+def read_date(text: str, first_year: int | None = FIRST_YEAR) -> tuple[float, float]:
+    """Days since 1970 in UTC, read as dmy and as mdy; NaN where that makes no date.
+
+    A column of edition 1 has no `first_year`, and knows no months such as Mar-98.
+    """
     if len(text) > _LONGEST:
         return nan, nan
     text = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    time = 0.0
+    time, days_in = 0.0, partial(_days, first_year or FIRST_YEAR)
     if ":" in text and (clock := _CLOCK.search(text)):
         text, time = text[: clock.start()], _share_of_day(clock)
     if parts := _EITHER_ORDER.fullmatch(text):
         first, _, second, year = parts.groups()
-        return _days(year, second, first) + time, _days(year, first, second) + time
-    for pattern in _ONE_ORDER:
+        return days_in(year, second, first) + time, days_in(year, first, second) + time
+    for pattern in _ONE_ORDER + _MONTH_OF_YEAR if first_year else _ONE_ORDER:
         if parts := pattern.fullmatch(text):
-            days = _days(**parts.groupdict()) + time
+            days = days_in(**parts.groupdict()) + time
             return days, days
     return nan, nan
 
@@ -94,10 +107,36 @@ def days_of(moment: date) -> float:
     return moment.toordinal() - _EPOCH + (60 * minutes + seconds) / 86_400
 
 
-def _days(year: str, month: str, day: str = "1") -> float:
+def years_of(days: np.ndarray) -> np.ndarray:
+    years = np.nan_to_num(np.floor(days)).astype(np.int64).astype("M8[D]").astype("M8[Y]")
+    return np.where(np.isnan(days), nan, years.astype(np.int64) + 1970)
+
+
+def are_placeholders(days: np.ndarray) -> np.ndarray:
+    """What databases write for no end, such as 9999-12-31, and for no start."""
+    blanks = [days_of(date(1899, 12, 30)), days_of(date(1900, 1, 1))]
+    ends = (days >= days_of(date(2099, 1, 1))) | (days <= days_of(date(1753, 1, 1)))
+    return ends | np.isin(days, blanks)
+
+
+def first_year_of(days: np.ndarray, uncertain: bool) -> int:
+    """The start of the hundred years that are centred on these dates.
+
+    Where their centuries are `uncertain`, the years are cut at the longest run that none has:
+    47, 85 and 03 then lie in 1947 to 2003.
+    """
+    years = np.unique(years_of(days[~np.isnan(days) & ~are_placeholders(days)])).astype(int)
+    if uncertain:
+        short = np.unique(years % 100)
+        gaps = np.diff(short, append=short[0] + 100)
+        return 1900 + int(short[gaps.argmax()] + (gaps.max() + 1) // 2) % 100
+    return int(years[0] + years[-1]) // 2 - 49 if len(years) else FIRST_YEAR
+
+
+def _days(first_year: int, year: str, month: str, day: str = "1") -> float:
     full_year = int(year)
     if len(year) == 2:
-        full_year = _FIRST_SHORT_YEAR + (full_year - _FIRST_SHORT_YEAR) % 100
+        full_year = first_year + (full_year - first_year) % 100
     try:
         return days_of(date(full_year, _MONTHS.get(month) or int(month), int(day)))
     except ValueError:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -14,12 +15,14 @@ from evoroc.tables.limits import MOST_CELLS, check_cell_length, check_cells
 from evoroc.tables.parsing.cells import Block, Cells, narrowed
 from evoroc.tables.parsing.dates import days_of, days_of_stamps
 from evoroc.tables.sources.frames import comes_from
-from evoroc.tables.sources.raw import RawTable, Rows, Wanted
+from evoroc.tables.sources.raw import RawTable, Rows, Shown, Wanted
+from evoroc.tables.words import SHEET_ERROR
 
 
 def gather(table: RawTable, wanted: Wanted) -> Block:
     """All rows of these columns."""
-    piles, places, size = {name: _Pile() for name in wanted}, [np.empty(0, np.int64)], 0
+    room = min(table.expected_rows * 5 // 4, MOST_CELLS // max(len(wanted), 1))
+    piles, places, size = {name: _Pile(room) for name in wanted}, [np.empty(0, np.int64)], 0
     for rows in table.batches(wanted):
         check_cells(table.name, (size + len(rows.places)) * len(wanted), MOST_CELLS)
         for name, cells in to_block(table, rows, wanted).cells.items():
@@ -31,11 +34,11 @@ def gather(table: RawTable, wanted: Wanted) -> Block:
 
 def as_texts(table: RawTable, block: Block, names: list[str]) -> dict[str, Cells]:
     """These columns as they were typed: codes such as 007 or 12E3 may have passed for numbers."""
-    cells = {name: block.cells[name] for name in names}
-    if coded := [name for name in names if cells[name].ready_count]:
+    cells = {name: block.cells[name] for name in names if name in block.cells}
+    if coded := [name for name in names if name not in cells or cells[name].ready_count]:
         again = gather(table, dict.fromkeys(coded, "category"))
         cells |= again.keep(np.isin(again.places, block.places)).cells
-    return cells
+    return {name: cells[name] for name in names}
 
 
 def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
@@ -47,6 +50,10 @@ def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
             cells[name] = series_cells(table, name, rows, kind)
         else:
             cells[name] = _array_cells(table, name, rows.columns[name], kind)
+        if table.edition > 1:
+            texts = cells[name].texts
+            texts = ["#N/A" if "#" in t and SHEET_ERROR.fullmatch(t) else t for t in texts]
+            cells[name] = replace(cells[name], texts=texts)
     return Block(cells, rows.places)
 
 
@@ -75,6 +82,13 @@ def _array_cells(table: RawTable, name: str, column: Any, kind: str | None) -> C
 
 
 def _object_cells(table: RawTable, name: str, values: list[Any], kind: str | None) -> Cells:
+    types = set(map(type, values))
+    if (
+        table.edition > 1
+        and kind in (None, "number")
+        and any(issubclass(t, timedelta) for t in types)
+    ):
+        values = [v / timedelta(1) if isinstance(v, timedelta) else v for v in values]
     kinds = list(map(_kind_of, values))
     counts = Counter(filter(None, kinds))
     # Beside anything else True is a word, as it is in a file.
@@ -97,7 +111,8 @@ def _object_cells(table: RawTable, name: str, values: list[Any], kind: str | Non
     check_cell_length(table.name, name, max(map(len, code_of), default=0))
     if kind not in kinds:
         return Cells(len(values), None, list(code_of), codes)
-    return Cells(len(values), narrowed(numbers), list(code_of), codes, kind)
+    signs = np.array([getattr(value, "sign", "") for value in values]) if Shown in types else None
+    return Cells(len(values), narrowed(numbers), list(code_of), codes, kind, signs=signs)
 
 
 def _kind_of(value: object) -> str | None:
@@ -114,40 +129,49 @@ def _kind_of(value: object) -> str | None:
 class _Pile:
     """One column's batches, in little more memory than the result takes."""
 
-    def __init__(self) -> None:
-        self._numbers, self._codes = np.empty(0, np.float32), np.empty(0, np.int32)
+    def __init__(self, room: int) -> None:
+        self._numbers, self._codes = _Buffer(room, np.nan), _Buffer(room, -1)
         self._code_of: dict[str, int] = {}
-        self._kind, self._marks = "number", frozenset[str]()
+        self._typed = Cells(0)  # what the batches say of their numbers
 
     def add(self, cells: Cells, start: int) -> None:
         if cells.numbers is not None:
-            self._numbers = _extended(self._numbers, start, cells.numbers, np.nan)
-            self._kind, self._marks = cells.kind, self._marks | cells.marks
+            self._numbers.write(start, cells.numbers)
+            # Only a sheet has signs, and it is one batch.
+            marks = self._typed.marks | cells.marks
+            self._typed = Cells(0, kind=cells.kind, marks=marks, signs=cells.signs)
         if cells.texts:
             codes = [self._code_of.setdefault(text, len(self._code_of)) for text in cells.texts]
-            self._codes = _extended(
-                self._codes, start, cells.spread(np.array(codes, np.int32), -1), -1
-            )
+            self._codes.write(start, cells.spread(np.array(codes, np.int32), -1))
 
     def finish(self, size: int) -> Cells:
-        numbers, codes = (
-            _extended(values, size, values[:0], gap) if len(values) else values
-            for values, gap in ((self._numbers, np.nan), (self._codes, -1))
-        )
-        ready = numbers if len(numbers) else None
-        return Cells(size, ready, list(self._code_of), codes, self._kind, self._marks)
+        cells = replace(self._typed, size=size, numbers=self._numbers.finish(size))
+        codes = self._codes.finish(size)
+        return cells if codes is None else replace(cells, texts=list(self._code_of), codes=codes)
 
 
-def _extended(old: np.ndarray, start: int, new: np.ndarray, gap: float) -> np.ndarray:
-    """`old`, gaps up to `start`, and `new`, as the front of a buffer with room to spare.
+class _Buffer:
+    """Room that is never written takes no memory, while a list of pieces would need it twice."""
 
-    Room that is never written takes no memory, while a list of pieces would need it twice.
-    """
-    end, buffer = start + len(new), old.base
-    if not start or end == len(old):
-        return old if start else np.require(new, requirements="O")
-    if buffer is None or len(buffer) < end or buffer.itemsize < new.itemsize:
-        buffer = np.empty(4 * end, np.result_type(old, new))
-        buffer[: len(old)] = old
-    buffer[len(old) : start], buffer[start:end] = gap, new
-    return buffer[:end]
+    def __init__(self, room: int, gap: float) -> None:
+        self._room, self._gap = room, gap
+        self._values, self._end = np.empty(0, np.int8), 0
+
+    def write(self, start: int, new: np.ndarray) -> None:
+        end, old = start + len(new), self._values
+        if not len(new):
+            return
+        if end > self._room:
+            self._room = 2 * end if self._end else end
+        if end > len(old) or new.itemsize > old.itemsize:
+            self._values = np.empty(self._room, np.result_type(old, new))
+            self._values[: self._end] = old[: self._end]
+        self._values[self._end : start], self._values[start:end] = self._gap, new
+        self._end = end
+
+    def finish(self, size: int) -> np.ndarray | None:
+        if not self._end:
+            return None
+        self._values.resize(size, refcheck=False)
+        self._values[self._end :] = self._gap
+        return self._values

@@ -18,6 +18,19 @@ _FULL_WIDTH = {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 _PLAIN_SIGNS = _FULL_WIDTH | str.maketrans("−–’￥", "--'¥")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
+_CODES = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "Rs": "INR"}
+_CODES |= {"C$": "CAD", "CA$": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "R$": "BRL"}
+_CODES |= {"zł": "PLN", "Kč": "CZK"}
+# Excel's accounting formats show zero as a dash: beside the currency, or padded to two decimals.
+_ACCOUNTING_ZERO = re.compile(rf"\s*(?:{_CURRENCY}\s*[-–—]|[-–—]\s*{_CURRENCY})\s*| - {{3}}")
+_SECONDS_IN = {"weeks?": 604_800, r"days?|day\(s\)|(?-i:d)": 86_400, "hours?|hrs?": 3600}
+_SECONDS_IN |= {"minutes?|mins?": 60, "seconds?|secs?": 1}
+CLOCK = re.compile(r"\+?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_DURATION = re.compile(
+    "".join(rf"(?:(-?\d[\d.,]*) ?(?:{unit}),? ?)?" for unit in _SECONDS_IN)
+    + f"(?:{CLOCK.pattern})?",
+    re.IGNORECASE,
+)
 
 
 def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -63,5 +76,34 @@ def read_number(text: str) -> tuple[float, float]:
     return point, comma
 
 
+def read_amount(text: str) -> tuple[float, float]:
+    """The same, but also an accountant's '$ -' as 0, and '413 days 06:00:00' as 413.25."""
+    point, comma = read_number(text)
+    if point == point or comma == comma or len(text) > _LONGEST:
+        return point, comma
+    if _ACCOUNTING_ZERO.fullmatch(text):
+        return 0.0, 0.0
+    if not (parts := _DURATION.fullmatch(tidy(text))) or not parts[0]:
+        return nan, nan
+    *amounts, hours, minutes, seconds = parts.groups("0")
+    point = comma = 3600 * int(hours) + 60 * int(minutes) + float(seconds)
+    for (first, second), unit in zip(map(read_number, amounts), _SECONDS_IN.values(), strict=True):
+        point, comma = point + unit * first, comma + unit * second
+    return point / 86_400, comma / 86_400
+
+
 def is_number(text: str) -> bool:
     return any(value == value for value in read_number(text))
+
+
+def shifted(value: float, places: int) -> float:
+    """Times a power of ten, through the decimal digits: 12.3% is the very float that 0.123 is."""
+    return float(f"{value * 10**places if places > 0 else value / 10**-places:.15g}")
+
+
+def currencies_in(text: str) -> list[str]:
+    return sorted(set(re.findall(_CURRENCY, text.replace("￥", "¥").replace("＄", "$"))))
+
+
+def currency_code(sign: str) -> str:
+    return _CODES.get(sign.rstrip("."), sign.rstrip("."))

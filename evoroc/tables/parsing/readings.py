@@ -1,34 +1,27 @@
 """What a column's texts can mean, before the file's decimal mark or date order is known."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 from math import inf, nan
-from typing import Literal
 
 import numpy as np
 
 from evoroc.settings import DATE_ORDERS, DECIMAL_MARKS
 from evoroc.tables.parsing.cells import Cells
-from evoroc.tables.parsing.dates import read_date, read_iso_dates
-from evoroc.tables.parsing.numbers import read_number
+from evoroc.tables.parsing.dates import read_date, read_iso_dates, years_of
+from evoroc.tables.parsing.numbers import currencies_in, read_amount, read_number
+from evoroc.tables.schema import Column
 from evoroc.tables.words import TRUTH, category_key, is_missing
-
-Kind = Literal["number", "date"]
 
 _GLANCE = 10
 CONVENTIONS = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}
 
 
-def _read_truth(text: str) -> tuple[float, float]:
-    truth = TRUTH.get(category_key(text) or "")
-    return read_number(text) if truth is None else (float(truth), float(truth))
-
-
 @dataclass(frozen=True)
 class Readings:
     cells: Cells
-    kind: Kind
+    column: Column  # by whose rules they were read
     values: np.ndarray  # (texts, 2): under each of the kind's two conventions, NaN if unreadable
     words: np.ndarray  # by text: neither readable nor missing
 
@@ -43,29 +36,47 @@ class Readings:
         """The conventions that some cell can only be read by."""
         readable = ~np.isnan(self.values)
         alone = (readable & ~readable[:, ::-1]).any(axis=0)
-        return set(compress(CONVENTIONS[self.kind], alone)) | self.cells.marks
+        return set(compress(CONVENTIONS[self.column.kind], alone)) | self.cells.marks
 
     @cached_property
     def percent(self) -> np.ndarray:
         """By text: a number with a percent sign."""
         return np.array(["%" in text for text in self.cells.texts], bool) & ~self.words
 
+    @property
+    def percent_rows(self) -> np.ndarray:
+        shown = self.cells.signs_are("%")
+        return shown | self.cells.spread(self.percent, False) if self.percent.any() else shown
+
+    @cached_property
+    def currencies(self) -> list[str]:
+        if self.column.kind != "number":
+            return []
+        signs = [] if self.cells.signs is None else np.unique(self.cells.signs).tolist()
+        return currencies_in(" ".join([*signs, *self.cells.texts_where(~self.words)]))
+
+    def short_years(self, since: int = 0) -> np.ndarray:
+        """By text: a date with a two-digit year, read as this year or later."""
+        years = years_of(self.by_text(None))
+        short = years >= since
+        pairs = zip(years[short].astype(int).tolist(), self.cells.texts_where(short), strict=True)
+        short[short.copy()] = [str(year) not in text for year, text in pairs]
+        return short
+
     def by_text(self, convention: str | None) -> np.ndarray:
         """Each text's value. The convention decides only the ambiguous ones."""
-        second = convention == CONVENTIONS[self.kind][1]
+        second = convention == CONVENTIONS[self.column.kind][1]
         preferred, other = self.values[:, int(second)], self.values[:, int(not second)]
         return np.where(np.isnan(preferred), other, preferred)
 
 
-def read_texts(
-    cells: Cells, kind: Kind, truth: bool = False, enough: tuple[float, float] = (inf, inf)
-) -> Readings:
+def read_texts(cells: Cells, column: Column, enough: tuple[float, float] = (inf, inf)) -> Readings:
     """Parse each distinct text, or stop after more than `enough` distinct words and their rows."""
-    parse = _read_truth if truth else read_date if kind == "date" else read_number
+    parse = partial(_read_cell, column)
     values = np.full((len(cells.texts), 2), nan)
     words = np.zeros(len(cells.texts), bool)
     distinct = rows = 0
-    if kind == "date" and not np.isnan(read_iso_dates(cells.texts[:_GLANCE])).all():
+    if column.kind == "date" and not np.isnan(read_iso_dates(cells.texts[:_GLANCE])).all():
         values[:] = read_iso_dates(cells.texts)[:, None]
     for index in map(int, np.flatnonzero(np.isnan(values[:, 0]))):
         text = cells.texts[index]
@@ -77,4 +88,12 @@ def read_texts(
             distinct, rows = distinct + 1, rows + int(cells.counts[index])
             if distinct > enough[0] and rows > enough[1]:
                 break
-    return Readings(cells, kind, values, words)
+    return Readings(cells, column, values, words)
+
+
+def _read_cell(column: Column, text: str) -> tuple[float, float]:
+    if column.kind == "date":
+        return read_date(text, column.first_year)
+    if column.unit == "truth" and (truth := TRUTH.get(category_key(text) or "")) is not None:
+        return float(truth), float(truth)
+    return read_amount(text) if column.edition > 1 else read_number(text)

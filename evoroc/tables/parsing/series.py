@@ -26,6 +26,8 @@ _FARTHEST_DAY = 95_000_000  # no calendar in Polars goes further from 1970
 
 def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Cells:
     column, subject = rows.columns[name], f"{table.name}: column '{name}'"
+    if isinstance(column.dtype, pl.BaseExtension):
+        column = column.ext.storage()
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(
             f"{subject} holds {column.dtype} values, not numbers, dates or text. "
@@ -33,6 +35,8 @@ def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Ce
         )
     if column.dtype == pl.Binary:
         column = column.map_elements(_spell_bytes, pl.String)
+    if column.dtype == pl.Datetime and kind != "category":
+        column = column.cast(pl.Int64).cast(pl.Datetime(column.dtype.time_unit))  # as UTC
     if column.dtype == pl.Duration:
         column = column.dt.total_microseconds() / 86_400e6
     if column.dtype in (pl.Date, pl.Datetime):

@@ -20,7 +20,7 @@ from evoroc.settings import Source
 from evoroc.tables.limits import LONGEST_CELL, LONGEST_LINE
 from evoroc.tables.sources import text
 from evoroc.tables.sources.dialect import excel_hint, find_dialect
-from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, filled
+from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, filled, find_header
 from evoroc.tables.sources.raw import Rows, Wanted
 from evoroc.wording import counted, option, places
 
@@ -58,17 +58,27 @@ class DelimitedTable(PageTable):
         self._dialect = find_dialect(top, source.separator or hint)
         self.semicolons = self._dialect.separator == ";"
         self._read_top(top.split("\n")[:-1])
+        self.expected_rows = source.path.stat().st_size * top.count("\n") // len(top)
 
     def _read_top(self, lines: list[str]) -> None:
         records = list(islice(self._dialect.records(lines), EDGE_ROWS))
         # A header with broken quotes must not pass for a title, nor the row below it for a header.
         rows = [r.cells or lines[r.start].split(self._dialect.separator) for r in records]
-        index = self.take_header(rows)
+        index = find_header(self.name, rows)
+        data: list[Row] = [row for row in rows[index + 1 :] if filled(row)]
+        if _have_row_names(rows[index], data):
+            rows[index] = ["", *rows[index]]
+            # Outside R's own form, a bare decimal comma in every row would look the same.
+            if self._dialect.separator == "," and not lines[records[index].start].startswith('"'):
+                self.warnings.append(
+                    f"{self.name}: each row has one cell more than the header, so the first was "
+                    "taken for the row's name. If it is not, mend the header or the rows."
+                )
+        self.take_header(rows, index)
         if records[index].cells is None:
             line = records[index].start + 1
             raise InputError(f"{self.name}: line {line} {_BROKEN_QUOTES}. Mend the header.")
         self._header_lines = records[index].end
-        data: list[Row] = [row for row in rows[index + 1 :] if filled(row)]
         # A row must reach the last named column, and have nothing past the last one in use.
         self._named_width = max(self.columns.values()) + 1
         self._width = max(self._named_width, self.used_width)
@@ -201,6 +211,15 @@ class DelimitedTable(PageTable):
         columns = zip(*rows, strict=True) if rows else [()] * self._width
         frame = pl.DataFrame([pl.Series(str(at), c, pl.String) for at, c in enumerate(columns)])
         return _Parsed(frame, np.array(offsets, np.int64), used, unfinished, broken)
+
+
+def _have_row_names(header: Row, data: list[Row]) -> bool:
+    """As R writes them: a first cell that differs in every row, and has no header."""
+    longer = [row for row in data if len(row) == len(header) + 1]
+    mostly = 10 * len(longer) >= 9 * len(data) and 2 * len(filled([r[-1] for r in longer])) > len(
+        data
+    )
+    return mostly and len({row[0] for row in longer}) == len(longer)
 
 
 def _plain_type(cells: Row) -> Any:

@@ -2,16 +2,21 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.tables.parsing.numbers import is_number
 from evoroc.wording import option
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SAMPLE = 16_000  # characters
+_QUOTED = re.compile(r'"[^"]*"')
+_OTHER_SEPARATOR = re.compile(r"[;\t|]|(?<!\d),|,(?!\d)")  # but not a number's comma
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n', re.IGNORECASE)
 
 
@@ -70,7 +75,11 @@ def excel_hint(text: str) -> str | None:
 def find_dialect(text: str, separator: str | None) -> Dialect:
     """From the file's first lines. A `separator` from the user or from Excel is taken as is."""
     sample = text[: text.rfind("\n", 0, _SAMPLE) + 1 or _SAMPLE]
-    if separator is None:
+    if separator in (" ", "space") or (separator is None and _is_spaced(sample)):
+        return _spaced_dialect(sample)
+    if separator is None and not any(other in sample for other in _SEPARATORS[1:]):
+        separator = ","
+    elif separator is None:
         import clevercsv
 
         found = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
@@ -79,9 +88,34 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
     if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0":
         raise InputError(
             f"{separator!r} cannot separate cells. "
-            f"Give {option('separator')} one character, or 'tab'."
+            f"Give {option('separator')} one character, 'tab' or 'space'."
         )
     quote = "'" if sample.startswith("'") and f"'{separator}'" in sample else '"'
     padding = rf"{re.escape(separator)} +{quote}[^{quote}{re.escape(separator)}\n]"
     padding += rf"|[^{quote}{re.escape(separator)}\n]{quote} +(?:{re.escape(separator)}|\n)"
-    return Dialect(separator, quote, padded=separator != " " and bool(re.search(padding, sample)))
+    return Dialect(separator, quote, padded=bool(re.search(padding, sample)))
+
+
+def _spaced_dialect(sample: str) -> Dialect:
+    """Single spaces, between which a cell may be empty, or runs of them that align the columns."""
+
+    def agreement(dialect: Dialect) -> int:
+        return max(Counter(map(len, _rows(sample, dialect))).values(), default=0)
+
+    single, runs = Dialect(" "), Dialect(" ", padded=True)
+    return max(runs, single, key=agreement) if re.search("(?m)^ |  ", sample) else single
+
+
+def _is_spaced(sample: str) -> bool:
+    """No other separator is there, and spaces split the rows as they do the header."""
+    if not sample.strip() or _OTHER_SEPARATOR.search(_QUOTED.sub("", sample)):
+        return False
+    header, *rows = _rows(sample, _spaced_dialect(sample))
+    even = sum(len(row) - len(header) in (0, 1) for row in rows) > 0.8 * len(rows)
+    # A lone column of two-word texts is no table.
+    return even and len(header) > (1 if any(map(is_number, chain(*rows))) else 2)
+
+
+def _rows(sample: str, dialect: Dialect) -> list[list[str]]:
+    lines = [line for line in sample.split("\n") if line.strip()]
+    return [record.cells or [] for record in dialect.records(lines)]

@@ -19,17 +19,38 @@ def open_file(source: Source) -> RawTable:
     try:
         if not path.exists():
             raise InputError(f"There is no file {path}. Check its name and folder.")
-        if not path.is_file():
+        path = path.resolve() if path.is_dir() else path
+        parts = _parts(path) if path.is_dir() else [path]
+        if not parts or not parts[0].is_file():
             raise InputError(f"{path} is a folder or a pipe. Give the name of a table's file.")
-        with path.open("rb") as stream:
+        with parts[0].open("rb") as stream:
             start = stream.read(8)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    # A header may begin with PAR1 too, but never goes on with control characters.
+    is_parquet = start.startswith(b"PAR1") and any(b < 32 and b not in b"\t\r\n" for b in start)
+    if path.is_dir() and not is_parquet:
+        raise InputError(
+            f"{path} is a folder, and {parts[0].name} in it is not Parquet. Give the name of a "
+            "table's file, or of a folder that holds only one table's Parquet parts."
+        )
     if start.startswith(_WORKBOOK_SIGNATURES):
         return WorkbookTable(path, source.sheet)
     if source.sheet is not None:
         raise InputError(f"{path.name} is not an Excel workbook. Leave out {option('sheet')}.")
-    # A header may begin with PAR1 too, but never goes on with control characters.
-    if start.startswith(b"PAR1") and any(byte < 32 and byte not in b"\t\r\n" for byte in start):
-        return ParquetTable(path)
-    return DelimitedTable(replace(source, path=path))
+    return ParquetTable(path, parts) if is_parquet else DelimitedTable(replace(source, path=path))
+
+
+def _parts(folder: Path) -> list[Path]:
+    """Without the markers and checksums that writers leave, such as _SUCCESS."""
+    if (folder / "_delta_log").exists():
+        raise InputError(
+            f"{folder} is a Delta table, whose parts include deleted rows. Export it as Parquet."
+        )
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and path.stat().st_size
+        and not any(name[0] in "._" for name in path.relative_to(folder).parts)
+    )

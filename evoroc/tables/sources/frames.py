@@ -1,7 +1,9 @@
 """Tables already in memory: frames, arrays and lists of rows."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,17 @@ from evoroc.errors import InputError
 from evoroc.tables.sources.raw import RawTable, Rows, Wanted
 from evoroc.tables.words import fold
 
+_CATEGORICAL = ("category", "dictionary<", "Categorical", "Enum")  # in pandas, and in Polars
+_ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+
 
 class FrameTable(RawTable):
     def __init__(self, name: str, header: Sequence[str], columns: list[Any]) -> None:
         super().__init__(name)
         self._columns = columns
         self.name_columns(header)
+        types = {name: str(columns[at].dtype) for name, at in self.columns.items()}
+        self.coded = {name for name in types if types[name].startswith(_CATEGORICAL)}
 
     def batches(self, wanted: Wanted) -> Iterator[Rows]:
         columns = {name: self._columns[self.columns[name]] for name in wanted}
@@ -28,8 +35,22 @@ def comes_from(value: object, library: str, class_name: str) -> bool:
     return module is not None and isinstance(value, getattr(module, class_name))
 
 
+@contextmanager
+def any_time_zone() -> Iterator[None]:
+    """Polars knows no zone such as +05:30. Arrow's times are in UTC, so none is needed."""
+    unset = _ANY_ZONE not in os.environ
+    os.environ.setdefault(_ANY_ZONE, "1")
+    try:
+        yield
+    finally:
+        if unset:
+            os.environ.pop(_ANY_ZONE, None)
+
+
 def open_frame(X: Any, stored_names: Sequence[str] | None = None) -> RawTable:
     """X as a table. An array takes `stored_names` by position, or else is named x0, x1…"""
+    if comes_from(X, "pyarrow", "Table") or comes_from(X, "pyarrow", "RecordBatch"):
+        return _open_arrow(X, _header(X.column_names, stored_names))
     if comes_from(X, "polars", "LazyFrame"):
         X = X.collect()
     if comes_from(X, "polars", "DataFrame"):
@@ -60,6 +81,29 @@ def open_outcomes(y: Any) -> tuple[str, RawTable]:
     if column.ndim != 1:
         raise InputError(f"y must hold one value for each row, but has the shape {column.shape}.")
     return name if isinstance(name, str) and name.strip() else "y", FrameTable("y", ["y"], [column])
+
+
+def index_warnings(X: Any, y: Any) -> list[str]:
+    """pandas would pair rows by their index, and evoroc pairs them by position."""
+    labelled = comes_from(y, "pandas", "Series") or comes_from(y, "pandas", "DataFrame")
+    if not labelled or not comes_from(X, "pandas", "DataFrame") or X.index.equals(y.index):
+        return []
+    if not X.index.isin(y.index).all():
+        return []  # one of them was numbered afresh
+    return [
+        "X and y have the same index in another order, and their rows were paired by position. "
+        "If they belong together by index, pass y.loc[X.index]."
+    ]
+
+
+def _open_arrow(X: Any, header: Sequence[str]) -> RawTable:
+    import polars as pl
+
+    with any_time_zone():
+        table = FrameTable("X", header, [pl.Series(column) for column in X.columns])
+    types = list(map(str, X.schema.types))  # Polars unpacks a dictionary of numbers
+    table.coded = {name for name, at in table.columns.items() if types[at].startswith(_CATEGORICAL)}
+    return table
 
 
 def _array_names(width: int) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.parsing.numbers import is_number
+from evoroc.tables.parsing.numbers import is_number, read_amount
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.words import fold, is_missing
 from evoroc.wording import counted, listed, quoted
@@ -27,9 +27,8 @@ class PageTable(RawTable):
     used_width: int  # up to the last column that most rows fill, named or not
     _header_repeats = False
 
-    def take_header(self, top: Sequence[Row]) -> int:
-        """Name the columns from the top rows, and return the header's index among them."""
-        index = _find_header(self.name, top)
+    def take_header(self, top: Sequence[Row], index: int) -> None:
+        """Name the columns by this one of the top rows."""
         self.header = top[index]
         data = [row[: len(self.header)] for row in top[index + 1 :] if filled(row)]
         fills = Counter(at for row in data for at, cell in enumerate(row) if cell.strip())
@@ -37,7 +36,6 @@ class PageTable(RawTable):
         self.name_columns(self.header, empty=set(range(len(self.header))) - fills.keys())
         if titles := sum(bool(filled(row)) for row in top[:index]):
             self.notes.append(f"{self.name}: skipped {counted(titles, 'title row')}.")
-        return index
 
     def take_footer(self, above: Sequence[Row], bottom: Sequence[Row]) -> int:
         """How many of the `bottom` rows are totals, footnotes or empty."""
@@ -74,7 +72,7 @@ def _has_numbers(row: Row) -> bool:
     return any(map(is_number, row))
 
 
-def _find_header(source: str, rows: Sequence[Row]) -> int:
+def find_header(source: str, rows: Sequence[Row]) -> int:
     """The first row that fills more than half of the table's width.
 
     It yields to a fuller row of distinct words just below, as a long title does to the header.
@@ -121,7 +119,7 @@ def _is_footer(row: Row, above: Sequence[Row]) -> bool:
     if len(column) < 2 or word in column:
         return False  # the only row, or a category that happens to be called "Total"
     if _TOTAL.fullmatch(word):
-        return all(is_number(cell) or is_missing(cell) for cell in cells[1:])
+        return all(not np.isnan(read_amount(cell)).all() or is_missing(cell) for cell in cells[1:])
     # An id may have several words too, so a footnote must also stand apart from the rows.
     apart = not filled(above[-1]) or len(row) == 1 or not any(" " in cell for cell in column[1:])
     alone = len(cells) == 1 and any(len(filled(other)) > 1 for other in above)

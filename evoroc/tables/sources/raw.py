@@ -11,6 +11,7 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.tables.limits import LONGEST_CELL, MOST_COLUMNS
+from evoroc.tables.schema import EDITION
 from evoroc.tables.words import fold, tidy
 from evoroc.wording import listed, places, quoted
 
@@ -28,12 +29,27 @@ class Rows:
     places: np.ndarray  # each row's line or row number, for messages
 
 
+class Shown(float):
+    """A number as a sheet shows it: 12 for 12%, with its sign, and 42 with the text 00042."""
+
+    text: str
+    sign: str
+
+    def __new__(cls, number: float, text: str, sign: str = "") -> "Shown":
+        shown = super().__new__(cls, number)
+        shown.text, shown.sign = text, sign
+        return shown
+
+
 class RawTable(ABC):
     """A file or a frame with its header found. Every stage leaves its remarks here."""
 
     unit = "row"  # what `Rows.places` counts
     semicolons = False  # the separator of places that write decimal commas
     float_marks: frozenset[str] = frozenset()  # what its typed floats were written with
+    edition: int = EDITION  # of the rules to read by: a stored model's, or the latest
+    coded: Collection[str] = ()  # the columns whose type says that they are categories
+    expected_rows = 0  # a rough guess, to reserve memory by
     empty_rows = 0  # left out from among the data
 
     def __init__(self, name: str) -> None:

@@ -190,3 +190,43 @@ def test_a_nested_parquet_column_can_be_dropped(read):
     with pytest.raises(InputError, match=r"'tags'.*--drop"):
         read(data.getvalue())
     assert list(read(data.getvalue(), drop="tags").table.values) == ["^x$"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"plan" "fee" "churn"\n"1" "a" 1.5 0\n"2" "b" 2.5 1\n"3" "a" 4 0\n',
+        '"plan","fee","churn"\n"7","a",1.5,0\n"3","b",2.5,1\n"9","a",4,0\n',
+        "plan\tfee\tchurn\nAnn\ta\t1.5\t0\nBo\tb\t2.5\t1\nCy\ta\t4\t0\n",
+        '"plan";"fee";"churn"\n"1";"a";1,5;0\n"2";"b";2,5;1\n"3";"a";4;0\n',
+        CLEAN.replace(",", " "),
+        CLEAN.replace(",", " ").replace(".", ","),
+        "plan   fee churn\n   a   1.5     0 \n   b   2.5     1\n\n   a     4     0\n",
+        "  plan  fee  churn\n0    a  1.5      0\n1    b  2.5      1\n2    a  4.0      0\n",
+        " plan fee churn\n0 a 1.5 0\n1 b 2.5 1\n2 a 4 0\n",
+    ],
+)
+def test_row_names_and_spaces_do_not_change_a_table(read, contents, content):
+    examples = read(content)
+    assert contents(examples.table) == TYPED and not examples.warnings
+
+
+def test_single_spaces_may_hold_an_empty_cell_and_quotes_a_comma(read, contents):
+    content = 'plan fee churn\n"a, b"  0\n"a, b" 2.5 1\nc 4 0\n'
+    assert contents(read(content).table) == {"plan": ["a, b", "a, b", "c"], "fee": [None, 2.5, 4]}
+
+
+def test_spaces_inside_cells_separate_nothing(read):
+    content = "Churn report\nsign up,churn\n5 Jun 2024,0\n6 Jun 2024,1\n"
+    assert list(read(content).table.values) == ["sign up"]
+
+
+def test_row_names_that_may_be_a_decimal_comma_get_a_warning(read):
+    assert "one cell more" in read("id,fee,churn\n1,12,5,0\n2,7,25,1\n").warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3", "OTTO"])
+def test_a_header_may_begin_like_a_binary_file(read, name, encoding):
+    content = f"{name},town,churn\n21,Besançon,0\n21,Besançon,1\n".encode(encoding)
+    assert read(content).table.categories("town").names == ("Besançon",)

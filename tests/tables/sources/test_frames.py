@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from evoroc.errors import InputError
@@ -111,3 +112,33 @@ for X in (np.eye(2), np.array([["a", "1,5"], ["a", "2"]])):
 print(sorted({"polars", "pandas", "chardet", "clevercsv"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame({"store": pd.Categorical([12, 7, 12])}),
+        pd.DataFrame({"store": pd.Categorical([12.0, 7.0, 12.0], ordered=True)}),
+        pl.DataFrame({"store": ["12", "7", "12"]}, {"store": pl.Categorical}),
+        pa.table({"store": pa.array([12, 7, 12]).dictionary_encode()}),
+    ],
+)
+def test_numbers_of_a_categorical_type_are_a_category(contents, X):
+    examples = frame_examples(X, [0, 1, 0], Roles())
+    assert contents(examples.table) == {"store": ["12", "7", "12"]}
+    assert contents(frame_table(np.array([[7]]), examples.schema)) == {"store": ["7"]}
+
+
+@pytest.mark.parametrize("index", [[0, 1, 2], ["p", "q", "r"]])
+def test_an_index_in_another_order_gets_a_warning(index):
+    X, y = pd.DataFrame({"a": [3, 1, 2]}, index), pd.Series([0, 1, 0], index)
+    for outcomes in (y, y.to_frame()):
+        assert "same index" in frame_examples(X.sort_values("a"), outcomes, Roles()).warnings[0]
+    for outcomes in (y, y.to_numpy(), y.set_axis([7, 8, 9])):
+        assert not frame_examples(X, outcomes, Roles()).warnings
+
+
+@pytest.mark.parametrize("arrow", [pa.table, pa.record_batch])
+def test_arrow_columns_match_by_name(contents, arrow):
+    schema = frame_examples(arrow({"a": [1, 2], "b": ["u", "u"]}), pa.array([0, 1]), Roles()).schema
+    assert contents(frame_table(arrow({"B": ["v"], "a": [5]}), schema)) == {"a": [5], "b": ["v"]}

@@ -1,0 +1,114 @@
+"""What is doubtful in one column of numbers or dates, counted over all its batches."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from evoroc.errors import InputError
+from evoroc.tables.parsing.numbers import currency_code
+from evoroc.tables.parsing.readings import Readings
+from evoroc.tables.schema import Column
+from evoroc.wording import counted, listed, option, quoted
+
+_EXAMPLES = 4
+_MESSAGES = {
+    "word": "holds {kind}s, but also {count} of other text ({words}), first on {place}. "
+    "Read as missing.",
+    "infinite value": "has {count}, first on {place}. Read as missing.",
+    "placeholder date": "has {count}, such as {example} on {place}. Read as missing.",
+    "two-digit year": "has {count} read as far ahead, such as {example} on {place}. If the past "
+    "is meant, write the years with four digits.",
+    "unsigned": "holds percentages, but {count} had no % sign. There 12 was read as 12%, and "
+    "0.12 as 0.12%.",
+    "signed": "had no % signs in training, but has them in {count} now. There 12% was read as 12. "
+    "If training had 0.12 for that, write it so.",
+}
+_NOUNS = dict.fromkeys(("word", "unsigned", "signed"), "cell")
+
+# What exports write for "unknown": 99, -999, 9998, 999.9 and so on.
+_NINES = [10**digits - 1 for digits in range(2, 11)]
+_CODES = [99, *(nines + end for nines in _NINES[1:] for end in (0, -1, -2, 0.9, 0.99))]
+_SENTINELS = {-9, 99_991_231, *_CODES, *(-code for code in _CODES)}
+_FEWEST_SENTINELS = 3
+_SCALE = 5  # distinct values: fewer may be a price list that ends at 999
+
+
+class Doubts:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, tuple[int, object]] = {}  # each doubt's place and example
+        self._words: list[str] = []
+        self._currencies: dict[str, str] = {}  # as written, by code
+        self._sentinels: Counter[float] = Counter()
+        self._low, self._high, self._varied = np.inf, -np.inf, False  # of the other values
+
+    def add(self, doubt: str, places: np.ndarray, example: object = None) -> None:
+        if len(places):
+            self._counts[doubt] += len(places)
+            self._first.setdefault(doubt, (places[0], example))
+
+    def add_batch(self, readings: Readings, values: np.ndarray, places: np.ndarray) -> None:
+        cells = readings.cells
+        if readings.words.any():
+            self.add("word", places[cells.spread(readings.words, False)])
+            words = map(str.strip, cells.texts_where(readings.words))
+            self._words = sorted({*words, *self._words})[:_EXAMPLES]
+        self._currencies |= {currency_code(sign): sign for sign in readings.currencies}
+        low, high = _ends(values)
+        if {low, high} & _SENTINELS and readings.column.kind == "number":
+            suspect = np.isin(values, list(_SENTINELS))
+            self._sentinels.update(values[suspect].tolist())
+            values = values[~suspect & ~np.isnan(values)]
+            self._varied |= len(np.unique(values)) >= _SCALE
+            low, high = _ends(values)
+        self._low, self._high = min(self._low, low), max(self._high, high)
+
+    def warnings(self, source: str, unit: str, column: Column) -> Iterator[str]:
+        """One for each kind of doubt. A column that cannot be used at all is refused."""
+        subject = f"{source}: column {quoted(column.name)}"
+        words = listed([quoted(text) for text in self._words])
+        with_digits = sum(any(map(str.isdigit, text)) for text in self._words)
+        if self._low > self._high and not self._sentinels and with_digits == _EXAMPLES:
+            raise InputError(
+                f"{subject} held {column.kind}s in training, but none of its cells reads as one "
+                f"now: {words}. Export it as it was for training."
+            )
+        for doubt, (place, example) in self._first.items():
+            count = counted(self._counts[doubt], _NOUNS.get(doubt, doubt))
+            yield f"{subject} " + _MESSAGES[doubt].format(
+                kind=column.kind, count=count, words=words, place=f"{unit} {place}", example=example
+            )
+        yield from self._currency_warnings(subject, column)
+        for value, rows in sorted(self._sentinels.items()):
+            if rows >= _FEWEST_SENTINELS and self._stands_apart(value):
+                yield (
+                    f"{subject} has {value:.12g} in {counted(rows, 'row')}, far from its other "
+                    "values, and it was read as a number. If it stands for unknown, empty "
+                    "those cells."
+                )
+
+    def _currency_warnings(self, subject: str, column: Column) -> Iterator[str]:
+        signs = " and ".join(self._currencies.values())
+        if len(self._currencies) > 1:
+            mixed = f"{subject} mixes the currencies {signs}. Convert its amounts to one of them"
+            if column.edition > 1:
+                raise InputError(f"{mixed}, or train without it by {option('drop')}.")
+            yield f"{mixed}: they were read on one scale."
+        elif column.currency and self._currencies.keys() - {currency_code(column.currency)}:
+            yield (
+                f"{subject} is in {signs}, but was in {column.currency} in training. Its amounts "
+                "were read as they stand. If the currencies differ, convert them."
+            )
+
+    def _stands_apart(self, value: float) -> bool:
+        """Negative where nothing else is, or further from the other values than they spread."""
+        spread = self._high - self._low
+        if value < 0:
+            return self._low >= 0 or self._low - value > spread
+        return self._varied and value - self._high > spread
+
+
+def _ends(values: np.ndarray) -> tuple[float, float]:
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return float(low), float(high)
