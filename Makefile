@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint data speed accuracy paper figures
+.PHONY: demo test lint data speed accuracy paper honesty figures
 
 demo: .venv/has-evoroc
 	$(BIN)/python scripts/evolve.py --data set1.csv
@@ -19,6 +19,9 @@ data: .venv/has-tables
 
 speed accuracy paper: .venv/has-benchmarks .venv/has-tables
 	$(BIN)/python scripts/benchmarks/$@.py
+
+honesty: .venv/has-benchmarks
+	$(BIN)/python scripts/benchmarks/honesty.py
 
 figures: .venv/has-evoroc
 	$(BIN)/python scripts/redraw_figures.py

@@ -21,16 +21,19 @@ class Familiarity:
 
     share: float | None  # None: there is no telling
     statement: str | None
+    by_only_id: bool = False  # or else the id may name a row, and another column the customer
 
     @classmethod
     def of(cls, stored: StoredModel, examples: Examples) -> "Familiarity":
-        if stored.id is None and examples.ids is None:
+        naming = {column.name for column in stored.columns if column.reason in ("id", "group")}
+        if not naming and examples.ids is None:
             return cls(None, None)
         if examples.ids is None or not (shares := stored.evidence.rows.ids_seen(examples.ids)):
             return cls(None, f"There is no telling which ids of {examples.source} training saw")
         trained, in_file = shares
         more = f" ({in_file:.0%} with its held-out rows)" if in_file > trained else ""
-        return cls(trained, f"Training saw {trained:.0%} of the ids in {examples.source}{more}")
+        statement = f"Training saw {trained:.0%} of the ids in {examples.source}{more}"
+        return cls(trained, statement, by_only_id=len(naming) <= 1)
 
     @property
     def is_high(self) -> bool:
@@ -47,6 +50,6 @@ class Familiarity:
                 f"{self.statement}. The guarantee covers later rows of such a mix of customers, "
                 "and not new customers. For those, certify on a file of new customers only."
             )
-        if self.share is None:
+        if not self.by_only_id:
             return f"{self.statement}. The guarantee covers new customers only if these are new."
         return f"{self.statement}, so the guarantee covers new customers like these."

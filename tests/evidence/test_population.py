@@ -69,6 +69,20 @@ def test_certify_does_not_guess_where_ids_are_absent(cli, saved_run, customers):
     assert "ids_seen" not in done.json["guarantee"]
 
 
+@pytest.mark.parametrize("roles", [{"group": "customer", "id": "row"}, {"group": "customer"}])
+def test_certify_does_not_take_new_rows_for_new_customers(roles, cli):
+    for seed in (0, 1):
+        frame, y = snapshots(seed)
+        frame = (
+            frame.assign(row=[f"{seed}-{row}" for row in frame.index]) if "id" in roles else frame
+        )
+        if not seed:
+            evoroc.fit(frame, y, method="logistic", **roles).save("run")
+    frame.assign(y=y).to_csv("later.csv", index=False)
+    err = cli("certify", "run", "--data", "later.csv", "--out", "sure").err
+    assert "covers new customers only if these are new" in err
+
+
 def test_a_sample_of_a_large_files_ids_gives_about_their_share():
     ids = np.random.default_rng(0).integers(1, 2**64, 150_000, np.uint64)
     old, held_out = ids[:100_000], np.arange(100_000) % 5 == 0
