@@ -21,13 +21,15 @@ from evoroc.tables.parsing.gathering import as_texts, gather
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.sources.frames import index_warnings, open_frame
 from evoroc.tables.sources.raw import RawTable
-from evoroc.tables.table import Examples
+from evoroc.tables.table import Categories, Examples, RoleColumn
 from evoroc.tables.words import is_id_name
 from evoroc.wording import counted, option, places, quoted
 
 # The fields of Roles that name a column which is no feature, and the kind to gather it as.
 # A column with two roles is stored under the later one, since the schema names its id anyway.
 _ROLES = {"id": "category", "time": None, "group": "category"}
+# Those whose column is read into Examples.by_role, and whether it may be a feature as well.
+_READ_ROLES: dict[str, bool] = {}
 
 
 def read_examples(
@@ -66,6 +68,9 @@ def examples_of(
         table.find(n, option("drop")): "dropped" for n in roles.drop if not stored
     }
     aside |= {name: role for role, name in named.items()}
+    given = {role: name for role in _READ_ROLES if isinstance(name := getattr(roles, role), str)}
+    read = {role: table.find(name, option(role)) for role, name in given.items()}
+    aside |= {name: role for role, name in read.items() if not _READ_ROLES[role]}
     known = stored.label if stored else None
     label = find_label(table, roles.label, known, aside) if y is None and not labels else None
     if label in aside:
@@ -76,6 +81,7 @@ def examples_of(
     wanted = {name: "category" if name in categorical else None for name in free}
     wanted |= {name: column.kind for name, column in needed.items()}
     wanted |= {name: _ROLES[role] for role, name in named.items()}
+    wanted |= {name: None for name in read.values() if name not in wanted}
     block = gather(table, wanted | {label: "category"} if label else wanted)
     if not len(block):
         raise InputError(f"{table.name} has no rows of data, only a header.")
@@ -96,6 +102,7 @@ def examples_of(
 
     # The schema is applied, or inferred.
     converter = Converter(table, roles)
+    by_role = {role: _role_column(table, name, block, converter) for role, name in read.items()}
     if stored:
         typed = converter.apply(needed, block)
         schema = Schema(stored.columns, outcomes.label, named.get("id", stored.id))
@@ -115,6 +122,7 @@ def examples_of(
         notes=(*table.notes, *outcomes.notes),
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings()),
         ids=ids,
+        by_role=by_role,
     )
 
 
@@ -193,20 +201,27 @@ def _ids_and_groups(
     return ids, groups
 
 
-def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:
+def _role_column(table: RawTable, name: str, block: Block, converter: Converter) -> RoleColumn:
     if (readings := numbers_or_dates(name, block.cells[name])) is None:
+        texts = as_texts(table, block, [name])[name].categories()
+        return RoleColumn(Column(name, "category"), texts, block.places, table.unit)
+    column = readings.column
+    convention = converter.conventions.settle({column: readings}, block.places)[column]
+    numbers = converter.values(column, readings, convention, block.places).astype(np.float64)
+    return RoleColumn(column, numbers, block.places, table.unit)
+
+
+def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:
+    if isinstance(times := _role_column(table, name, block, converter).values, Categories):
         example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
         raise InputError(
             f"{table.name}: {option('time')} needs dates or numbers, but column {quoted(name)} "
             f"has other values{example}. Write them as 2024-06-05, or sort the rows and use "
             f"{option('ordered', True)}."
         )
-    column = readings.column
-    convention = converter.conventions.settle({column: readings}, block.places)[column]
-    times = converter.values(column, readings, convention, block.places)
     if len(gaps := block.places[np.isnan(times)]):
         raise InputError(
             f"{table.name}: the {option('time')} column {quoted(name)} has no date or number on "
             f"{places(table.unit, gaps[:12].tolist(), len(gaps))}. Mend or remove those rows."
         )
-    return times.astype(np.float64)
+    return times

@@ -1,11 +1,11 @@
 """Typed rows, as every later step sees them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evoroc.tables.schema import Schema
+from evoroc.tables.schema import Column, Schema
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,16 @@ class Table:
 
 
 @dataclass(frozen=True)
+class RoleColumn:
+    """A column that an option names, read for that purpose."""
+
+    column: Column  # how it was read
+    values: np.ndarray | Categories  # float64 with NaN, unless it holds text
+    places: np.ndarray  # each row's number in the file, for messages
+    unit: str  # of the places: "line" or "row"
+
+
+@dataclass(frozen=True)
 class Examples:
     """A table with its outcomes, and what its reader has to tell the user."""
 
@@ -66,3 +76,4 @@ class Examples:
     notes: tuple[str, ...] = ()  # guesses and other things done as a matter of course
     warnings: tuple[str, ...] = ()
     ids: np.ndarray | None = None  # uint64 hashes, alike in every file; 0 where a row has none
+    by_role: Mapping[str, RoleColumn] = field(default_factory=dict)
