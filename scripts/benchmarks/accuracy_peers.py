@@ -5,7 +5,6 @@ from collections.abc import Callable
 import lightgbm
 import numpy as np
 import pandas as pd
-from interpret.glassbox import ExplainableBoostingClassifier
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -31,6 +30,8 @@ def stock_logistic(X: pd.DataFrame, y: pd.Series, X_new: pd.DataFrame) -> np.nda
 
 def ebm(**options: object) -> Scorer:
     def scores(X: pd.DataFrame, y: pd.Series, X_new: pd.DataFrame) -> np.ndarray:
+        from interpret.glassbox import ExplainableBoostingClassifier
+
         model = ExplainableBoostingClassifier(outer_bags=4, n_jobs=1, random_state=0, **options)
         return model.fit(X, y).decision_function(X_new)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from accuracy_peers import tuned_lightgbm
 from held_out import FOLDS, SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from public_tables import EVERY_TABLE, MEASUREMENTS, load
@@ -29,8 +30,6 @@ def warm_up() -> None:
 
 
 def models_row(table: str, number: int) -> dict[str, Any]:
-    from accuracy_peers import tuned_lightgbm
-
     warm_up()
     X, y, X_new, y_new = list(folds(table))[number]
     row: dict[str, Any] = {"table": table}
@@ -73,10 +72,14 @@ def openfe_columns(fold: Fold) -> list[np.ndarray]:
         vars(sys.modules[module])["ProcessPoolExecutor"] = ThreadPoolExecutor
     seen, new = (X.reset_index(drop=True) for X in _filled_numbers(fold))
     labels = pd.DataFrame({"y": fold.y.to_numpy(int)})
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            found = OpenFE().fit(data=seen, label=labels, task="classification", n_jobs=1, seed=0)
-            both = transform(seen, new, found[:FORMULAS], n_jobs=1)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.chdir(scratch),
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        found = OpenFE().fit(data=seen, label=labels, task="classification", n_jobs=1, seed=0)
+        both = transform(seen, new, found[:FORMULAS], n_jobs=1)
     return [X.iloc[:, seen.shape[1] :].to_numpy(float) for X in both]
 
 
