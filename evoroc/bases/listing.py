@@ -112,6 +112,8 @@ def _sides(factor: Single, columns: Mapping[str, Column]) -> list[tuple[str, str
     if not isinstance(factor, Ramps):
         value = "missing" if isinstance(factor, Missing) else factor.names[0]
         return [(f"{name} is not {value}", ""), (f"{name} is {value}", "")]
+    if name in columns and columns[name].unit == "truth":
+        return [(f"{name} is no", ""), (f"{name} is yes", "")]
     (low, high), is_date = factor.spans[0], _is_date(name, columns)
     low_end, middle, high_end = (_brief(v, is_date) for v in (low, low / 2 + high / 2, high))
     return [(f"{name} ≤ {middle}", f"≤ {low_end}"), (f"{name} > {middle}", f"≥ {high_end}")]

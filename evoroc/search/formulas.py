@@ -114,9 +114,9 @@ def find_formulas(training: TrainingSet, most: int, late: Callable[[], bool]) ->
         bar = float(chdtri(BINS - 1, RISK / (len(starts) + EVALUATIONS)))
         names = [*training.columns, *training.table.values, *(f.name for f in formulas)]
         simplest = _simplest_first(genome, np.array(result.population), fitness, -bar)
-        written = (_formula(steps, inputs, names) for steps in simplest)
-        if formula := next(filter(model.admits, written), None):
-            formula = model.add(formula, names)
+        forms = ([_formula(own, inputs, names) for own in genes.either_way_up(s)] for s in simplest)
+        admitted = next((own for own in forms if model.admits(own[0])), None)
+        formula = model.add(admitted) if admitted else None
         outcome = {"formula": len(formulas) + 1, "bar": -bar, "admitted": formula and formula.name}
         history += [record | outcome for record in result.logbook]
         if formula is None:
@@ -147,9 +147,9 @@ class _Explained:
         ranks = [np.sort(own).searchsorted(own) for own in (values, *self._formulas)]
         return all(abs(np.corrcoef(ranks[0], other)[0, 1]) < SAME_RANKS for other in ranks[1:])
 
-    def add(self, formula: Formula, names: list[str]) -> Formula:
-        """Returns it the way up in which a straight line explains most."""
-        formula = max(_either_way_up(formula, names), key=self._straightness)
+    def add(self, forms: list[Formula]) -> Formula:
+        """Of a formula's forms, the one in which a straight line explains most."""
+        formula = max(forms, key=self._straightness)
         self._formulas.append(formula.values(self._table))
         table = Table({formula.name: self._formulas[-1]}, len(self._table))
         # With steps as well, or a jump that no ramp follows would be found again and again.
@@ -233,13 +233,3 @@ def _formula(steps: tuple[int, ...], inputs: list[tuple[str, ...]], taken: list[
         for gene in steps
     )
     return Formula.of(columns, cast(list[Step], [step for part in parts for step in part]), taken)
-
-
-def _either_way_up(formula: Formula, taken: list[str]) -> list[Formula]:
-    if formula.steps[-1] != "/":
-        return [formula]
-    depths = np.cumsum([1 if step == "column" else -1 for step in formula.steps[:-1]])
-    middle = int(np.flatnonzero(depths == 1)[-1]) + 1
-    steps, columns, split = formula.steps, formula.columns, formula.steps[:middle].count("column")
-    turned = columns[split:] + columns[:split], (*steps[middle:-1], *steps[:middle], "/")
-    return [formula, Formula.of(*turned, taken)]

@@ -65,6 +65,14 @@ def simplified(genes: tuple[int, ...]) -> tuple[int, ...]:
     return () if tree is None else tuple(_steps(tree))
 
 
+def either_way_up(genes: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """A simplified formula and, if it is a ratio, its reciprocal."""
+    tree = _tree(genes)
+    if isinstance(tree, int) or tree[0] != DIVIDE:
+        return [genes]
+    return [genes, simplified(tuple(_steps((DIVIDE, tree[2], tree[1]))))]
+
+
 def pruned(genes: tuple[int, ...]) -> list[tuple[int, ...]]:
     """Each formula that is left when one operation gives way to one of its operands."""
 
