@@ -196,6 +196,8 @@ def _ids_and_groups(
     if group is None:
         return ids, id_groups(table, repeated, hashes[repeated]) if repeated else None
     groups = named_groups(table, block.cells[group])
+    if schema.id is None and schema.column_for("group"):  # then it is what names a customer
+        ids = id_hashes(block.cells[group])
     if repeated:
         check_nesting(table, repeated, hashes[repeated], groups)
     return ids, groups

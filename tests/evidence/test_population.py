@@ -69,8 +69,15 @@ def test_certify_does_not_guess_where_ids_are_absent(cli, saved_run, customers):
     assert "ids_seen" not in done.json["guarantee"]
 
 
-@pytest.mark.parametrize("roles", [{"group": "customer", "id": "row"}, {"group": "customer"}])
-def test_certify_does_not_take_new_rows_for_new_customers(roles, cli):
+@pytest.mark.parametrize(
+    ("roles", "said"),
+    [
+        ({"group": "customer", "id": "row"}, "covers new customers only if these are new"),
+        ({"group": "customer"}, "Training saw 80% of the ids"),
+        ({"id": "customer"}, "Training saw 80% of the ids"),
+    ],
+)
+def test_certify_does_not_take_new_rows_for_new_customers(roles, said, cli):
     for seed in (0, 1):
         frame, y = snapshots(seed)
         frame = (
@@ -80,7 +87,7 @@ def test_certify_does_not_take_new_rows_for_new_customers(roles, cli):
             evoroc.fit(frame, y, method="logistic", **roles).save("run")
     frame.assign(y=y).to_csv("later.csv", index=False)
     err = cli("certify", "run", "--data", "later.csv", "--out", "sure").err
-    assert "covers new customers only if these are new" in err
+    assert said in err
 
 
 def test_a_sample_of_a_large_files_ids_gives_about_their_share():
