@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from evoroc.errors import InputError, InputWarning
     from evoroc.estimator import EvoROCClassifier
     from evoroc.fitness.gap import Fitness
+    from evoroc.genetic.genomes.bits import Bits
+    from evoroc.genetic.genomes.genome import Genome
+    from evoroc.genetic.genomes.numbers import Integers, Reals
+    from evoroc.genetic.genomes.permutation import Permutation
     from evoroc.model.fitted import load
     from evoroc.plots import plot_lift, plot_roc, plot_score_line, plot_trajectory
     from evoroc.point import operating_point
@@ -22,10 +26,15 @@ if TYPE_CHECKING:
     from evoroc.toolkit import evolve
 
 __all__ = [
+    "Bits",
     "EvoROCClassifier",
     "Fitness",
+    "Genome",
     "InputError",
     "InputWarning",
+    "Integers",
+    "Permutation",
+    "Reals",
     "Target",
     "evolve",
     "fit",
@@ -43,6 +52,10 @@ _MODULES = {
     "errors": ("InputError", "InputWarning"),
     "estimator": ("EvoROCClassifier",),
     "fitness.gap": ("Fitness",),
+    "genetic.genomes.bits": ("Bits",),
+    "genetic.genomes.genome": ("Genome",),
+    "genetic.genomes.numbers": ("Integers", "Reals"),
+    "genetic.genomes.permutation": ("Permutation",),
     "toolkit": ("evolve",),
     "model.fitted": ("load",),
     "plots": ("plot_lift", "plot_roc", "plot_score_line", "plot_trajectory"),

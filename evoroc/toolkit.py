@@ -1,49 +1,68 @@
 """`evolve`: the search, for a fitness that the user brings."""
 
+import copy
 import math
+import os
+import pickle
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.genetic.evaluation import Spread
 from evoroc.genetic.evolution import Evolution, evolution
+from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.genomes.weights import Weights
 from evoroc.genetic.stopping import Record
+from evoroc.genetic.toolbox import warn_of_unused
 from evoroc.options import count, function
 from evoroc.search.plan import plan_of
 from evoroc.settings import EVALUATIONS, Settings
 from evoroc.tables.arrays import checked_numbers
+from evoroc.wording import option, places
+
+FRONT = 100  # the default population for several objectives, since it is all of the answer
+MOST_CELLS = 100_000_000  # genes in a population, or in a batch
 
 
 def evolve(
     fitness: Callable[[np.ndarray], Any],
-    start: Any,
+    start: Any = None,
     *,
+    genome: Genome | None = None,
     evaluations: int | None = EVALUATIONS,
     seed: int = Settings.seed,
     threads: int | None = None,
     toolbox: Any = None,
     callback: Callable[[Record], Any] | None = None,
-    population: int = Settings.population,
+    population: int | None = None,
     bias: float = Settings.bias,
     batch: int = Settings.batch,
     time_limit: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
 ) -> Evolution:
-    """Minimise `fitness`, a function from (candidates, genes) to one number a candidate.
+    """Minimise `fitness`: from (candidates, genes) to (candidates,) or (candidates, objectives).
 
-    `start` is one vector or several, such as an earlier result's population. `evaluations`
-    counts the starts too, though all are scored; with None, the search also ends when progress has.
-    `toolbox` overrides any of `select`, `mate` and `mutate`. `callback` gets each logbook
-    record, and returns true to stop.
+    `genome` is `Reals`, `Integers`, `Bits`, `Permutation` or a `Genome` of your own; without one,
+    unbounded real vectors are searched around `start`. That is one candidate or several, such as
+    an earlier result's population. `evaluations` counts the starts too, though all are scored;
+    with None, the search also ends when progress has. `population` is 64 by default, and 100 for
+    several objectives. `toolbox` overrides any of `select`, `mate` and `mutate`. `callback` gets
+    each logbook record, and returns true to stop. The same call resumes from its `checkpoint`
+    file. An `executor` gets one task a candidate, or `threads` tasks a batch.
     """
     settings = Settings(
         evaluations=evaluations,
         seed=seed,
         threads=threads,
         toolbox=toolbox,
-        population=population,
+        population=Settings.population if population is None else population,
         bias=bias,
         batch=batch,
         time_limit=time_limit,
@@ -52,11 +71,93 @@ def evolve(
         function("callback", callback)
     if not callable(fitness):
         raise InputError("fitness must be an evoroc.Fitness, or a function of W.")
-    starts = checked_numbers("start", start, dimensions=2, one_row=True).astype(np.float64)
-    count(1)("The number of starting vectors", len(starts))
+    warn_of_unused(toolbox)
+    genome, starts = _weights(start) if genome is None else _own_copy(genome, start)
+    _check_sizes(settings, genes=starts.shape[1])
+    if executor is not None:
+        fitness = Spread(fitness, _checked_executor(executor, fitness), settings.threads)
+    plan = replace(
+        plan_of(settings),
+        front=FRONT if population is None else settings.population,
+        checkpoint=None if checkpoint is None else _checked_path(checkpoint),
+    )
     deadline = time.monotonic() + (settings.time_limit or math.inf)
 
     def watch(record: Record, _: np.ndarray) -> bool:
         return bool(callback and callback(record)) or time.monotonic() >= deadline
 
-    return evolution(Weights(starts), fitness, starts, plan_of(settings), watch)
+    return evolution(genome, fitness, starts, plan, watch)
+
+
+def _weights(start: Any) -> tuple[Genome, np.ndarray]:
+    if start is None or isinstance(start, Genome):
+        raise InputError(
+            f"Give evolve a starting vector, or a genome by name: {option('genome')}evoroc.Bits(9)."
+        )
+    starts = checked_numbers("start", start, dimensions=2, one_row=True).astype(np.float64)
+    count(1)("The number of starting vectors", len(starts))
+    return Weights(starts), starts
+
+
+def _own_copy(genome: Any, start: Any) -> tuple[Genome, np.ndarray]:
+    """The search gets a copy, so that what a genome adapts does not reach the next call."""
+    if not isinstance(genome, Genome):
+        raise InputError(
+            f"{option('genome')} takes an instance of evoroc.Reals, Integers, Bits or Permutation, "
+            f"or of a subclass of evoroc.Genome, not {genome!r}."
+        )
+    like = copy.deepcopy(genome).sample(2, np.random.default_rng(0))
+    shaped = isinstance(like, np.ndarray) and like.ndim == 2 and len(like) == 2 and like.size
+    if not shaped or like.dtype.kind not in "biuf":
+        raise InputError("A genome's sample must return numbers, in an array of (count, genes).")
+    return copy.deepcopy(genome), like[:0] if start is None else _starts(genome, start, like)
+
+
+def _starts(genome: Genome, start: Any, like: np.ndarray) -> np.ndarray:
+    given = checked_numbers("start", start, dimensions=2, one_row=True)
+    if given.shape[1] != like.shape[1]:
+        raise InputError(f"start has {given.shape[1]} genes, but the genome has {like.shape[1]}.")
+    with np.errstate(invalid="ignore"):
+        starts = given.astype(like.dtype)
+    changed = genome.repair(starts.copy()) != (starts if like.dtype.kind == "f" else given)
+    if rows := np.flatnonzero(changed.any(axis=1)).tolist():
+        raise InputError(
+            f"start does not fit this {type(genome).__name__} in {places('row', rows)} "
+            "(counted from 0). Give only valid candidates, or leave start out."
+        )
+    return starts
+
+
+def _check_sizes(settings: Settings, genes: int) -> None:
+    for name in ("population", "batch"):
+        if (size := getattr(settings, name)) * genes > MOST_CELLS:
+            raise InputError(
+                f"{option(name, size)} is too large for {genes:,} genes: their product may be at "
+                f"most {MOST_CELLS:,}. Lower it."
+            )
+
+
+def _checked_executor(executor: Any, fitness: Any) -> Executor:
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
+        raise InputError(
+            f"{option('executor')} takes a concurrent.futures executor, such as "
+            f"ProcessPoolExecutor(), not {executor!r}."
+        )
+    if isinstance(executor, ProcessPoolExecutor):
+        try:
+            pickle.dumps(fitness)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise InputError(
+                f"The fitness cannot be sent to other processes ({error}). "
+                "Define it with def, at the top level of a module."
+            ) from None
+    return executor
+
+
+def _checked_path(checkpoint: Any) -> Path:
+    if not isinstance(checkpoint, str | os.PathLike):
+        raise InputError(f"{option('checkpoint')} takes a file's name, not {checkpoint!r}.")
+    path = Path(checkpoint).absolute()
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113  (never raise)
+        raise InputError(f"{path} is not a plain file. Give {option('checkpoint')} a file's name.")
+    return path

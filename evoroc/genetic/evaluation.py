@@ -1,8 +1,9 @@
 """Scoring batches of children."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ Evaluate = Callable[[np.ndarray], np.ndarray]
 
 
 def evaluator(
-    fitness: Callable[..., Any], population: Population, threads: int
+    fitness: Callable[..., Any], population: Population, threads: int, several: bool
 ) -> AbstractContextManager[Evaluate]:
     """A fitness declares that it can reject early by a method `_screening(population, threads)`.
 
@@ -22,19 +23,65 @@ def evaluator(
     """
     if screening := getattr(type(fitness), "_screening", None):
         return screening(fitness, population, threads)
-    return nullcontext(partial(values_of, fitness))
+    return nullcontext(Scoring(fitness, None if several else ()))
 
 
 def values_of(fitness: Callable[..., Any], candidates: np.ndarray) -> np.ndarray:
     """One number a candidate. A genome that is not finite gets NaN, and is not passed on."""
-    finite = np.isfinite(candidates).all(axis=1)
-    values = np.full(len(candidates), np.nan)
-    if finite.any():
-        returned = fitness(candidates[finite])
+    return Scoring(fitness, ())(candidates)
+
+
+@dataclass
+class Scoring:
+    """Holds a fitness to the `shape` of a candidate's value: as given, or else as it first is."""
+
+    fitness: Callable[..., Any]
+    shape: tuple[int, ...] | None
+
+    def __call__(self, candidates: np.ndarray) -> np.ndarray:
+        if candidates.dtype.kind != "f" or np.isfinite(candidates).all():
+            values = _checked(self.fitness(candidates.copy()), len(candidates), self.shape)
+            self.shape = values.shape[1:]
+            return values
+        finite = np.isfinite(candidates).all(axis=1)
+        scored = self(candidates[finite]) if finite.any() else np.nan
+        values = np.full((len(candidates), *(self.shape or ())), np.nan)
+        values[finite] = scored
+        return values
+
+
+def _checked(returned: Any, count: int, shape: tuple[int, ...] | None) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        values = np.array(returned, np.float64, order="C")
+        if values.size == count and not shape:
+            return values.reshape(count)
+        if values.ndim == 2 and len(values) == count < values.size and shape in (None, values.shape[1:]):
+            return values
+    each = f"{shape[0]} objectives, as at first," if shape else "one number"
+    raise InputError(
+        f"A fitness must return {each} for each of the {count} rows of W. For several "
+        "objectives, which only evolve takes, it always returns shape (candidates, objectives)."
+    )
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A fitness on an executor, in `parts` tasks a batch, or one a candidate."""
+
+    fitness: Callable[..., Any]
+    executor: Executor
+    parts: int | None
+
+    def __call__(self, candidates: np.ndarray) -> np.ndarray:
+        parts = np.array_split(candidates, min(self.parts or len(candidates), len(candidates)))
+        tasks = [self.executor.submit(self.fitness, part) for part in parts]
         try:
-            values[finite] = np.asarray(returned, dtype=np.float64).reshape(finite.sum())
-        except (TypeError, ValueError):
-            raise InputError(
-                f"A fitness must return one number for each of the {finite.sum()} rows of W."
-            ) from None
-    return values
+            pairs = zip(tasks, parts, strict=True)
+            results = [_checked(task.result(), len(part), None) for task, part in pairs]
+        except BaseException:
+            for task in tasks:
+                task.cancel()
+            raise
+        if len({result.shape[1:] for result in results}) > 1:
+            raise InputError("A fitness must return as many objectives for every candidate.")
+        return np.concatenate(results)

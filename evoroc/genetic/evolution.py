@@ -1,28 +1,41 @@
-"""One whole search: the loop, with its random state and its fitness's threads around it."""
+"""One whole search: the loop, with its random state, threads and checkpoint around it."""
 
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from deap import tools
 
+from evoroc.genetic.checkpoint import digest_of
+from evoroc.genetic.contest import Contest
 from evoroc.genetic.evaluation import evaluator
+from evoroc.genetic.genomes.competing import Competing
 from evoroc.genetic.genomes.genome import Genome
-from evoroc.genetic.loop import Genitor, run
-from evoroc.genetic.population import Individual
+from evoroc.genetic.loop import Breeding, Genitor, run
+from evoroc.genetic.pareto import ParetoPopulation
+from evoroc.genetic.population import Individual, Population
+from evoroc.genetic.resuming import Resumable
 from evoroc.genetic.stopping import Record, Stop
-from evoroc.genetic.toolbox import seeded_global_random
+from evoroc.genetic.toolbox import Breeder, seeded_global_random, user_operators
 
 
 @dataclass(frozen=True)
 class Evolution:
-    """The best genome found, the last population (best first), and a record for each batch."""
+    """The best genome found, the best members (best first), and a record for each batch.
+
+    For several objectives, `front` has the genomes that none beats, in the order of their
+    `objectives`, and `weights` is the first. For one objective, both are None.
+    """
 
     weights: np.ndarray
     population: list[Individual]
     logbook: tools.Logbook
+    front: np.ndarray | None = None
+    objectives: np.ndarray | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +48,8 @@ class Plan:
     seed: int
     threads: int
     toolbox: Any = None
+    front: int = 0  # the population for several objectives; with 0, the fitness must give one
+    checkpoint: Path | None = None
 
 
 def evolution(
@@ -45,12 +60,54 @@ def evolution(
     watch: Callable[[Record, np.ndarray], bool],
 ) -> Evolution:
     """`watch` gets each record with the best genome so far, and returns true to stop."""
-    rng = np.random.default_rng(plan.seed)
-    search = Genitor(
-        genome, starts, size=plan.population, bias=plan.bias, rng=rng, operators=plan.toolbox
+    rng, operators = np.random.default_rng(plan.seed), user_operators(plan.toolbox)
+    breeder: Breeding = Breeder(genome, plan.bias, rng, operators)
+    if isinstance(genome, Competing) and not operators:
+        breeder = Contest(genome, plan.bias, rng)
+    search = Genitor(genome, starts, breeder, size=plan.population, front=plan.front, rng=rng)
+
+    def watch_and_save(record: Record) -> bool:
+        stopped = watch(record, search.fame.best)
+        if saved and saved.checkpoint.due:
+            saved.save()
+        return stopped
+
+    stop, logbook = Stop(plan.budget, plan.patience, watch_and_save), tools.Logbook()
+    saved = plan.checkpoint and Resumable(
+        plan.checkpoint, _settings(plan, starts), operators, search, stop, logbook
     )
-    stop = Stop(plan.budget, plan.patience, lambda record: watch(record, search.fame[0]))
-    stock_random = nullcontext() if plan.toolbox is None else seeded_global_random(plan.seed)
-    with stock_random, evaluator(fitness, search.population, plan.threads) as evaluate:
-        logbook = run(search, evaluate, stop, plan.batch)
-    return Evolution(np.array(search.fame[0]), search.population.individuals(), logbook)
+    # A search that restarts, or learns from its worst children, needs every value in full.
+    bar = search.population if genome.restart_after == math.inf else Population(1)
+    with (
+        seeded_global_random(plan.seed) if operators else nullcontext(),
+        evaluator(fitness, bar, plan.threads, several=plan.front > 0) as evaluate,
+    ):
+        if saved:
+            saved.resume(evaluate)
+        resumed_at = search.spent
+        run(search, evaluate, stop, plan.batch, logbook)
+        if saved and search.spent > resumed_at:
+            saved.save()
+    logbook.header = list(logbook[0])
+    return _result(search, logbook)
+
+
+def _settings(plan: Plan, starts: np.ndarray) -> dict[str, Any]:
+    return {
+        "evaluations": [str(plan.budget), plan.patience],
+        "population": [plan.population, plan.front],
+        "bias": plan.bias,
+        "batch": plan.batch,
+        "seed": str(plan.seed),  # which may pass 64 bits
+        "start": digest_of(starts),
+    }
+
+
+def _result(search: Genitor, logbook: tools.Logbook) -> Evolution:
+    population = search.population
+    if not isinstance(population, ParetoPopulation):
+        search.fame.bring_back(population)
+        return Evolution(search.fame.best, population.individuals(), logbook)
+    order = np.lexsort(population.values[: population.front].T[::-1])
+    front, objectives = population.genomes[order], population.values[order]
+    return Evolution(front[0].copy(), population.individuals(), logbook, front, objectives)

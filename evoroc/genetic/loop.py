@@ -1,82 +1,85 @@
 """The steady-state, rank-based search, after Whitley's GENITOR."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from deap import tools
 
 from evoroc.errors import InputError
+from evoroc.genetic.fame import Fame
 from evoroc.genetic.genomes.genome import Genome
-from evoroc.genetic.population import Individual, Population
+from evoroc.genetic.pareto import ParetoPopulation
+from evoroc.genetic.population import Population
 from evoroc.genetic.stopping import Record, Stop
-from evoroc.genetic.toolbox import build_toolbox
 
 
 def run(
-    search: "Genitor", fitness: Callable[[np.ndarray], np.ndarray], stop: Stop, batch: int
-) -> tools.Logbook:
-    logbook = tools.Logbook()
-    logbook.header = ["phase", "evaluations", *search.statistics_of.fields]
+    search: "Genitor",
+    fitness: Callable[[np.ndarray], np.ndarray],
+    stop: Stop,
+    batch: int,
+    logbook: tools.Logbook,
+) -> None:
     while not stop(logbook):
         children = search.ask(batch, most=stop.budget - search.spent)
         search.tell(children, fitness(children))
         logbook.record(**search.statistics())
-    return logbook
+
+
+class Breeding(Protocol):
+    def breed(self, population: Population, count: int) -> np.ndarray: ...
+    def learn(self, values: np.ndarray, entered: int) -> None: ...
 
 
 class Genitor:
-    """Lower fitness is better. `operators` may replace `select`, `mate` and `mutate`."""
+    """Lower fitness is better. A population has `size` members, or `front` for several objectives."""
 
     def __init__(
         self,
         genome: Genome,
         starts: np.ndarray,
+        breeder: Breeding,
         *,
         size: int,
-        bias: float,
+        front: int,
         rng: np.random.Generator,
-        operators: Any = None,
     ) -> None:
-        self.genome, self._starts, self._rng = genome, starts, rng
-        self.population = Population(size, genome.key)
-        self.toolbox = build_toolbox(genome, bias, rng, operators)
-        self.fame = tools.HallOfFame(1, similar=np.array_equal)
-        self.statistics_of = _statistics()
-        self.spent = 0
+        self.genome, self.breeder, self.rng, self.front = genome, breeder, rng, front
+        self.population, self.fame = Population(size, genome.key), Fame()
+        self._starts = list({genome.key(start): start for start in starts}.values())
+        self.spent, self._survival = 0, 0.0
 
     def ask(self, count: int, most: int) -> np.ndarray:
-        """Children: select by rank, mate, mutate. At first, the starts and a sample."""
-        if not self.spent:
-            starts = list({self.genome.key(start): start for start in self._starts}.values())
-            room = max(0, min(self.population.size, most) - len(starts))
-            return np.array([*starts, *self.genome.sample(room, self._rng)])
-        mothers, fathers = self.toolbox.select(self.population, min(count, most))
-        return self.toolbox.mutate(self.toolbox.mate(mothers, fathers))
+        """Children: select by rank, mate, mutate. At first and after a collapse, a sample."""
+        if self.spent and not self._collapsed():
+            return self.breeder.breed(self.population, min(count, most))
+        starts = [] if self.spent else self._starts
+        room = max(0, min(self.population.size, most) - len(starts))
+        return np.array([*starts, *self.genome.sample(room, self.rng)])
 
     def tell(self, children: np.ndarray, values: np.ndarray) -> None:
         """Each child enters by rank, or not at all."""
-        ranked = self.population.values
-        best = ranked[0] if ranked else None
-        entered = self.population.offer(children, values.tolist())
-        if not ranked:
+        bred = self.spent and not self._collapsed()
+        if not self.spent and values.ndim > 1:
+            self.population = ParetoPopulation(self.front, self.genome.key, values.shape[1])
+        if self._collapsed() and not np.isnan(values).all():
+            self.fame.retire(self.population)
+        entered = self.population.offer(children, values)
+        if not self.population:
             raise InputError("The fitness is NaN at the start and all around it.")
-        if self.spent:
-            self.genome.adapt(entered, len(children))
-        self.spent += len(children)
-        if best is None or ranked[0] < best:
-            first = int(np.nanargmin(values))  # of equals, so that a start keeps its place
-            self.fame.update([Individual(children[first], (values[first],), children.dtype)])
+        if bred:
+            self.breeder.learn(values, entered)
+        if values.ndim == 1:
+            self.fame.note(children, values, self.population)
+        self.spent, self._survival = self.spent + len(children), entered / len(children)
 
     def statistics(self) -> Record:
-        figures = self.statistics_of.compile(self.population.values)
-        return {"phase": "evolution", "evaluations": self.spent, **figures}
+        record = {"phase": "evolution", "evaluations": self.spent, **self.population.figures()}
+        if self.fame.retired.size:
+            record["best"] = self.fame.value
+        diversity = self.genome.distance(*self.population.pairs())
+        return record | {"diversity": diversity, "survival": self._survival}
 
-
-def _statistics() -> tools.Statistics:
-    """Over a population's values, which are in order already."""
-    statistics = tools.Statistics()
-    statistics.register("best", lambda ranked: ranked[0])
-    statistics.register("median", lambda r: (r[len(r) // 2] + r[~(len(r) // 2)]) / 2)
-    statistics.register("worst", lambda ranked: ranked[-1])
-    return statistics
+    def _collapsed(self) -> bool:
+        return self.fame.stale >= self.genome.restart_after

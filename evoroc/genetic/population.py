@@ -8,11 +8,20 @@ from typing import Any
 import numpy as np
 from deap import base
 
+PAIRS = 8  # of members, between which diversity is measured
+
 
 class Minimised(base.Fitness):
-    """One objective, minimised. A subclass, since `deap.creator` makes global classes."""
+    """Objectives that are minimised. A subclass, since `deap.creator` makes global classes."""
 
-    weights = (-1.0,)
+    weights: tuple[float, ...] = (-1.0,)
+
+    def __init__(self, values: tuple[float, ...] = ()) -> None:
+        self.weights = (-1.0,) * max(1, len(values))
+        super().__init__(values)
+
+    def __deepcopy__(self, memo: Any) -> "Minimised":
+        return Minimised(self.values)
 
 
 class Individual(np.ndarray):
@@ -52,42 +61,74 @@ class Population:
 
     def __init__(self, size: int, key: Callable[[np.ndarray], bytes] = np.ndarray.tobytes) -> None:
         self.size, self._key = size, key
+        self.clear()
+
+    def clear(self) -> None:
         self.values: list[float] = []  # of the fitness
         self.entry_limit = math.inf  # a child whose value is above this cannot get in
         self._ranked: list[bytes] = []
         self._keys: list[bytes] = []
         self._present: set[bytes] = set()
+        self._joined: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self._ranked)
 
     @property
     def genomes(self) -> np.ndarray:
         """Read-only, one a row."""
-        return np.frombuffer(b"".join(self._ranked), self._dtype).reshape(len(self._ranked), -1)
+        if self._joined is None:
+            self._joined = np.frombuffer(b"".join(self._ranked), self._dtype).reshape(len(self), -1)
+        return self._joined
+
+    @property
+    def objectives(self) -> np.ndarray:
+        """The values, shape (members, objectives)."""
+        return np.array(self.values)[:, None]
 
     def individuals(self) -> list[Individual]:
-        members = zip(self.genomes, self.values, strict=True)
-        return [Individual(genes, (value,), genes.dtype) for genes, value in members]
+        members = zip(self.genomes, self.objectives.tolist(), strict=True)
+        return [Individual(genes, tuple(values), genes.dtype) for genes, values in members]
 
-    def offer(self, children: np.ndarray, values: list[float]) -> int:
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """About PAIRS members of the better half, and those that rank half a population lower."""
+        genomes, half = self.genomes, max(1, len(self) // 2)
+        stride = max(1, half // PAIRS)
+        return genomes[:half:stride], genomes[-half::stride]
+
+    def figures(self) -> dict[str, Any]:
+        ranked, half = self.values, len(self.values) // 2
+        return {"best": ranked[0], "median": (ranked[half] + ranked[~half]) / 2, "worst": ranked[-1]}
+
+    def offer(self, children: np.ndarray, values: Any) -> int:
         """Admit each child in turn by rank, pushing out the worst, and count those that got in.
 
         Copies and NaN are dropped. A child goes ahead of its equals, so that the population
         drifts across plateaus.
         """
-        entered, self._dtype = 0, children.dtype
-        for place, value in enumerate(values):
-            if not value <= self.entry_limit:
+        ranked, keys, present, ranking = self._ranked, self._keys, self._present, self.values
+        entered, limit, self._dtype = 0, self.entry_limit, children.dtype
+        for place, value in enumerate(np.asarray(values).tolist()):
+            if not value <= limit or (key := self._key(child := children[place])) in present:
                 continue
-            if (key := self._key(child := children[place])) in self._present:
-                continue
-            rank = bisect_left(self.values, value)
-            self._ranked.insert(rank, child.tobytes())
-            self._keys.insert(rank, key)
-            self.values.insert(rank, value)
-            self._present.add(key)
+            rank = bisect_left(ranking, value)
+            ranked.insert(rank, child.tobytes())
+            keys.insert(rank, key)
+            ranking.insert(rank, value)
+            present.add(key)
             entered += 1
-            if len(self.values) > self.size:
-                self._present.remove(self._keys.pop())
-                del self._ranked[-1], self.values[-1]
-            if len(self.values) == self.size:
-                self.entry_limit = self.values[-1]
+            if len(ranking) > self.size:
+                present.remove(keys.pop())
+                del ranked[-1], ranking[-1]
+            if len(ranking) == self.size:
+                limit = ranking[-1]
+        self.entry_limit, self._joined = limit, None if entered else self._joined
         return entered
+
+    def restore(self, genomes: np.ndarray, values: np.ndarray) -> None:
+        """Members as a checkpoint holds them, in their order."""
+        self._ranked, self._keys = [g.tobytes() for g in genomes], list(map(self._key, genomes))
+        self._present, self._dtype, self._joined = set(self._keys), genomes.dtype, None
+        self.values = values.tolist() if values.ndim == 1 else values
+        if values.shape == (self.size,):
+            self.entry_limit = self.values[-1]

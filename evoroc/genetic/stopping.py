@@ -14,13 +14,15 @@ class Stop:
     budget: int
     patience: float
     watch: Callable[[Record], bool]  # gets each record
-    _improved: int = 0
+    improved: int = 0  # at this many evaluations
+    watched: int = 0  # records, so that a resumed search shows none twice
 
     def __call__(self, logbook: Sequence[Record]) -> bool:
         if not logbook:
             return False
         record, spent = logbook[-1], logbook[-1]["evaluations"]
         if len(logbook) == 1 or any(record[key] < logbook[-2][key] for key in ("best", "median")):
-            self._improved = spent
-        out_of_patience = spent - self._improved >= self.patience
-        return self.watch(dict(record)) or out_of_patience or spent >= self.budget
+            self.improved = spent
+        out_of_patience = spent - self.improved >= self.patience
+        unseen, self.watched = len(logbook) > self.watched, len(logbook)
+        return (unseen and self.watch(dict(record))) or out_of_patience or spent >= self.budget

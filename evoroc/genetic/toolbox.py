@@ -1,7 +1,9 @@
 """The DEAP toolbox that a search breeds with: the genome's operators, or the user's."""
 
 import random
+import re
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,28 +11,54 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from evoroc.errors import InputError
+from evoroc.errors import InputError, InputWarning
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.selection import select_by_rank
+from evoroc.wording import listed
 
+Operators = dict[str, Callable[..., Any]]
+
+# For each operator: the module of DEAP's stock ones, and what else people call it.
+_LOOK_ALIKES = {
+    "select": ("selection", r"^sel|^choose|tournament"),
+    "mate": ("crossover", r"^mat(e|ing)|^cx|cross|xover|recomb|breed"),
+    "mutate": ("mutation", r"^mut|perturb"),
+}
 _global_random_lock = threading.RLock()
 
 
-def build_toolbox(
-    genome: Genome, bias: float, rng: np.random.Generator, overrides: Any
-) -> base.Toolbox:
-    """`select`, `mate` and `mutate`, each for a whole batch."""
-    toolbox = base.Toolbox()
-    toolbox.register("select", select_by_rank, bias=bias, rng=rng)
-    toolbox.register("mate", genome.mate, rng=rng)
-    toolbox.register("mutate", genome.mutate, rng=rng)
-    for name, operator in user_operators(overrides).items():
-        toolbox.register(name, _FOR_A_BATCH[name], operator)
-    return toolbox
+class Breeder:
+    """Select, mate and mutate, each for a whole batch. `operators` replace the genome's own."""
+
+    def __init__(
+        self, genome: Genome, bias: float, rng: np.random.Generator, operators: Operators
+    ) -> None:
+        self._genome, self.toolbox = genome, base.Toolbox()
+        self.toolbox.register("select", select_by_rank, bias=bias, rng=rng)
+        self.toolbox.register("mate", genome.mate, rng=rng)
+        self.toolbox.register("mutate", genome.mutate, rng=rng)
+        for name, operator in operators.items():
+            self.toolbox.register(name, _FOR_A_BATCH[name], operator, genome)
+
+    def breed(self, population: Population, count: int) -> np.ndarray:
+        mothers, fathers = self.toolbox.select(population, count)
+        children = _like(fathers, self.toolbox.mate(mothers, fathers), "mate")
+        return _like(fathers, self.toolbox.mutate(children), "mutate")
+
+    def learn(self, values: np.ndarray, entered: int) -> None:
+        self._genome.adapt(entered, len(values))
 
 
-def user_operators(overrides: Any) -> dict[str, Callable[..., Any]]:
+def _like(parents: np.ndarray, children: Any, operator: str) -> np.ndarray:
+    if not isinstance(children, np.ndarray) or children.shape != parents.shape:
+        raise InputError(
+            f"A genome's {operator} must return an array with one child for each row that it got."
+        )
+    return children.astype(parents.dtype, copy=False)
+
+
+def user_operators(overrides: Any) -> Operators:
     if overrides is None:
         return {}
     if isinstance(overrides, Mapping):
@@ -43,21 +71,46 @@ def user_operators(overrides: Any) -> dict[str, Callable[..., Any]]:
     return found
 
 
-def _select_pairs(select: Callable[..., Any], population: Population, pairs: int) -> Any:
+def warn_of_unused(toolbox: Any) -> None:
+    """Name what seems meant as one of the three operators, but is registered under another name.
+
+    That is one of DEAP's stock operators, or a function whose name begins as theirs do.
+    """
+    unused = [
+        repr(name)
+        for name, registered in getattr(toolbox, "__dict__", {}).items()
+        for role, (stock, words) in _LOOK_ALIKES.items()
+        if name not in _FOR_A_BATCH
+        and not hasattr(toolbox, role)
+        and (
+            getattr(getattr(registered, "func", None), "__module__", "") == f"deap.tools.{stock}"
+            or re.search(words, name.lower())
+        )
+    ]
+    if unused:
+        warnings.warn(
+            f"The toolbox's {listed(list(dict.fromkeys(unused)))} will not be used. evoroc calls "
+            "only what is registered as 'select', 'mate' or 'mutate'.",
+            InputWarning,
+            stacklevel=3,
+        )
+
+
+def _select_pairs(select: Callable[..., Any], _: Genome, population: Population, pairs: int) -> Any:
     members = population.individuals()
     chosen = [_genomes("select", select(list(members), 2), 2, members[0]) for _ in range(pairs)]
     return np.stack(chosen, axis=1)
 
 
-def _mate_pairs(mate: Callable[..., Any], mothers: np.ndarray, fathers: np.ndarray) -> Any:
+def _mate_pairs(mate: Callable[..., Any], genome: Genome, mothers: np.ndarray, fathers: np.ndarray) -> Any:
     pairs = zip(_individuals(mothers), _individuals(fathers), strict=True)
-    return np.array([_genomes("mate", mate(*pair), 2, mothers[0])[0] for pair in pairs])
+    children = [_genomes("mate", mate(*pair), 2, mothers[0])[0] for pair in pairs]
+    return genome.repair(np.array(children))
 
 
-def _mutate_each(mutate: Callable[..., Any], children: np.ndarray) -> Any:
-    return np.array(
-        [_genomes("mutate", mutate(c), 1, children[0])[0] for c in _individuals(children)]
-    )
+def _mutate_each(mutate: Callable[..., Any], genome: Genome, children: np.ndarray) -> Any:
+    mutants = [_genomes("mutate", mutate(c), 1, children[0])[0] for c in _individuals(children)]
+    return genome.repair(np.array(mutants))
 
 
 def _individuals(genomes: np.ndarray) -> list[Individual]:

@@ -1,0 +1,188 @@
+"""A Gaussian that learns the shape of its best samples: Hansen's CMA-ES, with the active update.
+
+It works in the unit box, which is folded at its walls, so no sample is ever out of bounds.
+"""
+
+import math
+
+import numpy as np
+
+from evoroc.runtime.compiled import kernel
+
+WIDE, NARROW = 0.25, 0.003  # first steps of a fresh descent, and of one from the best member
+MARGIN = 0.01  # of the range: the fold lies this far beyond a wall, so that walls can be reached
+CLAIM = 0.6
+CELLS = 10_000  # of the covariance. Past 100 genes, it has blocks along its diagonal.
+
+
+class Covariance:
+    def __init__(self, low: np.ndarray, high: np.ndarray) -> None:
+        self._low, self._high = low, high
+        self._least = 4 + int(3 * math.log(len(low)))
+        self.generation = self._least  # the fewest samples to learn from
+        self.descents, self.claim = 0, CLAIM
+        self.polished = math.inf  # the best value that a descent has ended on, or begun from
+        self._begin(np.zeros(len(low)), 0.0)
+
+    def _begin(self, mean: np.ndarray, step: float) -> None:
+        genes = len(mean)
+        width = min(genes, max(1, CELLS // genes))
+        self.mean, self.step, self.paths = mean, step, np.zeros((2, genes))
+        # Row i holds gene i's entries in its block: of the covariance, and of its Cholesky factor.
+        self.shape = np.zeros((2, genes, width))
+        self.shape[:, np.arange(genes), np.arange(genes) % width] = 1
+        self.normals, self.values = np.empty((0, genes)), np.empty(0)
+        self.best, self.stale = math.inf, 0
+
+    def sample(
+        self, out: np.ndarray, best: np.ndarray, value: float, rng: np.random.Generator
+    ) -> None:
+        """Fills `out`. `best` and `value` are the population's, which a new descent may polish."""
+        if not self.step:
+            self._descend_anew(best, value, rng)
+        normals = rng.standard_normal(out.shape)
+        whole = out.dtype.kind == "i"
+        place(out, normals, self.mean, self.step, self.shape[1], self._low, self._high, whole)
+        self.normals = np.concatenate((self.normals, normals)) if len(self.normals) else normals
+
+    def learn(self, values: np.ndarray, record: float) -> None:
+        """`values` are those of the last samples, and `record` is the population's best."""
+        self.values = np.concatenate((self.values, values)) if len(self.values) else values
+        if len(self.values) < self.generation:
+            return
+        self.step, best, spread = update(
+            self.normals, self.values, self.mean, self.step, self.paths, self.shape
+        )
+        self.stale = 0 if best < self.best else self.stale + 1
+        self.best = min(best, self.best)
+        self.normals, self.values = self.normals[:0], self.values[:0]
+        settled = spread <= 1e-12 * abs(best) or spread < 1e-4 * (best - record)
+        if settled or self.stale > 50 + 3 * len(self.mean):
+            self.step = 0.0
+
+    def _descend_anew(self, best: np.ndarray, value: float, rng: np.random.Generator) -> None:
+        """From the best member if other moves found it, else from anywhere, with more samples."""
+        self.polished = min(self.polished, self.best)
+        if self.descents and value < self.polished - 1e-9 * abs(value):
+            self.polished, self.generation, self.claim = value, self._least, self.claim / 4
+            span = self._high - self._low
+            self._begin((best - self._low) / np.where(span > 0, span, 1), NARROW)
+        else:
+            self.generation = self._least << min(2 * self.descents, 2 + self.descents, 9)
+            self.descents += 1
+            self._begin(rng.uniform(0.25, 0.75, len(best)), WIDE)
+
+
+@kernel
+def _shaped(normals: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    steps, width = np.empty_like(normals), factor.shape[1]
+    for gene in range(normals.shape[1]):
+        start = gene - gene % width
+        for row in range(len(normals)):
+            total = 0.0
+            for column in range(gene - start + 1):
+                total += factor[gene, column] * normals[row, start + column]
+            steps[row, gene] = total
+    return steps
+
+
+@kernel
+def place(
+    out: np.ndarray,
+    normals: np.ndarray,
+    mean: np.ndarray,
+    step: float,
+    factor: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    whole: bool,
+) -> None:
+    """mean + step · factor · normal, folded into the unit box and stretched to the bounds."""
+    steps, period = _shaped(normals, factor), 2 * (1 + 2 * MARGIN)
+    for row in range(len(out)):
+        for gene in range(len(mean)):
+            unit = mean[gene] + step * steps[row, gene]
+            if not 0 <= unit <= 1:
+                unit = period / 2 - abs((unit + MARGIN) % period - period / 2) - MARGIN
+            value = low[gene] + unit * (high[gene] - low[gene])
+            out[row, gene] = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
+
+
+@kernel
+def update(
+    normals: np.ndarray,
+    values: np.ndarray,
+    mean: np.ndarray,
+    step: float,
+    paths: np.ndarray,
+    shape: np.ndarray,
+) -> tuple[float, float, float]:
+    """Moves the mean, the paths and the shape. NaN ranks last.
+
+    Gives the new step, which is 0 once there is nothing left to resolve, the best value, and how
+    far the third quartile lies above it.
+    """
+    (count, genes), width = normals.shape, shape.shape[2]
+    covariance, factor = shape[0], shape[1]
+    weights, best, quartile = np.empty(count), np.nan, np.nan
+    good = good_squares = bad = bad_squares = 0.0
+    for row in range(count):
+        rank = 0
+        for other in range(count):
+            before = values[other] < values[row] or np.isnan(values[row]) > np.isnan(values[other])
+            after = values[other] > values[row] or np.isnan(values[row]) < np.isnan(values[other])
+            rank += before or (not after and other < row)
+        best = values[row] if rank == 0 else best
+        quartile = values[row] if rank == 3 * count // 4 else quartile
+        weight = weights[row] = math.log((count + 1) / 2 / (rank + 1))
+        good, good_squares = good + max(weight, 0), good_squares + max(weight, 0) ** 2
+        bad, bad_squares = bad - min(weight, 0), bad_squares + min(weight, 0) ** 2
+    mass = good**2 / good_squares
+    for_step = (mass + 2) / (genes + mass + 3)
+    for_path = (4 + mass / genes) / (genes + 4 + 2 * mass / genes)
+    one = 2 / ((genes + 1.3) * (width + 1.3) + mass)
+    many = min(1 - one, 2 * (mass - 1.75 + 1 / mass) / ((genes + 2) * (width + 2) + mass))
+    against = min(
+        1 + one / many, 1 + 2 * bad**2 / bad_squares / (mass + 2), (1 - one - many) / (width * many)
+    )
+
+    steps, length = _shaped(normals, factor), 0.0
+    for gene in range(genes):
+        moved = drawn = 0.0
+        for row in range(count):
+            moved += max(weights[row], 0) / good * steps[row, gene]
+            drawn += max(weights[row], 0) / good * normals[row, gene]
+        mean[gene] += step * moved
+        paths[0, gene] += math.sqrt(for_step * (2 - for_step) * mass) * drawn
+        paths[1, gene] += math.sqrt(for_path * (2 - for_path) * mass) * moved
+        length += paths[0, gene] ** 2
+    for row in range(count):
+        squares = 0.0
+        for gene in range(genes):
+            squares += normals[row, gene] ** 2
+        weights[row] *= many * (1 / good if weights[row] > 0 else against / bad * genes / squares)
+
+    kept, widest = 1 - one - many * (1 - against), 0.0
+    for gene in range(genes):
+        start = gene - gene % width
+        for column in range(gene - start + 1):
+            peer = start + column
+            total = kept * covariance[gene, column] + one * paths[1, gene] * paths[1, peer]
+            for row in range(count):
+                total += weights[row] * steps[row, gene] * steps[row, peer]
+            covariance[gene, column] = total
+            for earlier in range(column):
+                total -= factor[gene, earlier] * factor[peer, earlier]
+            if peer == gene and not total > 0:
+                return 0.0, best, 0.0
+            factor[gene, column] = math.sqrt(total) if peer == gene else total / factor[peer, column]
+        widest = max(widest, covariance[gene, gene - start])
+    for gene in range(genes):
+        paths[0, gene] *= 1 - for_step
+        paths[1, gene] *= 1 - for_path
+
+    damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (genes + 1)) - 1) + for_step
+    expected = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
+    step *= math.exp(min(1, for_step / damping * (math.sqrt(length) / expected - 1)))
+    reach = step * math.sqrt(widest)
+    return (step * min(1, 0.5 / reach) if reach > 1e-15 else 0.0), best, quartile - best

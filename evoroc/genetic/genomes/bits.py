@@ -1,0 +1,76 @@
+"""Strings of bits."""
+
+import numpy as np
+
+from evoroc.genetic.genomes.competing import CROSS, MUTATE, Competing, checked_length
+from evoroc.runtime.compiled import kernel
+
+TRADE, SPLICE = 2, 3
+DRAWS = 3  # uniform numbers that a move takes, besides its coins
+COINS = 32  # that one uniform number is split into
+
+
+class Bits(Competing):
+    """`n` bits, as bools."""
+
+    GREED = (1, 1, 1, 1)
+    SHARES = (0.25, 0.25, 0.25, 0.25)
+
+    def __init__(self, n: int) -> None:
+        self.n = checked_length("The number of bits", n)
+        self.restart_after = 1000 + 30 * self.n
+
+    def __repr__(self) -> str:
+        return f"Bits({self.n})"
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.random((count, self.n)) < 0.5
+
+    def vary(
+        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        vary_bits(mothers, fathers, moves, rng.random((len(moves), DRAWS + 1 + self.n // COINS)))
+        return mothers
+
+
+@kernel
+def vary_bits(
+    children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
+) -> None:
+    """Each child starts as its mother.
+
+    CROSS takes each bit from either parent, and SPLICE one stretch from the father. Where that
+    gives a parent again, one bit flips. MUTATE flips a bit, and each further one with a chance
+    of a third. TRADE flips a bit and the next that differs from it after a random place, which
+    keeps the number of ones.
+    """
+    genes = children.shape[1]
+    for row in range(len(children)):
+        child, father, move = children[row], fathers[row], moves[row]
+        first, second = int(draws[row, 0] * genes), int(draws[row, 1] * genes)
+        if move == MUTATE:
+            more = int(np.log(1 - draws[row, 2]) / np.log(1 / 3))
+            stride = 1 + int(draws[row, 1] * (genes - 1))
+            for flip in range(1, min(1 + more, genes)):
+                place = (first + flip * stride) % genes
+                child[place] ^= place != first
+        elif move == TRADE:
+            for step in range(genes):
+                place = (second + step) % genes
+                if child[place] != child[first]:
+                    child[place] = child[first]
+                    break
+        else:
+            taken = differing = 0
+            for start in range(0, genes, COINS):
+                coins = int(draws[row, DRAWS + start // COINS] * 2.0**COINS)
+                for gene in range(start, min(start + COINS, genes)):
+                    heads = (coins >> (gene - start)) & 1 == 1
+                    chosen = heads if move == CROSS else (gene >= first) != (gene > second)
+                    differs = child[gene] != father[gene]
+                    child[gene] ^= differs & chosen
+                    taken, differing = taken + (differs & chosen), differing + differs
+            if 0 < taken < differing:
+                continue
+            first = int(draws[row, 2] * genes)
+        child[first] = not child[first]

@@ -1,0 +1,125 @@
+"""Vectors of numbers between bounds: real, or whole."""
+
+from typing import Any
+
+import numpy as np
+
+from evoroc.errors import InputError
+from evoroc.genetic.genomes.competing import CROSS, MUTATE, Competing, checked_length
+from evoroc.runtime.compiled import kernel
+from evoroc.wording import places
+
+SHAPE = 2
+DRAWS = 4  # uniform numbers that a move takes, besides one a gene
+DECADES = 7  # that a coordinate's shortest step lies below its range
+
+
+class Numbers(Competing):
+    GREED = (1, 30, 1)
+    SHARES = (0.15, 0.5, 0.35)
+    DTYPE: type[np.generic]
+    LARGEST: float
+
+    def __init__(self, low: Any, high: Any) -> None:
+        self.low, self.high = self._checked_bounds(low, high)
+        self.restart_after = 1000 + 200 * len(self.low)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.low!r}, {self.high!r})"
+
+    def vary(
+        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        draws = rng.random((len(moves), DRAWS + len(self.low)))
+        whole = self.DTYPE is np.int64
+        vary_numbers(mothers, fathers, moves, draws, self.low, self.high, whole)
+        return mothers
+
+    def repair(self, candidates: np.ndarray) -> np.ndarray:
+        return np.clip(candidates, self.low, self.high)
+
+    def _checked_bounds(self, low: Any, high: Any) -> np.ndarray:
+        name = type(self).__name__
+        shapes = (
+            f"{name} takes low and high with one number a gene, as in "
+            f"{name}([0] * 10, [5] * 10). One of them may be a single number."
+        )
+        try:
+            bounds = np.array(np.broadcast_arrays(low, high), np.float64)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(shapes) from None
+        if bounds.ndim != 2:
+            raise InputError(shapes)
+        checked_length("The number of genes", bounds.shape[1])
+        fraction = (bounds != np.rint(bounds)).any(axis=0) & (self.DTYPE is np.int64)
+        for wrong, fix in (
+            (~(abs(bounds) <= self.LARGEST).all(axis=0), f"lie within ±{self.LARGEST:g}"),
+            (fraction, "be whole numbers"),
+            (bounds[0] > bounds[1], "be in that order, with low at most high"),
+        ):
+            if wrong.any():
+                genes = places("gene", np.flatnonzero(wrong).tolist())
+                raise InputError(f"{name}: low and high must {fix}. See {genes} (counted from 0).")
+        return bounds.astype(self.DTYPE)
+
+
+class Reals(Numbers):
+    """One float64 a gene, from `low` to `high`, both included."""
+
+    DTYPE, LARGEST = np.float64, 1e300
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.repair(rng.uniform(self.low, self.high, (count, len(self.low))))
+
+
+class Integers(Numbers):
+    """One int64 a gene, from `low` to `high`, both included."""
+
+    DTYPE, LARGEST = np.int64, 1e15  # exact as floats, in which the steps are taken
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.integers(self.low, self.high, (count, len(self.low)), endpoint=True)
+
+
+@kernel
+def vary_numbers(
+    children: np.ndarray,
+    fathers: np.ndarray,
+    moves: np.ndarray,
+    draws: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    whole: bool,
+) -> None:
+    """Each child starts as its mother, and stays within the bounds.
+
+    CROSS takes each gene from either parent. SHAPE adds a part of the difference between two
+    fathers (differential evolution). MUTATE, or a move that gave a parent again, changes one
+    gene: a third of the time to any value, else by a step of any order of magnitude.
+    """
+    count, genes = children.shape
+    for row in range(count):
+        child, father, move = children[row], fathers[row], moves[row]
+        which, how, size, sign = draws[row, 0], draws[row, 1], draws[row, 2], draws[row, 3]
+        if move != MUTATE:
+            unlike_mother = unlike_father = False
+            for gene in range(genes):
+                if move == CROSS:
+                    value = father[gene] if draws[row, DRAWS + gene] < 0.5 else child[gene]
+                else:
+                    value = child[gene] + size * (father[gene] - fathers[row - 1, gene])
+                    value = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
+                unlike_mother |= value != child[gene]
+                unlike_father |= value != father[gene]
+                child[gene] = value
+            if unlike_mother and unlike_father:
+                continue
+        gene = int(which * genes)
+        span = high[gene] - low[gene]
+        if how < 1 / 3:
+            value = low[gene] + (np.floor(size * (span + 1)) if whole else size * span)
+        else:
+            step = np.floor((span + 1) ** size**2) if whole else span * 0.1 ** (DECADES * size**2)
+            upward = child[gene] == low[gene] or (sign < 0.5 and child[gene] < high[gene])
+            value = child[gene] + (step if upward else -step)
+        child[gene] = min(max(value, low[gene]), high[gene])
