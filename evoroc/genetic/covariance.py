@@ -10,17 +10,21 @@ import numpy as np
 from evoroc.runtime.compiled import kernel
 
 WIDE, NARROW = 0.25, 0.003  # first steps of a fresh descent, and of one from the best member
-MARGIN = 0.01  # of the range: the fold lies this far beyond a wall, so that walls can be reached
-CLAIM = 0.6
+# Within this share of the range from a wall, the fold is a parabola that just touches the wall.
+MARGIN = 0.05
 CELLS = 10_000  # of the covariance. Past 100 genes, it has blocks along its diagonal.
 
 
 class Covariance:
-    def __init__(self, low: np.ndarray, high: np.ndarray) -> None:
+    """Descends again and again. A descent needs many samples before it can beat other moves, so
+    it has a `claim` on that share of each batch, which shrinks whenever they beat it even so.
+    """
+
+    def __init__(self, low: np.ndarray, high: np.ndarray, claim: float) -> None:
         self._low, self._high = low, high
         self._least = 4 + int(3 * math.log(len(low)))
         self.generation = self._least  # the fewest samples to learn from
-        self.descents, self.claim = 0, CLAIM
+        self.descents, self.claim = 0, claim
         self.polished = math.inf  # the best value that a descent has ended on, or begun from
         self._begin(np.zeros(len(low)), 0.0)
 
@@ -66,11 +70,18 @@ class Covariance:
         if self.descents and value < self.polished - 1e-9 * abs(value):
             self.polished, self.generation, self.claim = value, self._least, self.claim / 4
             span = self._high - self._low
-            self._begin((best - self._low) / np.where(span > 0, span, 1), NARROW)
+            self._begin(unfolded((best - self._low) / np.where(span > 0, span, 1)), NARROW)
         else:
             self.generation = self._least << min(2 * self.descents, 2 + self.descents, 9)
             self.descents += 1
             self._begin(rng.uniform(0.25, 0.75, len(best)), WIDE)
+
+
+def unfolded(unit: np.ndarray) -> np.ndarray:
+    """The mean that `place` takes to this point of the unit box."""
+    gap = np.minimum(unit, 1 - unit)
+    gap = np.where(gap < MARGIN, 2 * np.sqrt(MARGIN * gap) - MARGIN, gap)
+    return np.where(unit < 0.5, gap, 1 - gap)
 
 
 @kernel
@@ -102,8 +113,12 @@ def place(
     for row in range(len(out)):
         for gene in range(len(mean)):
             unit = mean[gene] + step * steps[row, gene]
-            if not 0 <= unit <= 1:
-                unit = period / 2 - abs((unit + MARGIN) % period - period / 2) - MARGIN
+            if not MARGIN <= unit <= 1 - MARGIN:
+                folded = (unit + MARGIN) % period
+                folded = min(folded, period - folded)
+                gap = min(folded, period / 2 - folded)  # to the nearer fold
+                gap = gap - MARGIN if gap > 2 * MARGIN else gap**2 / (4 * MARGIN)
+                unit = gap if folded < period / 4 else 1 - gap
             value = low[gene] + unit * (high[gene] - low[gene])
             out[row, gene] = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
 

@@ -30,6 +30,7 @@ def run(
 class Breeding(Protocol):
     def breed(self, population: Population, count: int) -> np.ndarray: ...
     def learn(self, values: np.ndarray, entered: int) -> None: ...
+    def restart(self) -> None: ...
 
 
 class Genitor:
@@ -65,6 +66,7 @@ class Genitor:
             self.population = ParetoPopulation(self.front, self.genome.key, values.shape[1])
         if self._collapsed() and not np.isnan(values).all():
             self.fame.retire(self.population)
+            self.breeder.restart()
         entered = self.population.offer(children, values)
         if not self.population:
             raise InputError("The fitness is NaN at the start and all around it.")

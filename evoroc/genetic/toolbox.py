@@ -49,6 +49,9 @@ class Breeder:
     def learn(self, values: np.ndarray, entered: int) -> None:
         self._genome.adapt(entered, len(values))
 
+    def restart(self) -> None:
+        """It breeds every population alike."""
+
 
 def _like(parents: np.ndarray, children: Any, operator: str) -> np.ndarray:
     if not isinstance(children, np.ndarray) or children.shape != parents.shape:

@@ -2,22 +2,21 @@
 
 import numpy as np
 
-from evoroc.genetic.genomes.competing import CROSS, MUTATE, Competing, checked_length
+from evoroc.genetic.genomes.competing import CROSS, DRAWS, GREEDY, MUTATE, Competing, Move, checked_length
 from evoroc.runtime.compiled import kernel
 
 TRADE, SPLICE = 2, 3
-DRAWS = 3  # uniform numbers that a move takes, besides its coins
 COINS = 32  # that one uniform number is split into
 
 
 class Bits(Competing):
     """`n` bits, as bools."""
 
-    GREED = (1, 1, 1, 1)
-    SHARES = (0.25, 0.25, 0.25, 0.25)
+    MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.3), Move(0.25))
 
     def __init__(self, n: int) -> None:
         self.n = checked_length("The number of bits", n)
+        self.draws = DRAWS + 1 + self.n // COINS
         self.restart_after = 1000 + 30 * self.n
 
     def __repr__(self) -> str:
@@ -27,10 +26,9 @@ class Bits(Competing):
         return rng.random((count, self.n)) < 0.5
 
     def vary(
-        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        vary_bits(mothers, fathers, moves, rng.random((len(moves), DRAWS + 1 + self.n // COINS)))
-        return mothers
+        self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
+    ) -> None:
+        vary_bits(children, fathers, moves, draws)
 
 
 @kernel
@@ -45,7 +43,7 @@ def vary_bits(
     keeps the number of ones.
     """
     genes = children.shape[1]
-    for row in range(len(children)):
+    for row in range(len(moves)):
         child, father, move = children[row], fathers[row], moves[row]
         first, second = int(draws[row, 0] * genes), int(draws[row, 1] * genes)
         if move == MUTATE:
@@ -66,7 +64,7 @@ def vary_bits(
                 coins = int(draws[row, DRAWS + start // COINS] * 2.0**COINS)
                 for gene in range(start, min(start + COINS, genes)):
                     heads = (coins >> (gene - start)) & 1 == 1
-                    chosen = heads if move == CROSS else (gene >= first) != (gene > second)
+                    chosen = heads if move == CROSS else father[gene] != fathers[row - 1, gene]
                     differs = child[gene] != father[gene]
                     child[gene] ^= differs & chosen
                     taken, differing = taken + (differs & chosen), differing + differs

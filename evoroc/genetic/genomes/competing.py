@@ -1,6 +1,7 @@
 """Genomes with several moves, which compete for the budget."""
 
 from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,27 +12,45 @@ from evoroc.options import count
 MOST_GENES = 1_000_000
 # Every such genome numbers its moves from 0, and these are two of them.
 CROSS, MUTATE = 0, 1
+DRAWS = 4  # uniform numbers that say where a move acts, and how far
+GREEDY = 30
+
+
+class Move(NamedTuple):
+    """A greed is the power that a uniform number is raised to before it becomes a parent's rank.
+
+    With 1 the parent is drawn as in any search, and with GREEDY it is nearly always the best.
+    """
+
+    share: float  # of a batch, while no move gains
+    mothers_greed: float = 1
+    fathers_greed: float = 1
 
 
 class Competing(Genome):
-    # For each move, the power that a uniform number is raised to before it becomes the mother's
-    # rank. With 1 she is drawn as any parent is, and with 30 she is nearly always the best.
-    GREED: tuple[float, ...]
-    SHARES: tuple[float, ...]  # of a batch, while no move gains
+    MOVES: tuple[Move, ...]
+    draws = DRAWS  # uniform numbers that a child takes
 
     @abstractmethod
     def vary(
-        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """One child of each pair, by the move of that number. The mothers may be changed."""
+        self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
+    ) -> None:
+        """Change each of the first children, a copy of its mother, by the move of that number."""
 
     def mate(
         self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        return self.vary(mothers, fathers, np.full(len(mothers), CROSS), rng)
+        return self._all_by(CROSS, mothers, fathers, rng)
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self.vary(children, children.copy(), np.full(len(children), MUTATE), rng)
+        return self._all_by(MUTATE, children, children, rng)
+
+    def _all_by(
+        self, move: int, children: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        draws = rng.random((len(children), self.draws))
+        self.vary(children, fathers, np.full(len(children), move), draws)
+        return children
 
 
 def checked_length(name: str, genes: int) -> int:

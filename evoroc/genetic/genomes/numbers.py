@@ -5,35 +5,31 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.genetic.genomes.competing import CROSS, MUTATE, Competing, checked_length
+from evoroc.genetic.genomes.competing import CROSS, DRAWS, GREEDY, MUTATE, Competing, Move, checked_length
 from evoroc.runtime.compiled import kernel
 from evoroc.wording import places
 
-SHAPE = 2
-DRAWS = 4  # uniform numbers that a move takes, besides one a gene
-DECADES = 7  # that a coordinate's shortest step lies below its range
+NUDGE, REDRAW, SHAPE = 2, 3, 4
+SHORTEST, SHORT, LONGEST = 1e-8, 0.02, 0.3  # steps in one gene, as shares of its range
 
 
 class Numbers(Competing):
-    GREED = (1, 30, 1)
-    SHARES = (0.15, 0.5, 0.35)
+    CLAIM: float  # the share of each batch that SHAPE begins with, before the moves compete
     DTYPE: type[np.generic]
     LARGEST: float
 
     def __init__(self, low: Any, high: Any) -> None:
         self.low, self.high = self._checked_bounds(low, high)
+        self.draws = DRAWS + len(self.low)
         self.restart_after = 1000 + 200 * len(self.low)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.low!r}, {self.high!r})"
 
     def vary(
-        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        draws = rng.random((len(moves), DRAWS + len(self.low)))
-        whole = self.DTYPE is np.int64
-        vary_numbers(mothers, fathers, moves, draws, self.low, self.high, whole)
-        return mothers
+        self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
+    ) -> None:
+        vary_numbers(children, fathers, moves, draws, self.low, self.high, self.DTYPE is np.int64)
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
         return np.clip(candidates, self.low, self.high)
@@ -67,6 +63,8 @@ class Reals(Numbers):
     """One float64 a gene, from `low` to `high`, both included."""
 
     DTYPE, LARGEST = np.float64, 1e300
+    CLAIM = 0.6
+    MOVES = (Move(0.15), Move(0.35, GREEDY), Move(0.05, GREEDY), Move(0.2, GREEDY), Move(0.25))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.repair(rng.uniform(self.low, self.high, (count, len(self.low))))
@@ -76,6 +74,8 @@ class Integers(Numbers):
     """One int64 a gene, from `low` to `high`, both included."""
 
     DTYPE, LARGEST = np.int64, 1e15  # exact as floats, in which the steps are taken
+    CLAIM = 0.0
+    MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.1, GREEDY), Move(0.35, GREEDY), Move(0.1))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return rng.integers(self.low, self.high, (count, len(self.low)), endpoint=True)
@@ -97,17 +97,19 @@ def vary_numbers(
     fathers (differential evolution). MUTATE, or a move that gave a parent again, changes one
     gene: a third of the time to any value, else by a step of any order of magnitude.
     """
-    count, genes = children.shape
-    for row in range(count):
+    genes = children.shape[1]
+    for row in range(len(moves)):
         child, father, move = children[row], fathers[row], moves[row]
-        which, how, size, sign = draws[row, 0], draws[row, 1], draws[row, 2], draws[row, 3]
-        if move != MUTATE:
+        which, size, sign = draws[row, 0], draws[row, 1], draws[row, 2]
+        if move in (CROSS, SHAPE):
             unlike_mother = unlike_father = False
             for gene in range(genes):
                 if move == CROSS:
                     value = father[gene] if draws[row, DRAWS + gene] < 0.5 else child[gene]
+                elif draws[row, DRAWS + gene] > sign**4 and gene != int(which * genes):
+                    value = child[gene]
                 else:
-                    value = child[gene] + size * (father[gene] - fathers[row - 1, gene])
+                    value = child[gene] + min(1, 2 * size) * (father[gene] - fathers[row - 1, gene])
                     value = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
                 unlike_mother |= value != child[gene]
                 unlike_father |= value != father[gene]
@@ -116,10 +118,13 @@ def vary_numbers(
                 continue
         gene = int(which * genes)
         span = high[gene] - low[gene]
-        if how < 1 / 3:
+        if move == REDRAW:
             value = low[gene] + (np.floor(size * (span + 1)) if whole else size * span)
         else:
-            step = np.floor((span + 1) ** size**2) if whole else span * 0.1 ** (DECADES * size**2)
+            least, most = (SHORT, LONGEST) if move == MUTATE else (SHORTEST, SHORT)
+            least = max(least, 0.5 / span) if whole and span else least
+            step = span * least * (max(most, least) / least) ** size
+            step = max(1.0, np.rint(step)) if whole else step
             upward = child[gene] == low[gene] or (sign < 0.5 and child[gene] < high[gene])
             value = child[gene] + (step if upward else -step)
         child[gene] = min(max(value, low[gene]), high[gene])

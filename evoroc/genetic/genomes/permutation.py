@@ -2,18 +2,16 @@
 
 import numpy as np
 
-from evoroc.genetic.genomes.competing import CROSS, MUTATE, Competing, checked_length
+from evoroc.genetic.genomes.competing import CROSS, GREEDY, MUTATE, Competing, Move, checked_length
 from evoroc.runtime.compiled import kernel
 
 SHIFT, SWAP = 2, 3
-DRAWS = 4
 
 
 class Permutation(Competing):
     """The numbers from 0 to `n` - 1, each once, as int64."""
 
-    GREED = (1, 30, 30, 30)
-    SHARES = (0.1, 0.3, 0.3, 0.3)
+    MOVES = (Move(0.1), Move(0.3, GREEDY), Move(0.3, GREEDY), Move(0.3, GREEDY))
 
     def __init__(self, n: int) -> None:
         self.n = checked_length("The length of a permutation", n)
@@ -26,11 +24,10 @@ class Permutation(Competing):
         return rng.random((count, self.n)).argsort()
 
     def vary(
-        self, mothers: np.ndarray, fathers: np.ndarray, moves: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
+        self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
+    ) -> None:
         if self.n > 1:
-            vary_orders(mothers, fathers, moves, rng.random((len(moves), DRAWS)))
-        return mothers
+            vary_orders(children, fathers, moves, draws)
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
         """Each gene's rank in its row."""
@@ -55,7 +52,7 @@ def vary_orders(
     """
     genes = children.shape[1]
     place_of = np.empty(genes, np.int64)
-    for row in range(len(children)):
+    for row in range(len(moves)):
         child, move = children[row], moves[row]
         one = int(draws[row, 0] * genes)
         other = (one + 1 + int(draws[row, 1] * (genes - 1))) % genes
