@@ -111,7 +111,7 @@ def plot(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
     out: Annotated[Path, flag("The picture to write.", "FILE")] = Path("trajectories.png"),
 ) -> None:
-    """Overlay the trajectories of several runs."""
+    """Overlay the trajectories of several runs. Restarts show as a median and a band."""
     from evoroc.model.file import read_model
     from evoroc.output.run_folder import files_of, read_history
     from evoroc.report.canvas import png

@@ -41,8 +41,14 @@ class Contest:
         shape = self.shape if single else None  # which needs one order of merit
         draws = rng.random((count, self._genome.draws))
         moves, parents, last = plan(
-            self._moves, self.credit, self.sweeps, shape.claim if shape else 0.0, single and self.greedy,
-            len(members), self._bias, draws,
+            self._moves,
+            self.credit,
+            self.sweeps,
+            shape.claim if shape else 0.0,
+            single and self.greedy,
+            len(members),
+            self._bias,
+            draws,
         )
         shaped = last if shape else count
         children, fathers = members.take(parents[0], axis=0), members.take(parents[1], axis=0)
@@ -103,7 +109,12 @@ def plan(
 
 @kernel
 def reward(
-    table: np.ndarray, credit: np.ndarray, moves: np.ndarray, values: np.ndarray, best: float, peak: float
+    table: np.ndarray,
+    credit: np.ndarray,
+    moves: np.ndarray,
+    values: np.ndarray,
+    best: float,
+    peak: float,
 ) -> float:
     """Draws `credit` toward each move's share of the mean gain on `best`.
 

@@ -190,7 +190,9 @@ def update(
                 total -= factor[gene, earlier] * factor[peer, earlier]
             if peer == gene and not total > 0:
                 return 0.0, best, 0.0
-            factor[gene, column] = math.sqrt(total) if peer == gene else total / factor[peer, column]
+            factor[gene, column] = (
+                math.sqrt(total) if peer == gene else total / factor[peer, column]
+            )
         widest = max(widest, covariance[gene, gene - start])
     for gene in range(genes):
         paths[0, gene] *= 1 - for_step

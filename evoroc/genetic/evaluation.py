@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,12 +51,18 @@ class Scoring:
 
 
 def _checked(returned: Any, count: int, shape: tuple[int, ...] | None) -> np.ndarray:
-    with suppress(TypeError, ValueError):
+    try:
         values = np.array(returned, np.float64, order="C")
         if values.size == count and not shape:
             return values.reshape(count)
-        if values.ndim == 2 and len(values) == count < values.size and shape in (None, values.shape[1:]):
+        if (
+            values.ndim == 2
+            and len(values) == count < values.size
+            and shape in (None, values.shape[1:])
+        ):
             return values
+    except (TypeError, ValueError):
+        pass
     each = f"{shape[0]} objectives, as at first," if shape else "one number"
     raise InputError(
         f"A fitness must return {each} for each of the {count} rows of W. For several "

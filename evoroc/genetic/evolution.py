@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from deap import tools
@@ -13,9 +13,13 @@ from deap import tools
 from evoroc.genetic.checkpoint import digest_of
 from evoroc.genetic.contest import Contest
 from evoroc.genetic.evaluation import evaluator
+from evoroc.genetic.genomes.bits import Bits
 from evoroc.genetic.genomes.competing import Competing
 from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.genomes.numbers import Integers, Reals
+from evoroc.genetic.genomes.permutation import Permutation
 from evoroc.genetic.loop import Breeding, Genitor, run
+from evoroc.genetic.packed import PackedPopulation
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.resuming import Resumable
@@ -61,10 +65,13 @@ def evolution(
 ) -> Evolution:
     """`watch` gets each record with the best genome so far, and returns true to stop."""
     rng, operators = np.random.default_rng(plan.seed), user_operators(plan.toolbox)
+    # A subclass may breed, or tell copies apart, in its own way.
+    built_in = type(genome) in (Bits, Integers, Permutation, Reals)
+    population = (PackedPopulation if built_in else Population)(plan.population, genome.key)
     breeder: Breeding = Breeder(genome, plan.bias, rng, operators)
-    if isinstance(genome, Competing) and not operators:
-        breeder = Contest(genome, plan.bias, rng)
-    search = Genitor(genome, starts, breeder, size=plan.population, front=plan.front, rng=rng)
+    if built_in and not operators:
+        breeder = Contest(cast(Competing, genome), plan.bias, rng)
+    search = Genitor(genome, starts, population, breeder, front=plan.front, rng=rng)
 
     def watch_and_save(record: Record) -> bool:
         stopped = watch(record, search.fame.best)
@@ -76,11 +83,11 @@ def evolution(
     saved = plan.checkpoint and Resumable(
         plan.checkpoint, _settings(plan, starts), operators, search, stop, logbook
     )
-    # A search that restarts, or learns from its worst children, needs every value in full.
-    bar = search.population if genome.restart_after == math.inf else Population(1)
+    # A restart's sample must be scored in full, however good the population that it replaces.
+    rivals = population if genome.restart_after == math.inf else Population(1)
     with (
         seeded_global_random(plan.seed) if operators else nullcontext(),
-        evaluator(fitness, bar, plan.threads, several=plan.front > 0) as evaluate,
+        evaluator(fitness, rivals, plan.threads, several=plan.front > 0) as evaluate,
     ):
         if saved:
             saved.resume(evaluate)

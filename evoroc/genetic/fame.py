@@ -34,4 +34,4 @@ class Fame:
 
     def bring_back(self, population: Population) -> None:
         if self.retired.size:
-            population.offer(self.retired[::-1], self.retired_values[::-1])
+            population.offer(self.retired[::-1].copy(), self.retired_values[::-1].copy())

@@ -34,43 +34,43 @@ class Breeding(Protocol):
 
 
 class Genitor:
-    """Lower fitness is better. A population has `size` members, or `front` for several objectives."""
+    """Lower fitness is better. For several objectives, the population has `front` members."""
 
     def __init__(
         self,
         genome: Genome,
         starts: np.ndarray,
+        population: Population,
         breeder: Breeding,
         *,
-        size: int,
         front: int,
         rng: np.random.Generator,
     ) -> None:
         self.genome, self.breeder, self.rng, self.front = genome, breeder, rng, front
-        self.population, self.fame = Population(size, genome.key), Fame()
+        self.population, self.fame = population, Fame()
         self._starts = list({genome.key(start): start for start in starts}.values())
-        self.spent, self._survival = 0, 0.0
+        self.spent, self._survival, self._collapsed = 0, 0.0, False
 
     def ask(self, count: int, most: int) -> np.ndarray:
         """Children: select by rank, mate, mutate. At first and after a collapse, a sample."""
-        if self.spent and not self._collapsed():
+        self._collapsed = self.fame.stale >= self.genome.restart_after
+        if self.spent and not self._collapsed:
             return self.breeder.breed(self.population, min(count, most))
         starts = [] if self.spent else self._starts
         room = max(0, min(self.population.size, most) - len(starts))
-        return np.array([*starts, *self.genome.sample(room, self.rng)])
+        return self.genome.repair(np.array([*starts, *self.genome.sample(room, self.rng)]))
 
     def tell(self, children: np.ndarray, values: np.ndarray) -> None:
         """Each child enters by rank, or not at all."""
-        bred = self.spent and not self._collapsed()
         if not self.spent and values.ndim > 1:
             self.population = ParetoPopulation(self.front, self.genome.key, values.shape[1])
-        if self._collapsed() and not np.isnan(values).all():
+        if self._collapsed and not np.isnan(values).all():
             self.fame.retire(self.population)
             self.breeder.restart()
         entered = self.population.offer(children, values)
         if not self.population:
             raise InputError("The fitness is NaN at the start and all around it.")
-        if bred:
+        if self.spent and not self._collapsed:
             self.breeder.learn(values, entered)
         if values.ndim == 1:
             self.fame.note(children, values, self.population)
@@ -82,6 +82,3 @@ class Genitor:
             record["best"] = self.fame.value
         diversity = self.genome.distance(*self.population.pairs())
         return record | {"diversity": diversity, "survival": self._survival}
-
-    def _collapsed(self) -> bool:
-        return self.fame.stale >= self.genome.restart_after

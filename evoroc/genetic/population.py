@@ -98,7 +98,11 @@ class Population:
 
     def figures(self) -> dict[str, Any]:
         ranked, half = self.values, len(self.values) // 2
-        return {"best": ranked[0], "median": (ranked[half] + ranked[~half]) / 2, "worst": ranked[-1]}
+        return {
+            "best": ranked[0],
+            "median": (ranked[half] + ranked[~half]) / 2,
+            "worst": ranked[-1],
+        }
 
     def offer(self, children: np.ndarray, values: Any) -> int:
         """Admit each child in turn by rank, pushing out the worst, and count those that got in.

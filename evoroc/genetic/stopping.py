@@ -21,7 +21,8 @@ class Stop:
         if not logbook:
             return False
         record, spent = logbook[-1], logbook[-1]["evaluations"]
-        if len(logbook) == 1 or any(record[key] < logbook[-2][key] for key in ("best", "median")):
+        last = logbook[-2] if len(logbook) > 1 else None
+        if not last or record["best"] < last["best"] or record["median"] < last["median"]:
             self.improved = spent
         out_of_patience = spent - self.improved >= self.patience
         unseen, self.watched = len(logbook) > self.watched, len(logbook)

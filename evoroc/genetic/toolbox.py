@@ -39,12 +39,12 @@ class Breeder:
         self.toolbox.register("mate", genome.mate, rng=rng)
         self.toolbox.register("mutate", genome.mutate, rng=rng)
         for name, operator in operators.items():
-            self.toolbox.register(name, _FOR_A_BATCH[name], operator, genome)
+            self.toolbox.register(name, _FOR_A_BATCH[name], operator)
 
     def breed(self, population: Population, count: int) -> np.ndarray:
         mothers, fathers = self.toolbox.select(population, count)
-        children = _like(fathers, self.toolbox.mate(mothers, fathers), "mate")
-        return _like(fathers, self.toolbox.mutate(children), "mutate")
+        children = self._valid(self.toolbox.mate(mothers, fathers), fathers, "mate")
+        return self._valid(self.toolbox.mutate(children), fathers, "mutate")
 
     def learn(self, values: np.ndarray, entered: int) -> None:
         self._genome.adapt(entered, len(values))
@@ -52,13 +52,12 @@ class Breeder:
     def restart(self) -> None:
         """It breeds every population alike."""
 
-
-def _like(parents: np.ndarray, children: Any, operator: str) -> np.ndarray:
-    if not isinstance(children, np.ndarray) or children.shape != parents.shape:
-        raise InputError(
-            f"A genome's {operator} must return an array with one child for each row that it got."
-        )
-    return children.astype(parents.dtype, copy=False)
+    def _valid(self, children: Any, parents: np.ndarray, operator: str) -> np.ndarray:
+        if not isinstance(children, np.ndarray) or children.shape != parents.shape:
+            raise InputError(
+                f"A genome's {operator} must return an array with one child for each row it got."
+            )
+        return self._genome.repair(children).astype(parents.dtype, copy=False)
 
 
 def user_operators(overrides: Any) -> Operators:
@@ -99,21 +98,21 @@ def warn_of_unused(toolbox: Any) -> None:
         )
 
 
-def _select_pairs(select: Callable[..., Any], _: Genome, population: Population, pairs: int) -> Any:
+def _select_pairs(select: Callable[..., Any], population: Population, pairs: int) -> Any:
     members = population.individuals()
     chosen = [_genomes("select", select(list(members), 2), 2, members[0]) for _ in range(pairs)]
     return np.stack(chosen, axis=1)
 
 
-def _mate_pairs(mate: Callable[..., Any], genome: Genome, mothers: np.ndarray, fathers: np.ndarray) -> Any:
+def _mate_pairs(mate: Callable[..., Any], mothers: np.ndarray, fathers: np.ndarray) -> Any:
     pairs = zip(_individuals(mothers), _individuals(fathers), strict=True)
-    children = [_genomes("mate", mate(*pair), 2, mothers[0])[0] for pair in pairs]
-    return genome.repair(np.array(children))
+    return np.array([_genomes("mate", mate(*pair), 2, mothers[0])[0] for pair in pairs])
 
 
-def _mutate_each(mutate: Callable[..., Any], genome: Genome, children: np.ndarray) -> Any:
-    mutants = [_genomes("mutate", mutate(c), 1, children[0])[0] for c in _individuals(children)]
-    return genome.repair(np.array(mutants))
+def _mutate_each(mutate: Callable[..., Any], children: np.ndarray) -> Any:
+    return np.array(
+        [_genomes("mutate", mutate(c), 1, children[0])[0] for c in _individuals(children)]
+    )
 
 
 def _individuals(genomes: np.ndarray) -> list[Individual]:

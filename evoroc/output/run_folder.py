@@ -38,6 +38,8 @@ class _HistoryRow(msgspec.Struct):
     ca_at_cr: float | None
     cr_at_ca: float | None
     restart: int
+    diversity: float | None = None
+    survival: float | None = None
 
 
 def write_run(findings: "Findings", recipe: str, path: Path, *, force: bool) -> None:

@@ -22,8 +22,14 @@ from evoroc.report.canvas import (
 from evoroc.target import Target
 
 History = Sequence[Mapping[str, Any]]
+Runs = Sequence[tuple[str | None, History]]  # each with its label, if it has one
 
-FITNESS_LABEL = "fitness (lower is better)"
+# For each field of a record that can be drawn, the label of its axis.
+LABELS = {
+    "best": "fitness (lower is better)",
+    "diversity": "diversity",
+    "survival": "children that survive, %",
+}
 # Seeding and refinement take few evaluations, so each is drawn this wide against evolution.
 SHORT_PHASE = 0.16
 
@@ -41,7 +47,7 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
         hspace=0.16,
     )
     fitness, gap, *rates = axes
-    draw_fitness(fitness, {name: history for name, (history, _) in runs.items()})
+    draw_runs(fitness, [(name if len(runs) > 1 else None, h) for name, (h, _) in runs.items()])
     for number, (history, _) in enumerate(runs.values()):
         best, style = _best_restart(history), line_style(number)
         spent, kept = _series(best, "evaluations"), np.argmin([record["best"] for record in best])
@@ -77,47 +83,47 @@ def _mark_aims(ax: Axes, aims: set[Any]) -> None:
     ax.set_ylim(max(low, -0.02), min(high, 1.02))
 
 
-def draw_fitness(ax: Axes, histories: Mapping[str, History]) -> None:
-    """One run shows its population and phases; several show each one's best."""
-    alone = len(histories) == 1
-    for number, (name, history) in enumerate(histories.items()):
-        best, style = _best_restart(history), line_style(number)
-        spent = _series(best, "evaluations")
-        label = "best" if alone else plain(name, 50)
-        ax.step(
-            spent, _series(best, "best"), label=label, linewidth=2, zorder=3, **_steps(best, number)
-        )
-        if alone and any(record["phase"] == "evolution" for record in best):
-            ax.plot(spent, _series(best, "median"), color=SKY, linestyle="--", label="median")
-            ax.plot(spent, _series(best, "worst"), color=GREY, linestyle=":", label="worst")
-        elif alone:
-            ax.plot(spent, _series(best, "median"), ".", color=SKY, label="this round")
-        if len(restarts := _restarts(history)) > 1:
-            grid = np.unique(_series(history, "evaluations"))
-            bests = [
-                _series(r, "best")[
-                    np.maximum(_series(r, "evaluations").searchsorted(grid, "right") - 1, 0)
-                ]
-                for r in restarts
-            ]
-            band = f"best of each of {len(restarts)} restarts" if alone else None
+def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
+    """A line a run, or its restarts' median and range. A lone run also shows its population."""
+    for number, (label, history) in enumerate(runs):
+        restarts, style = _restarts(history), _steps(history, number)
+        name = field if len(runs) == 1 else f"run {number + 1}"
+        name = name if label is None else plain(label, 50)
+        if len(restarts) == 1:
+            spent, line = _series(history, "evaluations"), _series(history, field)
+        else:
+            spent = np.unique(_series(history, "evaluations"))
+            held = [_held(restart, field, spent) for restart in restarts]
+            low, line, high = np.min(held, 0), np.median(held, 0), np.max(held, 0)
+            band = f"median and range of {len(restarts)} restarts" if len(runs) == 1 else None
             ax.fill_between(
-                grid,
-                np.min(bests, 0),
-                np.max(bests, 0),
-                step="post",
-                color=style["color"],
-                alpha=0.2,
-                linewidth=0,
-                label=band,
+                spent, low, high, step="post", color=style["color"], alpha=0.2, lw=0, label=band
             )
+        ax.step(spent, line, label=name, linewidth=2 if field == "best" else 1, zorder=3, **style)
+        if len(runs) == len(restarts) == 1 and field == "best":
+            _draw_population(ax, history)
     _lay_out_phases(
         ax,
-        [_best_restart(h) for h in histories.values()],
-        max(r["evaluations"] for h in histories.values() for r in h),
+        [_best_restart(history) for _, history in runs],
+        max(record["evaluations"] for _, history in runs for record in history),
     )
-    label_axes(ax, "evaluations", FITNESS_LABEL)
+    label_axes(ax, "evaluations", LABELS[field])
     legend(ax, "upper right")
+
+
+def _draw_population(ax: Axes, history: History) -> None:
+    spent, median = _series(history, "evaluations"), _series(history, "median")
+    if any(record["phase"] == "evolution" for record in history):
+        ax.plot(spent, median, color=SKY, linestyle="--", label="median")
+        ax.plot(spent, _series(history, "worst"), color=GREY, linestyle=":", label="worst")
+    else:
+        ax.plot(spent, median, ".", color=SKY, label="this round")
+
+
+def _held(history: History, field: str, spent: np.ndarray) -> np.ndarray:
+    """The field's latest value at each of these counts of evaluations."""
+    latest = _series(history, "evaluations").searchsorted(spent, "right") - 1
+    return _series(history, field)[np.maximum(latest, 0)]
 
 
 def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
@@ -133,7 +139,7 @@ def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
         ax.set_xscale("log")  # or a gradient method's few rounds would vanish beside a GA
         ax.set_xlim(0.9, 1.05 * last)
         return
-    if evolved > 10 * max(seeded, 5):
+    if evolved > 10 * max(seeded, 5) and (seeded or refined):
         knots = np.array([0, *stops, last + 1.0])
         places = np.cumsum(
             [0, SHORT_PHASE if seeded else 1e-6, 1, SHORT_PHASE if refined else 1e-6]
@@ -155,7 +161,7 @@ def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
     else:
         ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     ax.set_xlim(0, last + 1)
-    if len(histories) > 1:
+    if len(histories) > 1 or {record["phase"] for record in histories[0]} == {"evolution"}:
         return
     began = 0.0
     ends = {record["phase"]: record["evaluations"] + 0.5 for record in histories[0]}
@@ -182,5 +188,5 @@ def _best_restart(history: History) -> History:
 
 
 def _series(history: History, field: str) -> np.ndarray:
-    values = np.array([record[field] for record in history], dtype=float)
+    values = np.array([record.get(field) for record in history], dtype=float)
     return np.where(np.isfinite(values), values, np.nan)

@@ -80,10 +80,12 @@ class Trial:
         if gap < self.best_gap:
             self.best, self.best_gap = genome, gap
 
-    def record(self, phase: str, genome: np.ndarray, median: float, worst: float) -> None:
+    def record(
+        self, phase: str, genome: np.ndarray, median: float, worst: float, **more: float
+    ) -> None:
         """`genome` is the one whose rates the history shows."""
         record = {"phase": phase, "evaluations": self.spent, "best": self.best_gap}
-        record |= {"median": median, "worst": worst}
+        record |= {"median": median, "worst": worst, "diversity": None, "survival": None} | more
         self._records.append((record, genome))
         if self.oversight.callback and not self.called_off:
             self.called_off = bool(self.oversight.callback(dict(record)))
@@ -125,7 +127,8 @@ class Trial:
         def watch(record: Record, best: np.ndarray) -> bool:
             self.spent = record["evaluations"]
             self.keep_if_better(np.array(best), record["best"])
-            self.record("evolution", self.best, record["median"], record["worst"])
+            figures = {name: record[name] for name in ("median", "worst", "diversity", "survival")}
+            self.record("evolution", self.best, **figures)
             self.report_progress(SEEDING_SHARE + (1 - SEEDING_SHARE) * self.spent / plan.budget)
             return self.should_stop(share_of_time)
 

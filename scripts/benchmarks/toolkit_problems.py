@@ -21,7 +21,9 @@ class Problem:
     front: np.ndarray | None = None  # the true one, where there are several objectives
 
 
-def _boxed(name: str, kind: str, function: Function, genes: int, low: float, high: float) -> Problem:
+def _boxed(
+    name: str, kind: str, function: Function, genes: int, low: float, high: float
+) -> Problem:
     return Problem(name, kind, function, np.full(genes, low), np.full(genes, high))
 
 

@@ -2,10 +2,18 @@
 
 import numpy as np
 
-from evoroc.genetic.genomes.competing import CROSS, DRAWS, GREEDY, MUTATE, Competing, Move, checked_length
+from evoroc.genetic.genomes.competing import (
+    CROSS,
+    DRAWS,
+    GREEDY,
+    MUTATE,
+    Competing,
+    Move,
+    checked_length,
+)
 from evoroc.runtime.compiled import kernel
 
-TRADE, SPLICE = 2, 3
+TRADE, GRAFT = 2, 3
 COINS = 32  # that one uniform number is split into
 
 
@@ -37,10 +45,10 @@ def vary_bits(
 ) -> None:
     """Each child starts as its mother.
 
-    CROSS takes each bit from either parent, and SPLICE one stretch from the father. Where that
-    gives a parent again, one bit flips. MUTATE flips a bit, and each further one with a chance
-    of a third. TRADE flips a bit and the next that differs from it after a random place, which
-    keeps the number of ones.
+    CROSS takes each bit from either parent, and GRAFT the father's where he differs from the row
+    before. If that gives a parent again, one bit flips. MUTATE flips a bit, and each further one
+    with a chance of a third. TRADE flips a bit, and the first unlike it from a second place on,
+    which keeps the number of ones.
     """
     genes = children.shape[1]
     for row in range(len(moves)):

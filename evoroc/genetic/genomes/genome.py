@@ -31,7 +31,7 @@ class Genome(ABC):
         """Each child, a little changed."""
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
-        """What a toolbox's operators bred, made valid. A valid candidate stays as it is."""
+        """Whatever was sampled or bred, made valid. A valid candidate stays as it is."""
         return candidates
 
     def key(self, candidate: np.ndarray) -> bytes:

@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.genetic.genomes.competing import CROSS, DRAWS, GREEDY, MUTATE, Competing, Move, checked_length
+from evoroc.genetic.genomes.competing import (
+    CROSS,
+    DRAWS,
+    GREEDY,
+    Competing,
+    Move,
+    checked_length,
+)
 from evoroc.runtime.compiled import kernel
 from evoroc.wording import places
 
@@ -62,9 +69,9 @@ class Numbers(Competing):
 class Reals(Numbers):
     """One float64 a gene, from `low` to `high`, both included."""
 
-    DTYPE, LARGEST = np.float64, 1e300
+    DTYPE, LARGEST = np.float64, 1e100
     CLAIM = 0.6
-    MOVES = (Move(0.15), Move(0.35, GREEDY), Move(0.05, GREEDY), Move(0.2, GREEDY), Move(0.25))
+    MOVES = (Move(0.2), Move(0.45, GREEDY), Move(0.03, GREEDY), Move(0.12, GREEDY), Move(0.2))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.repair(rng.uniform(self.low, self.high, (count, len(self.low))))
@@ -74,7 +81,7 @@ class Integers(Numbers):
     """One int64 a gene, from `low` to `high`, both included."""
 
     DTYPE, LARGEST = np.int64, 1e15  # exact as floats, in which the steps are taken
-    CLAIM = 0.0
+    CLAIM = 0.1
     MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.1, GREEDY), Move(0.35, GREEDY), Move(0.1))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -93,9 +100,10 @@ def vary_numbers(
 ) -> None:
     """Each child starts as its mother, and stays within the bounds.
 
-    CROSS takes each gene from either parent. SHAPE adds a part of the difference between two
-    fathers (differential evolution). MUTATE, or a move that gave a parent again, changes one
-    gene: a third of the time to any value, else by a step of any order of magnitude.
+    CROSS takes each gene from either parent. SHAPE adds to some genes the difference between two
+    fathers, or a part of it (differential evolution). The others change one gene: REDRAW to any
+    value, MUTATE by a long step and NUDGE by a short one, each uniform in its logarithm. A move
+    that gave a parent again is followed by MUTATE.
     """
     genes = children.shape[1]
     for row in range(len(moves)):
@@ -121,7 +129,7 @@ def vary_numbers(
         if move == REDRAW:
             value = low[gene] + (np.floor(size * (span + 1)) if whole else size * span)
         else:
-            least, most = (SHORT, LONGEST) if move == MUTATE else (SHORTEST, SHORT)
+            least, most = (SHORT, LONGEST) if move != NUDGE else (SHORTEST, SHORT)
             least = max(least, 0.5 / span) if whole and span else least
             step = span * least * (max(most, least) / least) ** size
             step = max(1.0, np.rint(step)) if whole else step
