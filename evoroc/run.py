@@ -11,6 +11,7 @@ from typing import Any
 from evoroc.errors import InputWarning
 from evoroc.evidence.structure import Summary
 from evoroc.evidence.summary import Findings
+from evoroc.genetic.toolbox import warn_of_unused
 from evoroc.model.fitted import Model, load
 from evoroc.options import switch
 from evoroc.output.run_folder import write_run
@@ -51,6 +52,7 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     (matrix, y, target) that returns a function of W; `toolbox` overrides DEAP's `select`, `mate`
     or `mutate`; and `callback` gets each history record, and returns true to stop.
     """
+    warn_of_unused(options.get("toolbox"))
     if unknown := sorted(options.keys() - _DEFAULTS.keys()):
         raise TypeError(f"fit() got an unexpected keyword argument {unknown[0]!r}")
     given = {name: value for name, value in options.items() if value is not None}

@@ -71,6 +71,11 @@ def test_the_python_examples_run(run_python, tmp_path):
     assert (tmp_path / "roc.png").exists()
 
 
+def test_the_toolkits_examples_run(run_python, tmp_path):
+    run_python("docs/toolkit.md")
+    assert (tmp_path / "front.png").exists()
+
+
 def test_extended_runs_load_without_the_code_that_made_them(run_python, cli):
     run_python("docs/extending.md")
     assert "Wrote" in cli("plot", "runs/sparse", "runs/means", "runs/two-slopes").out

@@ -106,7 +106,7 @@ def is_data(value: Any) -> bool:
         return value.dtype.kind in "biuf"
     if isinstance(value, list):
         return all(map(is_data, value))
-    return isinstance(value, bool | int | float | str)
+    return abs(value) < 2**63 if isinstance(value, int) else isinstance(value, float | str)
 
 
 def digest_of(data: Any) -> bytes:

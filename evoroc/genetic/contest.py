@@ -8,6 +8,7 @@ import numpy as np
 from evoroc.genetic.covariance import Covariance
 from evoroc.genetic.genomes.competing import DRAWS, Competing
 from evoroc.genetic.genomes.numbers import Numbers
+from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
 from evoroc.runtime.compiled import kernel
 
@@ -20,14 +21,18 @@ STRIDES = (0.7548776662466927, 0.5698402909980532, math.sqrt(2) - 1, math.e - 2)
 
 
 class Contest:
-    def __init__(self, genome: Competing, bias: float, rng: np.random.Generator) -> None:
+    """For numbers and one objective, the last move's children are samples of a `Covariance`."""
+
+    def __init__(
+        self, genome: Competing, bias: float, rng: np.random.Generator, started: bool
+    ) -> None:
         self._genome, self._bias, self._rng = genome, bias, rng
         self._moves = np.array(genome.MOVES, np.float64)
         self.credit = self._moves[:, 0].copy()
         self.sweeps = rng.random((len(self._moves), DRAWS))
         self.shape = None
         if isinstance(genome, Numbers):
-            self.shape = Covariance(genome.low, genome.high, genome.CLAIM)
+            self.shape = Covariance(genome.low, genome.high, genome.CLAIM, started)
         self.greedy, self.peak = True, 0.0
         self._last: Any = None
 
@@ -37,18 +42,12 @@ class Contest:
 
     def breed(self, population: Population, count: int) -> np.ndarray:
         members, rng = population.genomes, self._rng
-        single = isinstance(population.values, list)
+        single = not isinstance(population, ParetoPopulation)
         shape = self.shape if single else None  # which needs one order of merit
         draws = rng.random((count, self._genome.draws))
+        claim, greedy = shape.claim if shape else 0.0, single and self.greedy
         moves, parents, last = plan(
-            self._moves,
-            self.credit,
-            self.sweeps,
-            shape.claim if shape else 0.0,
-            single and self.greedy,
-            len(members),
-            self._bias,
-            draws,
+            self._moves, self.credit, self.sweeps, claim, greedy, len(members), self._bias, draws
         )
         shaped = last if shape else count
         children, fathers = members.take(parents[0], axis=0), members.take(parents[1], axis=0)
@@ -61,9 +60,10 @@ class Contest:
 
     def learn(self, values: np.ndarray, entered: int) -> None:
         moves, rivals, shaped = self._last
-        if values.ndim > 1:  # a child gains by beating its mother in every objective
-            beats = (values <= rivals).all(axis=1) & (values < rivals).any(axis=1)
-            values, rivals = np.where(beats, (values - rivals).sum(axis=1), 0), 0.0
+        if values.ndim > 1:  # a child gains what it has over its mother, if it loses in nothing
+            with np.errstate(invalid="ignore", over="ignore"):
+                change = values - rivals
+                values, rivals = np.where((change <= 0).all(axis=1), change.sum(axis=1), 0), 0.0
         self.peak = reward(self._moves, self.credit, moves, values, rivals, self.peak)
         if self.shape and shaped < len(moves):
             self.shape.learn(values[shaped:], rivals)

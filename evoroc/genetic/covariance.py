@@ -20,11 +20,12 @@ class Covariance:
     it has a `claim` on that share of each batch, which shrinks whenever they beat it even so.
     """
 
-    def __init__(self, low: np.ndarray, high: np.ndarray, claim: float) -> None:
-        self._low, self._high = low, high
+    def __init__(self, low: np.ndarray, high: np.ndarray, claim: float, started: bool) -> None:
+        """Where the user `started` the search, the first descent is from the best member."""
+        self._low, self._high, self._started = low, high, started
         self._least = 4 + int(3 * math.log(len(low)))
         self.generation = self._least  # the fewest samples to learn from
-        self.descents, self.claim = 0, claim
+        self.descents, self.claim = 0, claim  # those from anywhere are counted
         self.polished = math.inf  # the best value that a descent has ended on, or begun from
         self._begin(np.zeros(len(low)), 0.0)
 
@@ -54,11 +55,12 @@ class Covariance:
         self.values = np.concatenate((self.values, values)) if len(self.values) else values
         if len(self.values) < self.generation:
             return
-        self.step, best, spread = update(
-            self.normals, self.values, self.mean, self.step, self.paths, self.shape
-        )
+        order = self.values.argsort(kind="stable")  # with NaN last
+        self.step = update(self.normals, order, self.mean, self.step, self.paths, self.shape)
+        best = self.values.item(order[0])
+        spread = self.values.item(order[3 * len(order) // 4]) - best
         self.stale = 0 if best < self.best else self.stale + 1
-        self.best = min(best, self.best)
+        self.best = min(self.best, best)
         self.normals, self.values = self.normals[:0], self.values[:0]
         settled = spread <= 1e-12 * abs(best) or spread < 1e-4 * (best - record)
         if settled or self.stale > 50 + 3 * len(self.mean):
@@ -67,8 +69,9 @@ class Covariance:
     def _descend_anew(self, best: np.ndarray, value: float, rng: np.random.Generator) -> None:
         """From the best member if other moves found it, else from anywhere, with more samples."""
         self.polished = min(self.polished, self.best)
-        if self.descents and value < self.polished - 1e-9 * abs(value):
-            self.polished, self.generation, self.claim = value, self._least, self.claim / 4
+        if (self.descents or self._started) and value < self.polished - 1e-9 * abs(value):
+            self.polished, self.generation = value, self._least
+            self.claim /= 4 if self.descents else 1
             span = self._high - self._low
             self._begin(unfolded((best - self._low) / np.where(span > 0, span, 1)), NARROW)
         else:
@@ -126,32 +129,25 @@ def place(
 @kernel
 def update(
     normals: np.ndarray,
-    values: np.ndarray,
+    order: np.ndarray,
     mean: np.ndarray,
     step: float,
     paths: np.ndarray,
     shape: np.ndarray,
-) -> tuple[float, float, float]:
-    """Moves the mean, the paths and the shape. NaN ranks last.
+) -> float:
+    """Moves the mean, the paths and the shape, given the samples' `order`, best first.
 
-    Gives the new step, which is 0 once there is nothing left to resolve, the best value, and how
-    far the third quartile lies above it.
+    Gives the new step, which is 0 once there is nothing left to resolve.
     """
     (count, genes), width = normals.shape, shape.shape[2]
     covariance, factor = shape[0], shape[1]
-    weights, best, quartile = np.empty(count), np.nan, np.nan
+    weights = np.empty(count)
     good = good_squares = bad = bad_squares = 0.0
-    for row in range(count):
-        rank = 0
-        for other in range(count):
-            before = values[other] < values[row] or np.isnan(values[row]) > np.isnan(values[other])
-            after = values[other] > values[row] or np.isnan(values[row]) < np.isnan(values[other])
-            rank += before or (not after and other < row)
-        best = values[row] if rank == 0 else best
-        quartile = values[row] if rank == 3 * count // 4 else quartile
-        weight = weights[row] = math.log((count + 1) / 2 / (rank + 1))
+    for rank in range(count):
+        weight = weights[order[rank]] = math.log((count + 1) / 2 / (rank + 1))
         good, good_squares = good + max(weight, 0), good_squares + max(weight, 0) ** 2
         bad, bad_squares = bad - min(weight, 0), bad_squares + min(weight, 0) ** 2
+    # In Hansen's symbols: mu_eff, c_sigma, c_c, c_1, c_mu, and the sum of the negative weights.
     mass = good**2 / good_squares
     for_step = (mass + 2) / (genes + mass + 3)
     for_path = (4 + mass / genes) / (genes + 4 + 2 * mass / genes)
@@ -189,7 +185,7 @@ def update(
             for earlier in range(column):
                 total -= factor[gene, earlier] * factor[peer, earlier]
             if peer == gene and not total > 0:
-                return 0.0, best, 0.0
+                return 0.0
             factor[gene, column] = (
                 math.sqrt(total) if peer == gene else total / factor[peer, column]
             )
@@ -202,4 +198,4 @@ def update(
     expected = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
     step *= math.exp(min(1, for_step / damping * (math.sqrt(length) / expected - 1)))
     reach = step * math.sqrt(widest)
-    return (step * min(1, 0.5 / reach) if reach > 1e-15 else 0.0), best, quartile - best
+    return step * min(1, 0.5 / reach) if reach > 1e-15 else 0.0

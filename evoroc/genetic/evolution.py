@@ -70,7 +70,7 @@ def evolution(
     population = (PackedPopulation if built_in else Population)(plan.population, genome.key)
     breeder: Breeding = Breeder(genome, plan.bias, rng, operators)
     if built_in and not operators:
-        breeder = Contest(cast(Competing, genome), plan.bias, rng)
+        breeder = Contest(cast(Competing, genome), plan.bias, rng, started=len(starts) > 0)
     search = Genitor(genome, starts, population, breeder, front=plan.front, rng=rng)
 
     def watch_and_save(record: Record) -> bool:
@@ -81,12 +81,12 @@ def evolution(
 
     stop, logbook = Stop(plan.budget, plan.patience, watch_and_save), tools.Logbook()
     saved = plan.checkpoint and Resumable(
-        plan.checkpoint, _settings(plan, starts), operators, search, stop, logbook
+        plan.checkpoint, _settings(plan, starts), plan.toolbox, search, stop, logbook
     )
     # A restart's sample must be scored in full, however good the population that it replaces.
     rivals = population if genome.restart_after == math.inf else Population(1)
     with (
-        seeded_global_random(plan.seed) if operators else nullcontext(),
+        nullcontext() if plan.toolbox is None else seeded_global_random(plan.seed),
         evaluator(fitness, rivals, plan.threads, several=plan.front > 0) as evaluate,
     ):
         if saved:

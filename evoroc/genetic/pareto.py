@@ -14,8 +14,6 @@ LARGEST = 1e300  # stands for infinity when distances are measured
 class ParetoPopulation(Population):
     """`values` has a row of objectives for each member. The first `front` members are unbeaten."""
 
-    values: Any
-
     def __init__(self, size: int, key: Callable[[np.ndarray], bytes], objectives: int) -> None:
         super().__init__(size, key)
         self.values, self.front = np.empty((0, objectives)), 0

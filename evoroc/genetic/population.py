@@ -64,7 +64,7 @@ class Population:
         self.clear()
 
     def clear(self) -> None:
-        self.values: list[float] = []  # of the fitness
+        self.values: Any = []  # of the fitness, one a member
         self.entry_limit = math.inf  # a child whose value is above this cannot get in
         self._ranked: list[bytes] = []
         self._keys: list[bytes] = []

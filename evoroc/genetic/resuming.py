@@ -9,57 +9,74 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import Checkpoint, State, data_of, digest_of, is_data
+from evoroc.genetic.contest import Contest
 from evoroc.genetic.evaluation import Evaluate
 from evoroc.genetic.loop import Genitor
 from evoroc.genetic.pareto import ParetoPopulation
+from evoroc.genetic.population import Population
 from evoroc.genetic.stopping import Stop
-from evoroc.genetic.toolbox import Operators
+from evoroc.genetic.toolbox import user_operators
+
+# The attributes that are saved of each part. They are the format: a change raises FORMAT.
+FIELDS = {
+    "stop": "improved watched",
+    "fame": "best value retired retired_values leading stale",
+    "contest": "credit sweeps greedy peak",
+    "shape": "mean step paths shape normals values best stale generation descents claim polished",
+}
 
 
 class Resumable:
-    """Attributes are saved under their own names, so renaming one changes the format."""
-
     def __init__(
         self,
         path: Path,
         settings: State,
-        operators: Operators,
+        toolbox: Any,
         search: Genitor,
         stop: Stop,
         logbook: tools.Logbook,
     ) -> None:
         genome = [type(search.genome).__name__, digest_of(data_of(search.genome))]
-        toolbox = {name: _described(operator) for name, operator in operators.items()}
+        operators = {name: _described(use) for name, use in user_operators(toolbox).items()}
+        self._stock = toolbox is not None  # so the global generators are the search's own
+        toolbox = operators if self._stock else None
         self.checkpoint = Checkpoint(path, settings | {"genome": genome, "toolbox": toolbox})
-        self._search, self._logbook, self._stock = search, logbook, bool(operators)
-        self._parts = {"genome": search.genome, "fame": search.fame, "stop": stop}
-        self._parts |= {"breeder": search.breeder}
-        if shape := getattr(search.breeder, "shape", None):
-            self._parts["shape"] = shape
-        # An early member with its value, by which another fitness is recognised.
-        self._witness: list[Any] = []
+        self._search, self._logbook = search, logbook
+        self._parts: dict[str, object] = {"stop": stop, "fame": search.fame}
+        if isinstance(search.breeder, Contest):
+            self._parts["contest"] = search.breeder
+            if search.breeder.shape:
+                self._parts["shape"] = search.breeder.shape
+        self._witness: State = {}  # an early member, by whose value another fitness is recognised
 
     def save(self) -> None:
-        population = self._search.population
-        self._witness = self._witness or [population.genomes[:1], population.objectives[0]]
-        self.checkpoint.write(
-            {
-                "parts": {name: data_of(part) for name, part in self._parts.items()},
-                "members": population.genomes,
-                "values": np.array(population.values),
-                "witness": self._witness,
-                "logbook": list(self._logbook),
-                "random": json.dumps(self._search.rng.bit_generator.state),  # of 128 bits
-                "stock_random": self._stock and [random.getstate(), np.random.get_state()],  # noqa: NPY002
-            }
-        )
+        search, population = self._search, self._search.population
+        self._witness = self._witness or _witness_of(population)
+        state: State = {
+            name: {field: getattr(part, field) for field in FIELDS[name].split()}
+            for name, part in self._parts.items()
+        }
+        state |= {
+            "genome": data_of(search.genome),
+            "members": population.genomes,
+            "values": np.array(population.values),
+            "witness": self._witness,
+            "logbook": list(self._logbook),
+            "random": json.dumps(search.rng.bit_generator.state),  # whose numbers have 128 bits
+        }
+        if self._stock:
+            state["stock_random"] = [random.getstate(), np.random.get_state()]  # noqa: NPY002
+        self.checkpoint.write(state)
 
     def resume(self, evaluate: Evaluate) -> None:
         """Where there is a checkpoint, become the search that wrote it."""
         if (state := self.checkpoint.read()) is None:
             return
-        self._restore(state)
-        if not _same_fitness(evaluate, *self._witness):
+        try:
+            self._restore(state)
+        except (KeyError, IndexError, TypeError, ValueError, AttributeError):
+            raise self.checkpoint.refusal("is damaged") from None
+        if not _same_fitness(evaluate, **self._witness):
             raise self.checkpoint.refusal("is of a search with another fitness")
         if self._stock:
             (version, words, gauss), numpy_state = state["stock_random"]
@@ -69,7 +86,12 @@ class Resumable:
     def _restore(self, state: State) -> None:
         search, values = self._search, state["values"]
         for name, part in self._parts.items():
-            vars(part).update(state["parts"][name])
+            for field in FIELDS[name].split():
+                fresh, saved = getattr(part, field), state[name][field]
+                if np.size(fresh) and np.shape(fresh) != np.shape(saved):
+                    raise ValueError(field)
+                setattr(part, field, saved)
+        vars(search.genome).update(state["genome"])
         self._logbook.extend(state["logbook"])
         if values.ndim > 1:
             search.population = ParetoPopulation(search.front, search.genome.key, values.shape[1])
@@ -79,14 +101,23 @@ class Resumable:
         search.spent, self._witness = self._logbook[-1]["evaluations"], state["witness"]
 
 
-def _same_fitness(evaluate: Evaluate, witness: np.ndarray, value: np.ndarray) -> bool:
+def _witness_of(population: Population) -> State:
+    """A value's last digits may vary with the batch that it is scored in, hence the slack."""
+    first, middle = population.objectives[[0, len(population) // 2]]
+    slack = 1e-5 * np.nan_to_num(np.abs([first, middle]), posinf=0).max(axis=0)
+    return {"member": population.genomes[:1], "value": first, "slack": slack}
+
+
+def _same_fitness(
+    evaluate: Evaluate, member: np.ndarray, value: np.ndarray, slack: np.ndarray
+) -> bool:
     """A noisy fitness, which does not even agree with itself, is taken on trust."""
-    now = evaluate(witness).ravel()
+    now = evaluate(member).ravel()
     if now.shape != value.shape:
         return False
-    if np.allclose(now, value, rtol=1e-4, atol=0):  # its last digits may vary with the batch
+    if np.allclose(now, value, rtol=0, atol=slack):
         return True
-    return any(not np.array_equal(evaluate(witness).ravel(), now, equal_nan=True) for _ in range(3))
+    return any(not np.array_equal(evaluate(member).ravel(), now, equal_nan=True) for _ in range(3))
 
 
 def _described(operator: Any) -> list[Any]:

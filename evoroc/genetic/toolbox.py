@@ -19,12 +19,12 @@ from evoroc.wording import listed
 
 Operators = dict[str, Callable[..., Any]]
 
-# For each operator: the module of DEAP's stock ones, and what else people call it.
-_LOOK_ALIKES = {
-    "select": ("selection", r"^sel|^choose|tournament"),
-    "mate": ("crossover", r"^mat(e|ing)|^cx|cross|xover|recomb|breed"),
-    "mutate": ("mutation", r"^mut|perturb"),
-}
+# What DEAP's manual registers besides operators: how to make, score, copy and map individuals.
+_EXTRAS = re.compile(
+    r"_|clone|map|eval|fitness|compile|generate|update|migrate|feasible"
+    r"|attr|expr|gene|init|ind|part|pop|swarm"
+)
+_MAKERS = ("random", "deap.tools.init", "numpy.random.mtrand")
 _global_random_lock = threading.RLock()
 
 
@@ -36,8 +36,8 @@ class Breeder:
     ) -> None:
         self._genome, self.toolbox = genome, base.Toolbox()
         self.toolbox.register("select", select_by_rank, bias=bias, rng=rng)
-        self.toolbox.register("mate", genome.mate, rng=rng)
-        self.toolbox.register("mutate", genome.mutate, rng=rng)
+        self.toolbox.register("mate", lambda mothers, fathers: genome.mate(mothers, fathers, rng))
+        self.toolbox.register("mutate", lambda children: genome.mutate(children, rng))
         for name, operator in operators.items():
             self.toolbox.register(name, _FOR_A_BATCH[name], operator)
 
@@ -74,24 +74,19 @@ def user_operators(overrides: Any) -> Operators:
 
 
 def warn_of_unused(toolbox: Any) -> None:
-    """Name what seems meant as one of the three operators, but is registered under another name.
-
-    That is one of DEAP's stock operators, or a function whose name begins as theirs do.
-    """
+    """Name whatever is registered but never called, apart from DEAP's usual extras."""
+    if not isinstance(toolbox, base.Toolbox):
+        return
     unused = [
         repr(name)
-        for name, registered in getattr(toolbox, "__dict__", {}).items()
-        for role, (stock, words) in _LOOK_ALIKES.items()
+        for name, registered in vars(toolbox).items()
         if name not in _FOR_A_BATCH
-        and not hasattr(toolbox, role)
-        and (
-            getattr(getattr(registered, "func", None), "__module__", "") == f"deap.tools.{stock}"
-            or re.search(words, name.lower())
-        )
+        and not _EXTRAS.match(name.lower())
+        and getattr(getattr(registered, "func", None), "__module__", "") not in _MAKERS
     ]
     if unused:
         warnings.warn(
-            f"The toolbox's {listed(list(dict.fromkeys(unused)))} will not be used. evoroc calls "
+            f"The toolbox's {listed(unused)} will not be used. evoroc calls "
             "only what is registered as 'select', 'mate' or 'mutate'.",
             InputWarning,
             stacklevel=3,

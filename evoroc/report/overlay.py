@@ -54,8 +54,10 @@ def overlay(ax: Axes, what: str, label: str | None, search: Any) -> None:
 def _scale_fitness(ax: Axes, drawn: _Drawn) -> None:
     best = np.array([record["best"] for _, history in drawn.searches for record in history])
     above = best[(best > 0) & (best < np.inf)]
-    logarithmic = best.min() >= 0 and above.size > 0 and above.max() > 10**DECADES * above.min()
-    if logarithmic != drawn.logarithmic:
+    logarithmic = best.min() >= 0 and above.size > 0 and above.max() / 10**DECADES > above.min()
+    if logarithmic and best.min() == 0:
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(above.min())))
+    elif logarithmic or drawn.logarithmic:
         ax.set_yscale("log" if logarithmic else "linear")
     drawn.logarithmic = bool(logarithmic)
 
@@ -78,7 +80,9 @@ def _draw_fronts(ax: Axes, fronts: list[tuple[str | None, np.ndarray]]) -> None:
     if objectives == 2:
         label_axes(ax, "objective 1 (lower is better)", "objective 2 (lower is better)")
     else:
-        ticks = [f"{n + 1}\n{low[n]:.3g} to {high[n]:.3g}" for n in range(objectives)]
+        low = np.ma.where(abs(low) < 1e-4 * (high - low), 0, low).filled(np.inf)
+        ranges = enumerate(zip(low, high.filled(np.inf), strict=True), start=1)
+        ticks = [f"{number}\n{least:.3g} to {most:.3g}" for number, (least, most) in ranges]
         ax.set_xticks(range(objectives), ticks)
         label_axes(ax, "objective (lower is better)", "place in its range, %")
     ax.autoscale(axis="x")

@@ -109,6 +109,8 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
     )
     label_axes(ax, "evaluations", LABELS[field])
     legend(ax, "upper right")
+    if len(runs) > 1 and any(len(_restarts(history)) > 1 for _, history in runs):
+        ax.get_legend().set_title("restarts: median and range", {"size": 9})  # type: ignore[union-attr]
 
 
 def _draw_population(ax: Axes, history: History) -> None:
@@ -137,7 +139,7 @@ def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
     stops = [seeded + 0.5 if seeded else 0.5, evolved + 0.5 if refined else last + 0.5]
     if len(histories) > 1 and last > 10 * min(history[-1]["evaluations"] for history in histories):
         ax.set_xscale("log")  # or a gradient method's few rounds would vanish beside a GA
-        ax.set_xlim(0.9, 1.05 * last)
+        ax.set_xlim(0.9 * min(history[0]["evaluations"] for history in histories), 1.05 * last)
         return
     if evolved > 10 * max(seeded, 5) and (seeded or refined):
         knots = np.array([0, *stops, last + 1.0])
@@ -154,7 +156,7 @@ def _lay_out_phases(ax: Axes, histories: list[History], last: int) -> None:
         ax.set_xticks(
             [
                 t
-                for t in MaxNLocator(6, integer=True).tick_values(0, evolved)
+                for t in MaxNLocator(6, integer=True).tick_values(0, evolved if refined else last)
                 if seeded < t <= stops[1]
             ]
         )

@@ -36,9 +36,7 @@ def outcome(name: str, problem: Problem, seed: int) -> Outcome:
     own = 1e6 * (time.thread_time() - began - meter.seconds) / sum(map(len, meter.batches))
     if problem.front is not None:
         return Outcome(IGD(problem.front)(front), np.inf, own)
-    return Outcome(
-        meter.values.min(), min(np.flatnonzero(meter.values == 0) + 1, default=np.inf), own
-    )
+    return Outcome(meter.values.min(), min([*(np.flatnonzero(meter.values == 0) + 1), np.inf]), own)
 
 
 def medians(problem: Problem, *names: str) -> dict[str, Outcome]:

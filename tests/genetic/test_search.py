@@ -1,12 +1,14 @@
 import copy
 import pickle
 import random
+import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 from deap import base, tools
 
-from evoroc import Fitness, InputError, Target, evolve
+from evoroc import Fitness, InputError, InputWarning, Target, evolve, fit
 from evoroc.fitness import screening
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.selection import linear_ranks, select_by_rank
@@ -191,3 +193,18 @@ def test_individuals_keep_their_fitness_when_cloned_or_pickled():
 def test_misuse_is_refused_with_its_cause(fitness, options, message):
     with pytest.raises(InputError, match=message):
         evolve(fitness, np.ones(3), **options)
+
+
+def test_an_operator_under_another_name_gets_a_warning_but_deaps_extras_do_not(xy):
+    toolbox = stock(alpha=0.5)
+    toolbox.register("evaluate", sphere)
+    toolbox.register("coin", random.randint, 0, 1)
+    toolbox.register("attr_float", random.random)
+    toolbox.register("individual", tools.initRepeat, list, toolbox.attr_float, 3)
+    toolbox.register("herd", tools.initRepeat, list, toolbox.individual)
+    with warnings.catch_warnings(action="error"):
+        evolve(sphere, np.ones(3), toolbox=toolbox, evaluations=9)
+    toolbox.register("crossover", tools.cxTwoPoint)
+    for call in (partial(evolve, sphere, np.ones(3)), partial(fit, *xy(300), guard=False)):
+        with pytest.warns(InputWarning, match="'crossover' will.*'select', 'mate' or 'mutate'"):
+            call(toolbox=toolbox, evaluations=9)

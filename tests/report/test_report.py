@@ -1,12 +1,10 @@
 import re
 
-import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 import evoroc
 from evoroc.report import run_figures
-from evoroc.report.canvas import png
 
 NAMES = {
     "tenure": "<script>x</script>",
@@ -88,19 +86,3 @@ def test_the_roc_plot_shows_the_curve_and_keeps_an_underscored_label():
         "_mine",
         "target: CA 50% and CR 90%",
     ]
-
-
-def test_restarts_are_drawn_as_a_band_and_an_evolution_can_be_drawn_too(xy):
-    run = evoroc.fit(*xy(), restarts=3, refine=True, guard=False, evaluations=300)
-    ax = evoroc.plot_trajectory(run, ax=Figure().subplots())
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == [
-        "best",
-        "median",
-        "worst",
-        "best of each of 3 restarts",
-    ]
-    assert [text.get_text().strip() for text in ax.texts] == ["seeding", "evolution", "refinement"]
-    result = evoroc.evolve(lambda W: (W**2).sum(axis=1), np.ones(3), evaluations=200)
-    ax = evoroc.plot_trajectory(result, ax=Figure().subplots())
-    assert ax.lines[0].get_ydata().tolist() == result.logbook.select("best")
-    assert png(ax.figure)

@@ -20,6 +20,7 @@ COINS = 32  # that one uniform number is split into
 class Bits(Competing):
     """`n` bits, as bools."""
 
+    MUTATIONS = (MUTATE, MUTATE, TRADE)
     MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.3), Move(0.25))
 
     def __init__(self, n: int) -> None:

@@ -29,6 +29,7 @@ class Move(NamedTuple):
 
 class Competing(Genome):
     MOVES: tuple[Move, ...]
+    MUTATIONS: tuple[int, ...]  # the moves that `mutate` chooses from, evenly
     draws = DRAWS  # uniform numbers that a child takes
 
     @abstractmethod
@@ -40,16 +41,15 @@ class Competing(Genome):
     def mate(
         self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        return self._all_by(CROSS, mothers, fathers, rng)
+        return self._bred(np.full(len(mothers), CROSS), mothers, fathers, rng)
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self._all_by(MUTATE, children, children, rng)
+        return self._bred(rng.choice(self.MUTATIONS, len(children)), children, children, rng)
 
-    def _all_by(
-        self, move: int, children: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
+    def _bred(
+        self, moves: np.ndarray, children: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        draws = rng.random((len(children), self.draws))
-        self.vary(children, fathers, np.full(len(children), move), draws)
+        self.vary(children, fathers, moves, rng.random((len(children), self.draws)))
         return children
 
 

@@ -9,6 +9,7 @@ from evoroc.genetic.genomes.competing import (
     CROSS,
     DRAWS,
     GREEDY,
+    MUTATE,
     Competing,
     Move,
     checked_length,
@@ -21,6 +22,7 @@ SHORTEST, SHORT, LONGEST = 1e-8, 0.02, 0.3  # steps in one gene, as shares of it
 
 
 class Numbers(Competing):
+    MUTATIONS = (MUTATE, NUDGE, NUDGE, REDRAW)
     CLAIM: float  # the share of each batch that SHAPE begins with, before the moves compete
     DTYPE: type[np.generic]
     LARGEST: float
@@ -48,12 +50,13 @@ class Numbers(Competing):
             f"{name}([0] * 10, [5] * 10). One of them may be a single number."
         )
         try:
-            bounds = np.array(np.broadcast_arrays(low, high), np.float64)
+            low, high = np.broadcast_arrays(np.asarray(low, float), np.asarray(high, float))
         except (TypeError, ValueError, OverflowError):
             raise InputError(shapes) from None
-        if bounds.ndim != 2:
+        if low.ndim != 1:
             raise InputError(shapes)
-        checked_length("The number of genes", bounds.shape[1])
+        checked_length("The number of genes", len(low))
+        bounds = np.array([low, high])
         fraction = (bounds != np.rint(bounds)).any(axis=0) & (self.DTYPE is np.int64)
         for wrong, fix in (
             (~(abs(bounds) <= self.LARGEST).all(axis=0), f"lie within ±{self.LARGEST:g}"),

@@ -11,6 +11,7 @@ SHIFT, SWAP = 2, 3
 class Permutation(Competing):
     """The numbers from 0 to `n` - 1, each once, as int64."""
 
+    MUTATIONS = (MUTATE, SHIFT, SWAP)
     MOVES = (Move(0.1), Move(0.3, GREEDY), Move(0.3, GREEDY), Move(0.3, GREEDY))
 
     def __init__(self, n: int) -> None:

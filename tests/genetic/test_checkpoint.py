@@ -1,0 +1,184 @@
+import hashlib
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from deap import base, tools
+
+import evoroc
+from evoroc import Bits, InputError, Integers, Permutation, Reals, evolve
+from evoroc.genetic import checkpoint
+
+SAVED = Path(__file__).parents[1] / "saved/checkpoint-1"
+
+
+def bowl(W):
+    return ((W - np.arange(W.shape[1]) % 2) ** 2).sum(axis=1)
+
+
+def two_bowls(W):
+    return np.column_stack([bowl(W), bowl(1 - W)])
+
+
+def stock(sigma=0.3):
+    toolbox = base.Toolbox()
+    toolbox.register("mutate", tools.mutGaussian, mu=0, sigma=sigma, indpb=0.3)
+    return toolbox
+
+
+class Creeping(evoroc.Genome):
+    def __init__(self):
+        self.steps = [1.0]
+
+    def sample(self, count, rng):
+        return rng.normal(size=(count, 3)).astype(np.float32)
+
+    def mate(self, mothers, fathers, rng):
+        return (mothers + fathers) / 2
+
+    def mutate(self, children, rng):
+        return children + rng.normal(0, self.steps[-1], children.shape)
+
+    def adapt(self, entered, children):
+        self.steps.append(self.steps[-1] * (0.7 + entered / children))
+
+
+CALLS = {
+    "weights": {"start": [3.0, 3, 3], "evaluations": None},
+    "reals": {"genome": Reals(-2, [2] * 2), "evaluations": 4500, "batch": 9},
+    "integers": {"genome": Integers(-9, [9] * 4), "evaluations": 2500},
+    "bits": {"genome": Bits(9), "evaluations": 3000},
+    "order": {"genome": Permutation(7), "evaluations": 1500},
+    "stock": {"genome": Reals(-2, [2] * 3), "toolbox": stock(), "evaluations": 400},
+    "own": {"genome": Creeping(), "evaluations": 700},
+    "front": {"fitness": two_bowls, "genome": Reals(-2, [2] * 3), "evaluations": 900},
+}
+
+
+def whole(result):
+    arrays = result.weights, result.population, result.front, result.objectives
+    return [np.array(a).tolist() for a in arrays], result.weights.dtype, list(result.logbook)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_search_stopped_again_and_again_ends_as_an_unbroken_one(name, tmp_path):
+    call, seen = {"fitness": bowl, **CALLS[name]}, []
+    unbroken = evolve(**call)
+    every = len(unbroken.logbook) // 9 + 1
+    for _ in range(11):  # the last finds the search finished
+        result = evolve(
+            **call,
+            checkpoint=tmp_path / "search.ckpt",
+            callback=lambda record: seen.append(record) or len(seen) % every == 0,
+        )
+    assert whole(result) == whole(unbroken)
+    assert seen == list(unbroken.logbook)
+    assert [path.name for path in tmp_path.iterdir()] == ["search.ckpt"]
+
+
+def test_a_search_that_is_killed_goes_on_from_where_it_last_saved(tmp_path):
+    code = """
+import time, evoroc
+slow = lambda W: time.sleep(0.01) or (W**2).sum(axis=1)
+evoroc.evolve(slow, [3.0, 3.0], evaluations=20_000, checkpoint="search.ckpt")
+"""
+    path, sizes, asked = tmp_path / "search.ckpt", set(), []
+    environment = os.environ | {"PYTHONPATH": str(Path(evoroc.__file__).parents[1])}
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, env=environment) as search:
+        while len(sizes) < 2 and search.poll() is None:
+            sizes |= {path.stat().st_size} if path.exists() else set()
+            time.sleep(0.005)
+        search.kill()
+    call = lambda W: asked.append(len(W)) or (W**2).sum(axis=1), [3.0, 3.0]
+    resumed = evolve(*call, evaluations=20_000, checkpoint=path)
+    assert sum(asked) < 20_000 - 64
+    assert whole(resumed) == whole(evolve(*call, evaluations=20_000))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    call = {"genome": Reals(-2, [2] * 3), "toolbox": stock(), "checkpoint": tmp_path / "a.ckpt"}
+    evolve(bowl, **call, callback=lambda record: record["evaluations"] > 100)
+    return {"fitness": bowl, **call}
+
+
+def refused(call, message):
+    before = call["checkpoint"].read_bytes()
+    with pytest.raises(InputError, match=rf"a\.ckpt .*{message}.*left as it is"):
+        evolve(**call)
+    assert call["checkpoint"].read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 2**70},
+        {"population": 10},
+        {"batch": 5},
+        {"bias": 1.2},
+        {"evaluations": 10**30},
+        {"start": [0, 0, 0]},
+        {"genome": Reals(-2, [2, 2, 3])},
+        {"genome": Integers(-2, [2] * 3)},
+        {"toolbox": None},
+        {"toolbox": stock(0.4)},
+        {"fitness": lambda W: bowl(W) + 1},
+        {"fitness": two_bowls},
+    ],
+)
+def test_a_checkpoint_of_another_search_is_refused_by_what_differs(saved, change):
+    refused(saved | change, *change)
+
+
+def test_damage_anywhere_another_file_and_a_newer_format_are_refused(saved):
+    good, empty = saved["checkpoint"].read_bytes(), b"\x80"
+    flipped = [
+        good[:place] + bytes([good[place] ^ 1]) + good[place + 1 :]
+        for place in (*range(22), *range(22, len(good), 997))
+    ]
+    hollow = b"evoroc checkpoint 1\n" + hashlib.sha256(empty).digest() + empty
+    for content in (b"", good[:-1], good + b"\n", pickle.dumps({}), hollow, *flipped):
+        saved["checkpoint"].write_bytes(content)
+        refused(saved, "damaged")
+    saved["checkpoint"].write_bytes(good.replace(b" 1\n", b" 2\n", 1))
+    refused(saved, "newer evoroc")
+
+
+def test_a_noisy_fitness_can_resume(saved):
+    noise = np.random.default_rng(0).random
+    result = evolve(**saved | {"fitness": lambda W: bowl(W) + noise(len(W))}, callback=bool)
+    assert result.logbook[-1]["evaluations"] == 160
+
+
+def test_a_failed_write_leaves_the_earlier_checkpoint_and_no_litter(saved, monkeypatch, tmp_path):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    before = saved["checkpoint"].read_bytes()
+    monkeypatch.setattr(checkpoint.os, "fsync", full)
+    with pytest.raises(InputError, match="No space left"):
+        evolve(**saved)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_a_checkpoint_must_be_a_file(tmp_path):
+    for place in (tmp_path, True):
+        with pytest.raises(InputError, match="file's name"):
+            evolve(bowl, [1.0], checkpoint=place)
+
+
+@pytest.mark.parametrize("name", ["reals", "front", "stock"])
+def test_checkpoints_of_format_1_still_resume(name, tmp_path):
+    """They were stopped after five records, and are never regenerated."""
+    path, seen = shutil.copy(SAVED / f"{name}.ckpt", tmp_path), []
+    call = {"fitness": bowl, **CALLS[name]}
+    result = evolve(**call, checkpoint=path, callback=seen.append)
+    assert seen == result.logbook[5:]
+    assert result.logbook[-1]["evaluations"] == call["evaluations"]
+    assert np.less(result.logbook[-1]["best"], result.logbook[4]["best"]).all()
