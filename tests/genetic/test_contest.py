@@ -48,7 +48,7 @@ def test_a_good_start_is_polished_before_the_rest_is_explored():
 
 
 def test_a_collapsed_population_is_replaced_and_its_best_is_not_lost():
-    result = evolve(lambda W: W.sum(axis=1), genome=Bits(20), evaluations=2400)
+    result = evolve(lambda W: W.sum(axis=1), genome=Bits(20), evaluations=3500)
     best, median, diversity = map(np.array, result.logbook.select("best", "median", "diversity"))
     [restart] = np.flatnonzero(np.diff(median) > 0) + 1
     assert diversity[restart - 1] < 0.25 < 0.35 < diversity[restart]

@@ -13,7 +13,7 @@ from evoroc.genetic.genomes.competing import (
 )
 from evoroc.runtime.compiled import kernel
 
-TRADE, GRAFT = 2, 3
+TRADE, GRAFT, SPLICE = 2, 3, 4
 COINS = 32  # that one uniform number is split into
 
 
@@ -21,12 +21,12 @@ class Bits(Competing):
     """`n` bits, as bools."""
 
     MUTATIONS = (MUTATE, MUTATE, TRADE)
-    MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.3), Move(0.25))
+    MOVES = (Move(0.2), Move(0.1, GREEDY), Move(0.45, 2), Move(0.1), Move(0.15))
 
     def __init__(self, n: int) -> None:
         self.n = checked_length("The number of bits", n)
         self.draws = DRAWS + 1 + self.n // COINS
-        self.restart_after = 1000 + 30 * self.n
+        self.restart_after = 1000 + 80 * self.n
 
     def __repr__(self) -> str:
         return f"Bits({self.n})"
@@ -46,10 +46,10 @@ def vary_bits(
 ) -> None:
     """Each child starts as its mother.
 
-    CROSS takes each bit from either parent, and GRAFT the father's where he differs from the row
-    before. If that gives a parent again, one bit flips. MUTATE flips a bit, and each further one
-    with a chance of a third. TRADE flips a bit, and the first unlike it from a second place on,
-    which keeps the number of ones.
+    CROSS takes each bit from either parent, SPLICE a stretch from the father, and GRAFT his bits
+    where he differs from the row before. If that gives a parent again, one bit flips. MUTATE flips
+    a bit, and each further one with a chance of a third. TRADE flips a bit, and the first unlike
+    it from a second place on, which keeps the number of ones.
     """
     genes = children.shape[1]
     for row in range(len(moves)):
@@ -72,8 +72,12 @@ def vary_bits(
             for start in range(0, genes, COINS):
                 coins = int(draws[row, DRAWS + start // COINS] * 2.0**COINS)
                 for gene in range(start, min(start + COINS, genes)):
-                    heads = (coins >> (gene - start)) & 1 == 1
-                    chosen = heads if move == CROSS else father[gene] != fathers[row - 1, gene]
+                    if move == CROSS:
+                        chosen = (coins >> (gene - start)) & 1 == 1
+                    elif move == GRAFT:
+                        chosen = father[gene] != fathers[row - 1, gene]
+                    else:
+                        chosen = (gene >= first) != (gene > second)
                     differs = child[gene] != father[gene]
                     child[gene] ^= differs & chosen
                     taken, differing = taken + (differs & chosen), differing + differs

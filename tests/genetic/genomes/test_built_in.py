@@ -197,6 +197,8 @@ def plain_bits(child, father, other, move, u):
     else:
         heads = [int(u[4 + g // 32] * 2**32) >> g % 32 & 1 for g in range(n)]
         taken = heads if move == CROSS else [a != b for a, b in zip(father, other, strict=True)]
+        if move == bits.SPLICE:
+            taken = [first <= g <= second or second < g < first for g in range(n)]
         child = [father[g] if taken[g] else child[g] for g in range(n)]
         flips = {int(u[2] * n)} if child in (mother, father) else set()
     return [bit != (g in flips) for g, bit in enumerate(child)]
