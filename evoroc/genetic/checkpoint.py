@@ -10,7 +10,7 @@ import os
 import re
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -110,11 +110,11 @@ def is_data(value: Any) -> bool:
 
 
 def digest_of(data: Any) -> bytes:
-    return hashlib.sha256(_encoded(data)).digest()
+    return hashlib.sha256(_encoded(data, "sorted")).digest()
 
 
-def _encoded(data: Any) -> bytes:
-    return msgspec.msgpack.encode(data, enc_hook=_pack, order="deterministic")
+def _encoded(data: Any, order: Literal["sorted"] | None = None) -> bytes:
+    return msgspec.msgpack.encode(data, enc_hook=_pack, order=order)
 
 
 def _decoded(body: bytes) -> Any:

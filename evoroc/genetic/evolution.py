@@ -101,7 +101,7 @@ def evolution(
 
 def _settings(plan: Plan, starts: np.ndarray) -> dict[str, Any]:
     return {
-        "evaluations": [str(plan.budget), plan.patience],
+        "evaluations": [plan.budget, plan.patience],
         "population": [plan.population, plan.front],
         "bias": plan.bias,
         "batch": plan.batch,

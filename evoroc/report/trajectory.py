@@ -109,8 +109,10 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
     )
     label_axes(ax, "evaluations", LABELS[field])
     legend(ax, "upper right")
-    if len(runs) > 1 and any(len(_restarts(history)) > 1 for _, history in runs):
-        ax.get_legend().set_title("restarts: median and range", {"size": 9})  # type: ignore[union-attr]
+    restarted = any(len(_restarts(history)) > 1 for _, history in runs)
+    if restarted and len(runs) > 1 and (box := ax.get_legend()):
+        box.set_title("restarts: median and range")
+        box.get_title().set_fontsize(9)
 
 
 def _draw_population(ax: Axes, history: History) -> None:

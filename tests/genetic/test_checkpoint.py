@@ -63,7 +63,8 @@ CALLS = {
 
 def whole(result):
     arrays = result.weights, result.population, result.front, result.objectives
-    return [np.array(a).tolist() for a in arrays], result.weights.dtype, list(result.logbook)
+    logbook = repr(list(result.logbook)), result.logbook.header
+    return [np.array(a).tolist() for a in arrays], result.weights.dtype, logbook
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -122,7 +123,7 @@ def refused(call, message):
         {"population": 10},
         {"batch": 5},
         {"bias": 1.2},
-        {"evaluations": 10**30},
+        {"evaluations": 10**15},
         {"start": [0, 0, 0]},
         {"genome": Reals(-2, [2, 2, 3])},
         {"genome": Integers(-2, [2] * 3)},
