@@ -117,7 +117,7 @@ def vary_numbers(
             for gene in range(genes):
                 if move == CROSS:
                     value = father[gene] if draws[row, DRAWS + gene] < 0.5 else child[gene]
-                elif draws[row, DRAWS + gene] > sign**4 and gene != int(which * genes):
+                elif draws[row, DRAWS + gene] > sign and gene != int(which * genes):
                     value = child[gene]
                 else:
                     value = child[gene] + min(1, 2 * size) * (father[gene] - fathers[row - 1, gene])

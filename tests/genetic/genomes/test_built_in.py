@@ -231,7 +231,7 @@ def plain_numbers(mother, father, other, move, u, whole):
         child = np.where(coins < 0.5, father, mother)
     elif move == numbers.SHAPE:
         moved = snap(mother + min(1, 2 * u[1]) * (father - other)).clip(LOW, HIGH)
-        child = np.where((coins <= u[2] ** 4) | (np.arange(6) == gene), moved, mother)
+        child = np.where((coins <= u[2]) | (np.arange(6) == gene), moved, mother)
     if (child != mother).any() and (child != father).any():
         return child
     low, high = LOW[gene], HIGH[gene]
