@@ -36,6 +36,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     # For pickles from before these were parameters.
     questions: int | None = None
     formulas: int | None = None
+    special: Any = None
 
     def __init__(
         self,
@@ -54,6 +55,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         threads: int | None = None,
         questions: int | None = None,
         formulas: int | None = None,
+        special: Any = None,
     ) -> None:
         self.target = target
         self.holdout = holdout
@@ -69,6 +71,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.threads = threads
         self.questions = questions
         self.formulas = formulas
+        self.special = special
 
     def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
         settings = settings_of(self.get_params(deep=False))
@@ -80,7 +83,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")
         doubts = _recoding_doubts(y, self.positive)
-        examples = frame_examples(X, y, Roles(positive=self.positive))
+        examples = frame_examples(X, y, Roles.of(self.get_params(deep=False)))
         findings = train(examples, settings, Oversight(), folds_optional=True)
         for message in (*unpaired, *doubts, *findings.summary["warnings"]):
             warnings.warn(message, InputWarning, stacklevel=2)

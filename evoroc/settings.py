@@ -1,6 +1,7 @@
 """What a command is asked to do, in small groups, with every default."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from evoroc.errors import InputError
 from evoroc.options import Declaration, Options, choice, count, declare, number, share, switch
 from evoroc.target import DEFAULT_TARGET, Target, checked_target
-from evoroc.wording import option
+from evoroc.wording import on_command_line, option
 
 EVALUATIONS = 5000
 # With no budget named, the GA stops once this many children in a row have improved neither
@@ -31,6 +32,25 @@ _money = number(0, 1e15)
 
 def _names(_: str, names: Any) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _codes(name: str, given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
+    """From {"late": [96, 98]}, or from texts such as "late=96,98"."""
+
+    def pair(item: Any) -> tuple[str, tuple[float, ...]]:
+        try:
+            column, codes = item.rsplit("=", 1) if isinstance(item, str) else item
+            parts: Any = codes.split(",") if isinstance(codes, str) else codes
+            numbers = tuple(map(float, parts if hasattr(parts, "__iter__") else [parts]))
+            if numbers and all(map(math.isfinite, numbers)):
+                return column, tuple(code + 0.0 for code in numbers)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        example = option("special", "late=96,98" if on_command_line.get() else {"late": [96, 98]})
+        raise InputError(f"{name} takes a column with its codes, as in {example}, not {item!r}.")
+
+    items = list(given.items()) if isinstance(given, Mapping) else given
+    return tuple(map(pair, items if isinstance(items, list | tuple) else [items]))
 
 
 def _either(choices: tuple[str, str]) -> Callable[[str, Any], str]:
@@ -87,6 +107,9 @@ class Roles(Options):
     )
     dates: str | None = declare(
         None, "Settles dates such as 05/06/2024.", "dmy|mdy", _either(DATE_ORDERS)
+    )
+    special: tuple[tuple[str, tuple[float, ...]], ...] = declare(
+        (), "These numbers are codes, not amounts. Repeatable.", "COL=96,98", _codes
     )
 
 

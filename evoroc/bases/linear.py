@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoroc.bases.scorecard import Scorecard
+from evoroc.bases.special import Codes
 from evoroc.bases.terms import MISSING_KEY, Levels, Missing, Ramps, Single, Term
 from evoroc.errors import InputError
 from evoroc.tables.table import Categories, Table
@@ -88,7 +89,7 @@ def common_categories(
     """Their keys and names, the commonest first, and whether any row has another."""
     keys, names = (MISSING_KEY, *cells.keys), ("(missing)", *cells.names)
     counts = np.bincount(cells.codes + 1, minlength=len(keys))
-    least = min(COMMON_ROWS, max(2, len(cells.codes) // 20))
+    least = 1 if isinstance(cells, Codes) else min(COMMON_ROWS, max(2, len(cells.codes) // 20))
     common = sorted(np.flatnonzero(counts >= least), key=lambda c: (-counts[c], keys[c]))[:most]
     pooled = bool(counts[common].sum() < counts.sum())
     return tuple(keys[c] for c in common), tuple(names[c] for c in common), pooled

@@ -6,6 +6,7 @@ import numpy as np
 
 from evoroc.bases import listing
 from evoroc.bases.basis import Basis, Line, Tally, refuse_huge
+from evoroc.bases.special import with_code_lines
 from evoroc.bases.terms import Term
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
@@ -64,7 +65,8 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
     ) -> list[Line]:
         parts = listing.parts(self, weights)
         counted = zip(parts, tallies or [Tally()] * len(parts), strict=True)
-        return [line for part, tally in counted for line in listing.lines(part, tally, columns)]
+        lines = [line for part, tally in counted for line in listing.lines(part, tally, columns)]
+        return with_code_lines(lines, columns)
 
     def with_terms(self, other: "Scorecard") -> "Scorecard":
         return Scorecard(

@@ -64,7 +64,7 @@ def evolve(
 @takes(
     *flags_of(Target),
     *OUTCOMES,
-    *flags_of(Roles, "drop", "categorical"),
+    *flags_of(Roles, "drop", "categorical", "special"),
     *flags_of(
         Settings,
         "model",

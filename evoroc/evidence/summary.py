@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evoroc.bases.formula import extended
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.cautions import thin_threshold
 from evoroc.evidence.cut_offs import cut_offs, far_from_target
@@ -85,7 +84,7 @@ def summarise(
         "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
-        "drivers": drivers(stored.fitted, extended(examples.table, stored.formulas)),
+        "drivers": drivers(stored.fitted, stored.extended(examples.table)),
         "card": card,
         "formulas": [formula.name for formula in stored.formulas],
         "chosen": stored.evidence.model,

@@ -11,7 +11,8 @@ import msgspec
 import numpy as np
 
 from evoroc.bases.basis import Basis, Fitted, Line, Tally
-from evoroc.bases.formula import Formula
+from evoroc.bases.formula import Formula, extended
+from evoroc.bases.special import code_columns, with_codes
 from evoroc.errors import InputError
 from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
@@ -19,6 +20,7 @@ from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
+from evoroc.tables.table import Table
 from evoroc.target import Target
 
 FORMAT = 2
@@ -76,6 +78,7 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     def __post_init__(self) -> None:
         self.basis.check(self.weights)
         kinds = {c.name: c.kind == "category" for c in self.columns if c.kind != "ignored"}
+        kinds |= dict.fromkeys(code_columns(self.columns), True)
         names = {formula.name for formula in self.formulas}
         if len(names) < len(self.formulas) or any(c.name in names for c in self.columns):
             raise ValueError("a formula has the name of a column, or of another formula")
@@ -88,6 +91,10 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     @property
     def fitted(self) -> Fitted:
         return Fitted(self.basis, np.array(self.weights))
+
+    def extended(self, table: Table) -> Table:
+        """What the basis reads: the table with its special codes set apart, and its formulas."""
+        return extended(with_codes(table, self.columns), self.formulas)
 
     def lines(self) -> list[Line]:
         """Those of points.csv; none for a model that no table can hold."""

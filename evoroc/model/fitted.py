@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.bases.formula import extended
 from evoroc.errors import InputError, InputWarning
 from evoroc.model.drift import DriftWatch
 from evoroc.model.file import StoredModel, decode, encode, read_model
@@ -82,7 +81,7 @@ class Model:
         return self._stored.basis.reasons(self._extended(table), self._weights)
 
     def _extended(self, table: Table) -> Table:
-        return extended(table, self._stored.formulas)
+        return self._stored.extended(table)
 
     def _drift_watch(self) -> DriftWatch:
         return DriftWatch(self._stored.evidence.profiles, self._stored.evidence.flagged)

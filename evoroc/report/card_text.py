@@ -17,9 +17,11 @@ def rule(summary: Summary) -> str:
     card = summary["card"]
     assert card is not None
     unseen = any(line["if_unseen"] for line in card["questions"])
+    coded = any("special codes" in reading for reading in summary["columns"].values())
     return (
         f"Add up the points, and flag a total of {math.ceil(summary['threshold'])} or more."
         + " A category that is not listed answers no." * unseen
+        + " In a question on an amount, a special code counts as missing." * coded
     )
 
 

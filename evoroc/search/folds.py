@@ -10,6 +10,7 @@ import numpy as np
 from evoroc.bases.basis import Fitted
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.scorecard import Scorecard, weighted_sum
+from evoroc.bases.special import with_codes
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import (
     UNTUNED_RIDGE,
@@ -76,7 +77,8 @@ class TrainingSet:
     ) -> "TrainingSet":
         rows = np.concatenate([np.flatnonzero(chosen & own) for own in sample.classes.values()])
         columns = {column.name: column for column in examples.schema.columns}
-        return cls(examples.table.take(rows), sample.take(rows), seed, threads, columns)
+        table = with_codes(examples.table, examples.schema.columns)
+        return cls(table.take(rows), sample.take(rows), seed, threads, columns)
 
     @property
     def positive(self) -> np.ndarray:

@@ -82,8 +82,10 @@ class Converter:
         doubts.add_batch(readings, values, places)
         return values
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, schema: Schema | None = None) -> Iterator[str]:
         """Call it once the last batch is converted."""
         yield from self.conventions.warnings.values()
-        for column, doubts in self._doubts.items():
+        coded = {c.name: c for c in (schema.columns if schema else ()) if c.special}
+        for read, doubts in self._doubts.items():
+            column = coded.get(read.name, read)
             yield from doubts.warnings(self._table.name, self._table.unit, column)

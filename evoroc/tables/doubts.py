@@ -9,7 +9,7 @@ from evoroc.errors import InputError
 from evoroc.tables.parsing.numbers import currency_code
 from evoroc.tables.parsing.readings import Readings
 from evoroc.tables.schema import Column
-from evoroc.wording import counted, listed, option, quoted
+from evoroc.wording import counted, listed, on_command_line, option, quoted
 
 _EXAMPLES = 4
 _MESSAGES = {
@@ -82,10 +82,14 @@ class Doubts:
         yield from self._currency_warnings(subject, column)
         for value, rows in sorted(self._sentinels.items()):
             if rows >= _FEWEST_SENTINELS and self._stands_apart(value):
+                if value in column.special:
+                    continue
+                code = f"{column.name}={value:.12g}"
+                coded = option("special", code if on_command_line.get() else {column.name: [value]})
                 yield (
                     f"{subject} has {value:.12g} in {counted(rows, 'row')}, far from its other "
                     "values, and it was read as a number. If it stands for unknown, empty "
-                    "those cells."
+                    f"those cells, or train with {coded}."
                 )
 
     def _currency_warnings(self, subject: str, column: Column) -> Iterator[str]:

@@ -18,6 +18,7 @@ from evoroc.tables.labels import (
 )
 from evoroc.tables.parsing.cells import Block
 from evoroc.tables.parsing.gathering import as_texts, gather
+from evoroc.tables.rules import absent_codes, with_rules
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.sources.frames import index_warnings, open_frame
 from evoroc.tables.sources.raw import RawTable
@@ -110,6 +111,8 @@ def examples_of(
         features = {name: name in categorical for name in free if name != label}
         found, typed = infer(table, block, features, converter)
         schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
+        schema = with_rules(schema, roles)
+        table.warnings += absent_codes(schema, typed, table.name)
     time = named.get("time")
     ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
     return Examples(
@@ -120,7 +123,7 @@ def examples_of(
         times=None if time is None else _times(table, time, block, converter),
         groups=groups,
         notes=(*table.notes, *outcomes.notes),
-        warnings=(*dict.fromkeys(table.warnings), *converter.warnings()),
+        warnings=(*dict.fromkeys(table.warnings), *converter.warnings(schema)),
         ids=ids,
         by_role=by_role,
     )

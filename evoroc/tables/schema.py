@@ -25,6 +25,16 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     # A two-digit year lies in the hundred years from here.
     first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None
     currency: str | None = None
+    special: tuple[float, ...] = ()  # codes that are no amounts: see bases/special.py
+
+    def __post_init__(self) -> None:
+        if self.special and self.kind != "number":
+            raise ValueError("only a column of numbers has special codes")
+
+    @property
+    def codes_name(self) -> str:
+        """Of the derived column that says which special code a row has."""
+        return f"{self.name} (code)"
 
     def describe(self) -> str:
         """A few words for the user, such as 'number, decimal comma'."""
@@ -38,6 +48,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             "percent": self.unit == "percent",
             "day first": self.order == "dmy",
             "month first": self.order == "mdy",
+            f"special codes {' '.join(f'{code:.12g}' for code in self.special)}": self.special,
         }
         return ", ".join([self.kind, *(detail for detail, holds in details.items() if holds)])
 

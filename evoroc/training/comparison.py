@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from evoroc.bases.formula import extended
+from evoroc.bases.special import with_codes
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
@@ -153,6 +154,7 @@ def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldR
     unseen = experiment.fold_of == fold
     training = TrainingSet.of(experiment.examples, sample, ~unseen, common.seed, 1)
     table, space, results = experiment.examples.table.take(np.flatnonzero(unseen)), None, []
+    table = with_codes(table, experiment.examples.schema.columns)
     with single_threaded_blas():
         if common.formulas:
             training, admitted = with_formulas(training, common.formulas, None, Oversight())

@@ -8,6 +8,7 @@ import numpy as np
 
 from evoroc.bases.basis import scores_of
 from evoroc.bases.formula import extended
+from evoroc.bases.special import with_codes
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
@@ -54,7 +55,8 @@ def train(
     seen = Scored(learnt.scores, training.sample, settings.target, settings.confidence, threads)
     holdout = None
     if held_out.any():
-        table = extended(examples.table.take(np.flatnonzero(held_out)), learnt.found.formulas)
+        table = with_codes(examples.table, examples.schema.columns).take(np.flatnonzero(held_out))
+        table = extended(table, learnt.found.formulas)
         holdout = replace(
             seen, scores=scores_of(learnt.models, table), sample=sample.take(held_out)
         )

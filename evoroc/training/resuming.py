@@ -11,6 +11,7 @@ from evoroc.model.file import StoredModel
 from evoroc.model.fingerprint import row_hashes
 from evoroc.roc.sample import Sample
 from evoroc.settings import Roles, Settings
+from evoroc.tables.rules import with_rules
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
 from evoroc.training.asking import settings_of
@@ -38,6 +39,8 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
     changed["categorical"] = any(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )
+    ruled = with_rules(start.training_schema, roles)
+    changed["special"] = ruled != start.training_schema
     if flags := [option(name) for name, differs in changed.items() if differs]:
         raise InputError(
             f"{option('start')} keeps that run's model, columns and held-out rows, so "

@@ -1,8 +1,11 @@
 """Putting what was learnt into the form of model.json."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evoroc.bases.formula import extended, sources
+from evoroc.bases.special import code_columns
 from evoroc.evidence.assessment import Scored
 from evoroc.model.calibration import Calibration, calibrate
 from evoroc.model.drift import profile
@@ -25,7 +28,8 @@ def stored_model(
 ) -> StoredModel:
     """`deciding` holds the rows that set the threshold."""
     (basis, weights), settings = learnt.models["model"], learnt.settings
-    read = [column for column, _ in basis.uses()]
+    coded = code_columns(examples.schema.columns)
+    read = [coded[name].name if name in coded else name for name, _ in basis.uses()]
     formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
     used, threshold = sources(read, formulas), deciding.threshold("model")
     point = settings.target.kind.point(deciding.curves["model"], threshold)
@@ -55,7 +59,7 @@ def stored_model(
             ca=point.ca,
             cr=point.cr,
             flagged=float(np.mean(deciding.scores["model"] >= threshold)),
-            profiles=profile(training.table, used),
+            profiles=profile(replace(training.table, values=examples.table.values), used),
             rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
             break_even=settings.break_even,
             questions=settings.questions,

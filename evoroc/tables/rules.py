@@ -1,0 +1,54 @@
+"""What the user says must hold of some columns, written into the schema."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from evoroc.errors import InputError
+from evoroc.settings import Roles
+from evoroc.tables.schema import Column, Schema
+from evoroc.tables.table import Table
+from evoroc.tables.words import fold
+from evoroc.wording import listed, option, quoted
+
+
+def with_rules(schema: Schema, roles: Roles) -> Schema:
+    columns = {column.name: column for column in schema.columns}
+    for name, codes in roles.special:
+        column = columns[ordered_column(schema, name, "special", ("number",)).name]
+        if column.codes_name in columns:
+            raise InputError(
+                f"{option('special')} adds a column named {quoted(column.codes_name)}, and the "
+                "table has one already. Rename that one."
+            )
+        columns[column.name] = replace(column, special=tuple(sorted({*column.special, *codes})))
+    return replace(schema, columns=tuple(columns.values()))
+
+
+def ordered_column(schema: Schema, name: object, role: str, kinds: tuple[str, ...]) -> Column:
+    """The feature column that an option names, which must be of one of these kinds."""
+    by_key = {fold(column.name): column for column in schema.columns}
+    if (column := by_key.get(fold(str(name)))) is None:
+        fitting = [quoted(column.name) for column in schema.columns if column.kind in kinds]
+        raise InputError(
+            f"There is no column {quoted(str(name))} for {option(role)}. "
+            f"It could take: {listed(fitting, 12) or 'none of these columns'}."
+        )
+    if column.kind not in kinds:
+        raise InputError(
+            f"{option(role)} needs a column of {'s or '.join(kinds)}s that the model reads, but "
+            f"{quoted(column.name)} is read as: {column.describe()}. Name another column."
+        )
+    return column
+
+
+def absent_codes(schema: Schema, table: Table, source: str) -> Iterator[str]:
+    """A code that no row has is most likely mistyped."""
+    for column in schema.columns:
+        for code in column.special:
+            if not np.any(table.numbers(column.name) == code):
+                yield (
+                    f"{source}: no row has the special code {code:.12g} in column "
+                    f"{quoted(column.name)}, so nothing is learned. Check {option('special')}."
+                )
