@@ -21,13 +21,14 @@ AUTO, AUTO_FORMULAS, MOST_FORMULAS = "auto", 6, 32
 INNER_FOLDS = 4
 COMPARE_FOLDS = 10
 CERTIFY_CONFIDENCE = 0.95
+MOST_MONEY = 1e15
 FITNESS_KINDS = ("balanced", "count")
 SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 
 _budget = count(1, 2**63 - 1)
-_money = number(0, 1e15)
+_money = number(0, MOST_MONEY)
 
 
 def _names(_: str, names: Any) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
+from evoroc.model.value import Value
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table
@@ -74,6 +75,7 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     evidence: Evidence
     formulas: Annotated[tuple[Formula, ...], msgspec.Meta(max_length=MOST_FORMULAS)] = ()
     tallies: tuple[Tally, ...] = ()
+    value: Value | None = None
 
     def __post_init__(self) -> None:
         self.basis.check(self.weights)
@@ -85,6 +87,7 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         uses = [(c, is_text) for c, is_text in self.basis.uses() if is_text or c not in names]
         uses += [(column, False) for formula in self.formulas for column in formula.columns]
         uses += [(c, isinstance(p, CategoryProfile)) for c, p in self.evidence.profiles.items()]
+        uses += [(self.value.column, False)] if self.value else []
         if any(kinds.get(column) != is_category for column, is_category in uses):
             raise ValueError("the basis uses a column that is not listed with its type")
 
@@ -95,6 +98,12 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     def extended(self, table: Table) -> Table:
         """What the basis reads: the table with its special codes set apart, and its formulas."""
         return extended(with_codes(table, self.columns), self.formulas)
+
+    def scored(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The basis's scores, which the calibration reads, and those that the threshold cuts."""
+        table = self.extended(table)
+        risks = self.basis.scores(table, np.array(self.weights))
+        return risks, self.calibration(risks) * self.value.of(table) if self.value else risks
 
     def lines(self) -> list[Line]:
         """Those of points.csv; none for a model that no table can hold."""

@@ -71,7 +71,7 @@ class Model:
         Model.__init__(self, decode(text.encode(), "The pickled model"))
 
     def _scores(self, table: Table) -> np.ndarray:
-        return self._stored.basis.scores(self._extended(table), self._weights)
+        return self._stored.scored(table)[1]
 
     def _contributions(self, table: Table) -> dict[str, np.ndarray]:
         """Each column's part of each row's score, against an average training row."""
