@@ -1,25 +1,54 @@
-"""The compiled walk down a forest."""
+"""The compiled walks down a forest. `columns` is float32 (inputs, rows)."""
 
 import numpy as np
 
 from evoroc.runtime.compiled import kernel
 
+BLOCK = 512  # rows at a time, so that their inputs stay in a near cache while all trees pass
+
 
 @kernel
-def walk(inputs: np.ndarray, forest: tuple[np.ndarray, ...], credits: np.ndarray) -> np.ndarray:
+def leaf_sums(columns: np.ndarray, forest: tuple[np.ndarray, ...]) -> np.ndarray:
     """Each row's sum of leaves.
 
-    If `credits` has the shape of `inputs`, each step's change in value is added to the input
-    that was split on. A row's credits and the roots' values then add up to its sum.
+    A row's own path is a chain of branches that no processor can predict. So each split is put
+    to a whole block instead, in vectors, and moves on the rows that have come to it.
     """
     roots, feature, threshold, right, value = forest
-    sums = np.zeros(len(inputs))
-    for row in range(len(inputs)):
-        for node in roots:
-            while feature[node] >= 0:
-                child = node + 1 if inputs[row, feature[node]] <= threshold[node] else right[node]
-                if len(credits):
-                    credits[row, feature[node]] += value[child] - value[node]
-                node = child
-            sums[row] += value[node]
+    sums, places = np.zeros(columns.shape[1]), np.empty(BLOCK, np.uint32)
+    for start in range(0, len(sums), BLOCK):
+        own = sums[start : start + BLOCK]
+        for root in roots:
+            for row in range(len(own)):
+                places[row] = root
+            node = last = root
+            while node <= last:
+                if feature[node] >= 0:
+                    inputs, cut = columns[feature[node], start : start + BLOCK], threshold[node]
+                    here, low, high = np.uint32(node), np.uint32(node + 1), np.uint32(right[node])
+                    for row in range(len(own)):
+                        place, child = places[row], low if inputs[row] <= cut else high
+                        # Children follow their parent, so max keeps the store unconditional.
+                        places[row] = max(place, child if place == here else np.uint32(0))
+                    last = max(last, right[node])
+                node += 1
+            for row in range(len(own)):
+                own[row] += value[places[row]]
     return sums
+
+
+@kernel
+def add_credits(columns: np.ndarray, forest: tuple[np.ndarray, ...], credits: np.ndarray) -> None:
+    """Add each step's change in value to the input that was split on; `credits` is like `columns`.
+
+    A row's credits and the roots' values add up to its sum of leaves.
+    """
+    roots, feature, threshold, right, value = forest
+    for row in range(columns.shape[1]):
+        for root in roots:
+            node = root
+            while feature[node] >= 0:
+                split = feature[node]
+                child = node + 1 if columns[split, row] <= threshold[node] else right[node]
+                credits[split, row] += value[child] - value[node]
+                node = child

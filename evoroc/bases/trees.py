@@ -53,8 +53,13 @@ class Forest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a forest's nodes do not form trees")
 
     def arrays(self) -> tuple[np.ndarray, ...]:
+        """Thresholds are rounded down to float32, which sends every float32 the same way."""
         kinds = (np.int64, np.int64, np.float64, np.int64, np.float64)
-        return tuple(map(np.array, msgspec.structs.astuple(self), kinds))
+        roots, feature, exact, right, value = map(np.array, msgspec.structs.astuple(self), kinds)
+        with np.errstate(over="ignore"):
+            nearest = exact.astype(np.float32)
+            threshold = np.where(nearest > exact, np.nextafter(nearest, -np.inf), nearest)
+        return roots, feature, threshold, right, value
 
 
 def import_lightgbm() -> Any:

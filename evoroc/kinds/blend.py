@@ -16,7 +16,7 @@ from evoroc.errors import InputError
 from evoroc.kinds.kind import ModelKind
 from evoroc.kinds.scorecards import ADDITIVE, LINEAR
 from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
-from evoroc.runtime.threads import on_threads
+from evoroc.runtime.threads import on_threads, thread_count
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Table
 from evoroc.wording import option
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 FOLDS = 5
 WATCHED_SHARE = 0.2
 MIX_RIDGE = 30.0
-NO_CREDITS = np.empty((0, 0))
+PIECE = 16_384  # rows that one thread scores at a time
 
 
 class Member(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,7 +70,13 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
         refuse_huge(self.scorecard.centres + self.scorecard.scales)
 
     def scores(self, table: Table, weights: np.ndarray) -> np.ndarray:
-        return weighted_sum(self._features(table, range(len(self.members))), weights)
+        def scores(start: int) -> np.ndarray:
+            piece = table.take(np.arange(start, min(start + PIECE, len(table))))
+            return weighted_sum(self._features(piece, range(len(self.members))), weights)
+
+        starts = range(0, max(1, len(table)), PIECE)
+        threads = thread_count(None) if len(starts) > 1 else 1
+        return np.concatenate(list(on_threads(scores, starts, threads)), axis=-1)
 
     def out_of_fold(self, table: Table, fold_of: np.ndarray) -> np.ndarray:
         """The matrix for training rows: each is scored by the member that never saw it."""
@@ -81,32 +87,34 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
         return matrix
 
     def contributions(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
+        from evoroc.bases.tree_walk import add_credits
+
         members = range(len(self.members))
         parts = self.scorecard.contributions(
             table, (weights[:2] @ self._mean_weights(members))[:-1]
         )
-        credits = np.zeros((len(table), len(self._input_columns())))
-        self._tree_scores(table, members, credits)
-        for column, credit in zip(self._input_columns(), credits.T, strict=True):
+        columns = tree_inputs(self.tree_terms, table).T
+        credits = np.zeros(columns.shape)
+        for forest in self._forests:
+            add_credits(columns, forest, credits)
+        for column, credit in zip(self._input_columns(), credits, strict=True):
             parts[column] = parts.get(column, 0) + credit * (weights[2] / len(members))
         return parts
 
     def _features(self, table: Table, members: Sequence[int]) -> Iterator[np.ndarray]:
         weights = self._mean_weights(members).T[:, :, None]
         lines = self.scorecard.scores(table, weights[:-1]) + weights[-1]
-        scores = (*lines, self._tree_scores(table, members, NO_CREDITS))
+        scores = (*lines, self._tree_scores(table, members))
         return (score - centre for score, centre in zip(scores, self.centres, strict=True))
 
     def _mean_weights(self, members: Sequence[int]) -> np.ndarray:
         return np.mean([(self.members[m].linear, self.members[m].additive) for m in members], 0)
 
-    def _tree_scores(self, table: Table, members: Sequence[int], credits: np.ndarray) -> np.ndarray:
-        from evoroc.bases.tree_walk import walk
+    def _tree_scores(self, table: Table, members: Sequence[int]) -> np.ndarray:
+        from evoroc.bases.tree_walk import leaf_sums
 
-        inputs = tree_inputs(self.tree_terms, table)
-        return np.asarray(sum(walk(inputs, self._forests[m], credits) for m in members)) / len(
-            members
-        )
+        columns = tree_inputs(self.tree_terms, table).T
+        return np.asarray(sum(leaf_sums(columns, self._forests[m]) for m in members)) / len(members)
 
     @cached_property
     def _forests(self) -> list[tuple[np.ndarray, ...]]:
@@ -127,7 +135,7 @@ def tree_inputs(terms: Sequence[Term], table: Table) -> np.ndarray:
         return ((numbers - low / 2).clip(-1e30, 1e30) for low, _ in term.spans)
 
     columns = (feature for term in terms for feature in features(term))
-    return np.ascontiguousarray(stacked(columns, len(table), sum(t.width for t in terms)))
+    return stacked(columns, len(table), sum(term.width for term in terms))
 
 
 class BlendKind(ModelKind):
@@ -173,7 +181,7 @@ class BlendKind(ModelKind):
 
 def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
     """Each inner fold's three columns of log odds, by models that never saw it."""
-    from evoroc.bases.tree_walk import walk
+    from evoroc.bases.tree_walk import leaf_sums
     from evoroc.search.folds import FoldFits
 
     def trees(fold: int) -> np.ndarray:
@@ -181,7 +189,7 @@ def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
         terms = fit_linear(seen.table).terms
         watched = random_holdout(seen.sample, WATCHED_SHARE, training.seed + fold)
         forest = grow(tree_inputs(terms, seen.table), seen.positive, watched, training.seed + fold)
-        return np.asarray(walk(tree_inputs(terms, unseen.table), forest.arrays(), NO_CREDITS))
+        return np.asarray(leaf_sums(tree_inputs(terms, unseen.table).T, forest.arrays()))
 
     if Blend not in training.shared:
         import_lightgbm()

@@ -5,21 +5,33 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 Result = TypeVar("Result")
 
+_granted: ContextVar[int | None] = ContextVar("threads", default=None)
+
 
 def thread_count(threads: int | None) -> int:
     """As asked, or the cores that this process may use, a container's limit included."""
-    if threads is not None:
-        return threads
+    if asked := threads or _granted.get():
+        return asked
     from joblib import cpu_count
 
     return int(cpu_count())
+
+
+@contextmanager
+def granting(threads: int) -> Iterator[None]:
+    """Inside, work that has no option for its threads takes this many."""
+    token = _granted.set(threads)
+    try:
+        yield
+    finally:
+        _granted.reset(token)
 
 
 def on_threads(

@@ -16,7 +16,7 @@ from evoroc.evidence.copies import find_copies
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.model.file import StoredModel
-from evoroc.runtime.threads import single_threaded_blas, thread_count
+from evoroc.runtime.threads import granting, single_threaded_blas, thread_count
 from evoroc.search.ceiling import additive_rate, ceiling_rows
 from evoroc.search.folds import TrainingSet
 from evoroc.search.trial import Oversight
@@ -57,9 +57,9 @@ def train(
     if held_out.any():
         table = with_codes(examples.table, examples.schema.columns).take(np.flatnonzero(held_out))
         table = extended(table, learnt.found.formulas)
-        holdout = replace(
-            seen, scores=scores_of(learnt.models, table), sample=sample.take(held_out)
-        )
+        with granting(threads):
+            scores = scores_of(learnt.models, table)
+        holdout = replace(seen, scores=scores, sample=sample.take(held_out))
     deciding, by_time = holdout or seen, times is not None
     stored = stored_model(learnt, examples, training, held_out, deciding, by_time=by_time)
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -9,9 +11,9 @@ import evoroc
 from evoroc.bases.additive import fit_additive
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.terms import Pair
-from evoroc.bases.tree_walk import walk
-from evoroc.bases.trees import forest_of
-from evoroc.kinds.blend import NO_CREDITS
+from evoroc.bases.tree_walk import add_credits, leaf_sums
+from evoroc.bases.trees import Forest, forest_of
+from evoroc.runtime.threads import granting
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.scoring import frame_table
@@ -60,20 +62,36 @@ def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs
 
 
 @settings(max_examples=25)
-@given(st.integers(0, 1000), st.sampled_from([5, 60, 400]), st.integers(1, 6))
+@given(st.integers(0, 1000), st.sampled_from([5, 60, 700]), st.integers(1, 6))
 def test_the_walk_equals_lightgbms_own_prediction_and_its_credits_add_up(seed, rows, features):
     rng = np.random.default_rng(seed)
     inputs = rng.integers(-3, 4, (rows, features)).astype(np.float32)
     y = inputs[:, 0] + rng.normal(size=rows) > 0
     options = {"objective": "binary", "verbose": -1, "min_data_in_leaf": 3, "num_threads": 1}
     booster = lightgbm.train(options, lightgbm.Dataset(inputs, y), 8)
-    forest, credits = forest_of(booster), np.zeros(inputs.shape)
-    sums = walk(inputs, forest.arrays(), NO_CREDITS)
+    forest, columns, credits = forest_of(booster), inputs.T.copy(), np.zeros((features, rows))
+    sums = leaf_sums(columns, forest.arrays())
     assert sums == pytest.approx(booster.predict(inputs, raw_score=True))
-    walk(inputs, forest.arrays(), credits)
-    assert credits.sum(axis=1) + sum(forest.value[root] for root in forest.roots) == pytest.approx(
+    add_credits(columns, forest.arrays(), credits)
+    assert credits.sum(axis=0) + sum(forest.value[root] for root in forest.roots) == pytest.approx(
         sums
     )
+
+
+@given(st.floats(allow_nan=False), st.floats(width=32, allow_nan=False, allow_infinity=False))
+def test_a_split_is_exact_though_its_threshold_is_no_float32(threshold, other):
+    stump = Forest((0,), (0, -1, -1), (threshold, 0, 0), (2, 0, 0), (0, 1, 0))
+    inputs = np.array([[other, np.clip(threshold, -1e38, 1e38)]], np.float32)
+    assert (leaf_sums(inputs, stump.arrays()) == (inputs.astype(float) <= threshold)).all()
+
+
+def test_a_blend_scores_the_same_in_pieces_on_threads(monkeypatch):
+    saved = Path(__file__).parents[1] / "saved/format-1"
+    model, X = evoroc.load(saved / "blend"), pd.read_csv(saved / "synthetic.csv")
+    whole = model.scores(X)
+    monkeypatch.setattr("evoroc.kinds.blend.PIECE", 37)
+    with granting(2):
+        assert model.scores(X).tolist() == whole.tolist()
 
 
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
