@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from evoroc import __version__
-from evoroc.cli import applying, training
+from evoroc.cli import applying, exporting, training
 from evoroc.cli.flags import WatchfulCommand
 from evoroc.cli.process import lost_output
 from evoroc.errors import InputError
@@ -27,6 +27,7 @@ for command in (
     applying.score,
     applying.evaluate,
     applying.certify,
+    exporting.export,
     training.compare,
     applying.plot,
     training.sample,

@@ -58,6 +58,12 @@ class Model:
             f"For one that can be read, train with {option('model', 'additive')}."
         )
 
+    def sql(self, *, dialect: str, table: str) -> str:
+        """One SELECT over `table` that gives the id, if any, then score, probability and flag."""
+        from evoroc.model.sql.select import select
+
+        return select(self._stored, dialect, table)
+
     def __repr__(self) -> str:
         evidence = self._stored.evidence
         return f"<evoroc model: {evidence.model}, by {evidence.method}, for {self.target}>"

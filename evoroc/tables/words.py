@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 # "None" is absent on purpose: it is a common answer, as in "internet service: None".
-_MISSING = frozenset(
+MISSING_WORDS = frozenset(
     {"", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "\\n", "(blank)"}
     | {"?", ".", "-", "--", "–", "—"}
     | {"#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
@@ -57,7 +57,7 @@ def is_person_id_name(name: str) -> bool:
 
 
 def is_missing(text: str) -> bool:
-    return fold(text) in _MISSING
+    return fold(text) in MISSING_WORDS
 
 
 def category_key(text: str) -> str | None:
@@ -66,7 +66,7 @@ def category_key(text: str) -> str | None:
     Frames and spreadsheets rewrite the code 7 as 7.0, 7,0 or 007, so those share a key.
     """
     key = fold(text)
-    if key in _MISSING:
+    if key in MISSING_WORDS:
         return None
     if code := _NUMERIC_CODE.fullmatch(key):
         sign, whole, fraction = code.groups("")

@@ -54,6 +54,8 @@ _ISO = re.compile(
 _LONGEST = 60
 FIRST_YEAR = 1950  # a two-digit year lies in the hundred years from here, if nothing says otherwise
 FAR_YEAR = 2030  # from here on, a two-digit year may well be a birth's
+FIRST_DATE, LAST_DATE = date(1753, 1, 1), date(2099, 1, 1)  # placeholders, as are any beyond
+BLANK_DATES = (date(1899, 12, 30), date(1900, 1, 1))
 
 
 def read_date(text: str, first_year: int | None = FIRST_YEAR) -> tuple[float, float]:
@@ -114,9 +116,8 @@ def years_of(days: np.ndarray) -> np.ndarray:
 
 def are_placeholders(days: np.ndarray) -> np.ndarray:
     """What databases write for no end, such as 9999-12-31, and for no start."""
-    blanks = [days_of(date(1899, 12, 30)), days_of(date(1900, 1, 1))]
-    ends = (days >= days_of(date(2099, 1, 1))) | (days <= days_of(date(1753, 1, 1)))
-    return ends | np.isin(days, blanks)
+    ends = (days >= days_of(LAST_DATE)) | (days <= days_of(FIRST_DATE))
+    return ends | np.isin(days, list(map(days_of, BLANK_DATES)))
 
 
 def first_year_of(days: np.ndarray, uncertain: bool) -> int:

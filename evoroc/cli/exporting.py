@@ -1,0 +1,31 @@
+"""The command that writes a saved run as SQL."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from evoroc.cli import flags as f
+from evoroc.cli.flags import flag
+from evoroc.output.whole import refuse_to_overwrite, whole_file
+
+
+def export(
+    run: f.Run,
+    sql: Annotated[str, flag("duckdb, postgres or sqlite. Others are untested.", "DIALECT")],
+    table: Annotated[str, flag("The table or view to score, as in sales.customers.", "NAME")],
+    out: Annotated[Path | None, flag("The file to write. Default: print it.", "FILE")] = None,
+) -> None:
+    """Write one SELECT that scores a table inside its database."""
+    from evoroc.model.file import read_model
+    from evoroc.model.sql.select import select
+    from evoroc.output.run_folder import files_of
+    from evoroc.report import terminal
+
+    statement = select(read_model(run), sql, table, lambda message: terminal.warn([message]))
+    if out is None:
+        sys.stdout.write(statement)
+        return
+    refuse_to_overwrite(out, files_of(run))
+    with whole_file(out) as scratch:
+        scratch.write_bytes(statement.encode())
+    terminal.say([f"Wrote {out}."])

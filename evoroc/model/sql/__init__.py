@@ -1,0 +1,1 @@
+"""A model as one SELECT. Only exporting imports this, since it brings in sqlglot."""

@@ -1,0 +1,105 @@
+"""A blend: its two scorecards as one, and a CASE for each tree."""
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from evoroc.bases.terms import Levels, Missing, Ramps, Term
+from evoroc.bases.trees import Forest
+from evoroc.errors import InputError
+from evoroc.kinds.blend import Blend
+from evoroc.model.sql.dialects import LARGEST
+from evoroc.model.sql.inputs import Inputs
+from evoroc.model.sql.layout import Part, total
+from evoroc.model.sql.scorecards import scorecard_parts
+
+MOST_NODES = 500  # of a tree, which is walked by recursion. Training grows 29.
+CLIP = 1e30  # of the trees' inputs
+
+Split = Callable[[int, float], str]  # from an input and a threshold, the condition for going left
+
+
+def blend_parts(blend: Blend, weights: Sequence[float], inputs: Inputs) -> list[Part]:
+    lines = np.mean([(member.linear, member.additive) for member in blend.members], 0)
+    *mixed, bias = np.array(weights[:2]) @ lines
+    real = inputs.dialect.real
+    parts = [Part("constant", real(bias - np.dot(weights, blend.centres)))]
+    parts += scorecard_parts(blend.scorecard, mixed, inputs)
+    features = [(term, place) for term in blend.tree_terms for place in range(term.width)]
+    split = cache(lambda feature, threshold: _goes_left(*features[feature], threshold, inputs))
+    for place, member in enumerate(blend.members, 1):
+        forest, weight = member.trees, weights[2] / len(blend.members)
+        leaves = [real(value * weight) for value in forest.value]
+        if trees := [_tree(forest, root, split, leaves) for root in forest.roots]:
+            parts.append(Part(f"trees {place}", total(trees)))
+    return parts
+
+
+def _tree(forest: Forest, root: int, split: Split, leaves: Sequence[str]) -> str:
+    """The larger side of a split continues its CASE: SQLite's parser bears little nesting."""
+    visits = 0
+
+    def below(node: int) -> tuple[list[str], str]:
+        """A CASE's branches, and its last value."""
+        nonlocal visits
+        if (visits := visits + 1) > MOST_NODES:
+            raise InputError("This blend has a tree that is too large for SQL. Train it again.")
+        if forest.feature[node] < 0:
+            return [], leaves[node]
+        condition = split(forest.feature[node], forest.threshold[node])
+        inner, outer = below(node + 1), below(forest.right[node])
+        if len(inner[0]) > len(outer[0]):
+            inner, outer, condition = outer, inner, f"NOT ({condition})"
+        return [f"WHEN {condition} THEN {written(*inner)}", *outer[0]], outer[1]
+
+    def written(branches: list[str], otherwise: str) -> str:
+        return f"CASE {' '.join(branches)} ELSE {otherwise} END" if branches else otherwise
+
+    return written(*below(root))
+
+
+def _goes_left(term: Term, place: int, threshold: float, inputs: Inputs) -> str:
+    """Never NULL."""
+    value, number = inputs.names[term.columns[0]], inputs.dialect.number
+    match term:
+        case Ramps():
+            cut = last_on_the_left(term.spans[place][0], threshold)
+            if cut is None:
+                return "1 = 0"
+            return f"COALESCE({value}, {number(term.fill)}) <= {number(cut)}"
+        case Missing():
+            marked = f"{value} IS NULL"
+        case Levels():
+            own = slice(None) if place == len(term.keys) else slice(place, place + 1)
+            marked = inputs.is_one_of(term.column, term.keys[own], term.names[own])
+            marked = f"NOT ({marked})" if place == len(term.keys) else marked
+        case _:
+            raise InputError(
+                "This blend's trees split on a pair, which has no SQL. Train it again."
+            )
+    return f"NOT ({marked})" if 0 <= threshold < 1 else f"1 = {int(threshold >= 1)}"
+
+
+def last_on_the_left(low: float, threshold: float) -> float | None:
+    """The largest number whose tree input is at most the threshold.
+
+    The input is rounded to float32, as not every engine can, so the cut is found by bisection.
+    """
+
+    def number_at(rank: int) -> float:
+        size = struct.unpack("d", struct.pack("q", abs(rank)))[0]
+        return float(size if rank >= 0 else -size)
+
+    def goes_left(number: float) -> bool:
+        return float(np.float32(min(max(number / 2 - low / 2, -CLIP), CLIP))) <= threshold
+
+    if not goes_left(-LARGEST):
+        return None
+    last = struct.unpack("q", struct.pack("d", LARGEST))[0]
+    left, right = -last, last + 1
+    while right - left > 1:
+        middle = (left + right) // 2
+        left, right = (middle, right) if goes_left(number_at(middle)) else (left, middle)
+    return number_at(left)

@@ -1,0 +1,183 @@
+"""What differs between engines. sqlglot spells names, texts, types and functions."""
+
+import csv
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+
+from evoroc.errors import InputError
+from evoroc.wording import on_command_line, option, quoted
+
+LARGEST = sys.float_info.max
+NEGLIGIBLE = 1e-50  # in a score. Three larger factors cannot underflow.
+NO_BREAK_SPACE = "\xa0"
+_EXACT_DIGITS = 12  # a decimal this short becomes the same double everywhere
+_NOT_SQL = {"", "dax", "prql", "solr", "tableau"}
+_ALIASES = {"postgresql": "postgres"}
+
+
+class Dialect:
+    """An untested engine, which is assumed to raise on overflow. Methods take and give SQL."""
+
+    raises_out_of_range = True
+    fence = ""  # ends a step, so that its expressions are not copied into each place of use
+    most_columns: float = math.inf
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._generator = sqlglot.Dialect.get_or_raise(name).generator()
+
+    def _written(self, node: Any) -> str:
+        return self._generator.generate(node)
+
+    def _translated(self, template: str, column: str) -> str:
+        """DuckDB's SQL about :x, in this dialect."""
+        tree = sqlglot.parse_one(template, read="duckdb")
+        return self._written(exp.replace_placeholders(tree, x=exp.Var(this=column)))
+
+    def identifier(self, name: str) -> str:
+        return self._written(exp.to_identifier(name, quoted=True))
+
+    def text(self, text: str) -> str:
+        return self._written(exp.Literal.string(text))
+
+    def comment(self, text: str) -> str:
+        return f"/* {self._generator.sanitize_comment(' '.join(text.split())).strip()} */"
+
+    def number(self, number: float) -> str:
+        """To compare with a double, or to work on one."""
+        return repr(float(number) + 0.0).removesuffix(".0")
+
+    def real(self, number: float) -> str:
+        """A part of a score: never an integer, whose arithmetic differs."""
+        text = repr(float(number)) if abs(number) > NEGLIGIBLE else "0.0"
+        return text if "e" in text else f"{text}e0"
+
+    def double(self, value: str) -> str:
+        return f"CAST({value} AS {self._written(exp.DataType.build('DOUBLE'))})"
+
+    def lowered(self, column: str) -> str:
+        return f"LOWER(TRIM({self._as_text(column)}))"
+
+    def folded(self, column: str) -> str:
+        """In lower case, with single spaces between words and none around them."""
+        return f"LOWER(TRIM({self._single_spaced(self._as_text(column))}))"
+
+    def _as_text(self, column: str) -> str:
+        return self._translated("CAST(:x AS TEXT)", column)
+
+    def _single_spaced(self, text: str) -> str:
+        for code in (9, 10, 13):
+            text = f"REPLACE({text}, {self._translated(f'CHR({code})', '')}, ' ')"
+        text = f"REPLACE({text}, {self.text(NO_BREAK_SPACE)}, ' ')"
+        # Each space gets a mark, and a marked space that follows a mark goes.
+        mark = self._translated("CHR(1)", "")
+        marked = self._translated("' ' || CHR(1)", "")
+        twice = self._translated("CHR(1) || ' '", "")
+        return f"REPLACE(REPLACE(REPLACE({text}, ' ', {marked}), {twice}, ''), {mark}, '')"
+
+    def finite(self, value: str) -> str:
+        return f"CASE WHEN ABS({value}) <= {LARGEST!r} THEN {value} END"
+
+    def number_in(self, column: str) -> str:
+        return self.finite(self.double(column))
+
+    def number_in_text(self, text: str) -> str:
+        return self.finite(self._translated("TRY_CAST(:x AS DOUBLE)", text))
+
+    def days_in(self, column: str) -> str:
+        """Since 1970."""
+        seconds = self._translated("EPOCH(CAST(:x AS TIMESTAMP))", column)
+        return f"{self.double(seconds)} / 86400"
+
+    def table(self, parts: Sequence[str]) -> str:
+        return ".".join(map(self.identifier, parts))
+
+
+class _Sqlite(Dialect):
+    raises_out_of_range = False
+    fence = "LIMIT -1 OFFSET 0"
+    most_columns = 2000
+
+    def real(self, number: float) -> str:
+        return super().real(number).removesuffix("e0")
+
+    def number_in(self, column: str) -> str:
+        # Any column can hold text, which a bare CAST would make 0.
+        is_number = f"{column} = CAST({column} AS NUMERIC)"
+        value = self.double(column)
+        return f"CASE WHEN {is_number} AND ABS({value}) < 1e999 THEN {value} END"
+
+    def number_in_text(self, text: str) -> str:
+        return self.number_in(text)
+
+    def days_in(self, column: str) -> str:
+        # A Julian day is whole milliseconds, blurred by rounding.
+        return f"ROUND((JULIANDAY({column}) - 2440587.5) * 86400000) / 86400000"
+
+
+class _DuckDb(Dialect):
+    raises_out_of_range = False
+
+    def number(self, number: float) -> str:
+        """Without an exponent it is a DECIMAL, whose last digits can change in a cast."""
+        text = super().number(number)
+        return text if "e" in text or len(text) <= _EXACT_DIGITS else f"{text}e0"
+
+    def _single_spaced(self, text: str) -> str:
+        return rf"REGEXP_REPLACE({text}, '[ \t\n\r\xA0]+', ' ', 'g')"
+
+    def days_in(self, column: str) -> str:
+        return f"EPOCH({column}) / 86400"
+
+
+class _Postgres(Dialect):
+    fence = "OFFSET 0"
+    most_columns = 1600
+
+    def real(self, number: float) -> str:
+        return super().real(number).removesuffix("e0")
+
+    def _single_spaced(self, text: str) -> str:
+        return rf"REGEXP_REPLACE({text}, '[ \t\n\r\u00A0]+', ' ', 'g')"
+
+    def number_in_text(self, text: str) -> str:
+        numeral = "^[-+]?[0-9]{1,99}([.][0-9]{0,99})?(e[-+]?[0-9]{1,2})?$"
+        return f"CASE WHEN {text} ~ '{numeral}' THEN {self.double(text)} END"
+
+    def days_in(self, column: str) -> str:
+        return f"{self.double(f'EXTRACT(EPOCH FROM {column})')} / 86400"
+
+
+TESTED = {"duckdb": _DuckDb, "postgres": _Postgres, "sqlite": _Sqlite}
+UNTESTED = sorted({dialect.value for dialect in sqlglot.Dialects} - _NOT_SQL - set(TESTED))
+
+
+def dialect_named(typed: str) -> Dialect:
+    name = str(typed).strip().lower()
+    name = _ALIASES.get(name, name)
+    if name not in (*TESTED, *UNTESTED):
+        raise InputError(
+            f"{option('sql' if on_command_line.get() else 'dialect')} must be one of "
+            f"{', '.join(TESTED)}, not {quoted(str(typed))}. These are offered too, but untested: "
+            f"{', '.join(UNTESTED)}."
+        )
+    return TESTED.get(name, Dialect)(name)
+
+
+def table_parts(typed: str) -> list[str]:
+    """Dots part a database, a schema and a table, except within double quotes."""
+    try:
+        parts = next(csv.reader([typed.strip()], delimiter=".", strict=True))
+    except (csv.Error, AttributeError):
+        parts = []
+    if not 1 <= len(parts) <= 3 or not all(parts):
+        raise InputError(
+            f"{option('table')} takes a name such as customers or sales.customers, not "
+            f"{quoted(str(typed))}. Put double quotes around a part that holds a dot."
+        )
+    return parts
