@@ -14,6 +14,7 @@ def export(
     sql: Annotated[str, flag("duckdb, postgres or sqlite. Others are untested.", "DIALECT")],
     table: Annotated[str, flag("The table or view to score, as in sales.customers.", "NAME")],
     out: Annotated[Path | None, flag("The file to write. Default: print it.", "FILE")] = None,
+    id: Annotated[str | None, flag("The id column, if not the model's own.", "COL")] = None,
 ) -> None:
     """Write one SELECT that scores a table inside its database."""
     from evoroc.model.file import read_model
@@ -21,7 +22,7 @@ def export(
     from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
 
-    statement = select(read_model(run), sql, table, lambda message: terminal.warn([message]))
+    statement = select(read_model(run), sql, table, id, lambda message: terminal.warn([message]))
     if out is None:
         sys.stdout.write(statement)
         return

@@ -58,11 +58,11 @@ class Model:
             f"For one that can be read, train with {option('model', 'additive')}."
         )
 
-    def sql(self, *, dialect: str, table: str) -> str:
+    def sql(self, *, dialect: str, table: str, id: str | None = None) -> str:
         """One SELECT over `table` that gives the id, if any, then score, probability and flag."""
         from evoroc.model.sql.select import select
 
-        return select(self._stored, dialect, table)
+        return select(self._stored, dialect, table, id)
 
     def __repr__(self) -> str:
         evidence = self._stored.evidence

@@ -34,7 +34,8 @@ def typed(frame: pd.DataFrame) -> Columns:
 
 
 def compared(model: Model, new: pd.DataFrame, engine: Engine) -> dict[str, float]:
-    found = engine.run(model.sql(dialect=engine.dialect, table="customers"))
+    sql = model.sql(dialect=engine.dialect, table="customers", id="row")
+    found = engine.run(f'{sql} ORDER BY "row"')
     expected = {"score": model.scores(new), "probability": model.probabilities(new)}
     errors = [np.array(found[name], float) - expected[name] for name in expected]
     return {
@@ -55,7 +56,7 @@ def main() -> None:
             X, y = load(name, asked.rows)
             seen = X.sample(frac=0.6, random_state=0).index
             for engine in engines:
-                engine.load("customers", typed(X))
+                engine.load("customers", typed(X.assign(row=range(len(X)))))
             for kind, options in KINDS.items():
                 run = evoroc.fit(X.loc[seen], y[seen], method="logistic", threads=1, **options)
                 for engine in engines:

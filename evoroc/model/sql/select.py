@@ -22,6 +22,7 @@ from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.known import refuse_unknown
 from evoroc.model.sql.layout import Part, Query, case, total
 from evoroc.model.sql.scorecards import scorecard_parts
+from evoroc.wording import option
 
 PARTS: dict[type, Callable[[Any, Any, Inputs], list[Part]]] = {
     Card: card_parts,
@@ -36,11 +37,18 @@ def _python_warning(message: str) -> None:
 
 
 def select(
-    stored: StoredModel, dialect: str, table: str, warn: Callable[[str], None] = _python_warning
+    stored: StoredModel,
+    dialect: str,
+    table: str,
+    id: str | None = None,
+    warn: Callable[[str], None] = _python_warning,
 ) -> str:
+    """`id` replaces the model's own id column."""
+    if id is not None and not (isinstance(id, str) and id):
+        raise InputError(f"{option('id')} takes a column's name, not {id!r}.")
     refuse_unknown(stored)
     query = Query(dialect_named(dialect), table_parts(table))
-    sql = _statement(stored, query)
+    sql = _statement(stored, query, id or stored.id)
     if "\0" in sql:
         raise InputError(
             "A name or a category holds a NUL character, which SQL cannot. Remove it from the "
@@ -51,14 +59,19 @@ def select(
             f"SQL for {query.dialect.name} is untested. Before you rely on it, compare its scores "
             "with evoroc's on some rows."
         )
+    if not (id or stored.id):
+        warn(
+            "This model has no id column, and a database returns rows in any order. Name the "
+            f"column that tells them apart with {option('id')}."
+        )
     return sql
 
 
-def _statement(stored: StoredModel, query: Query) -> str:
+def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:
     dialect, used = query.dialect, [column for column, _ in stored.basis.uses()]
     formulas = [formula for formula in stored.formulas if formula.name in used]
     read = set(sources(used, formulas))
-    id = {} if stored.id is None else {stored.id: query.new_name(stored.id)}
+    id = {} if id_name is None else {id_name: query.new_name(id_name)}
     inputs = Inputs(query, [column for column in stored.columns if column.name in read])
     inputs.names |= {formula.name: query.new_name(formula.name) for formula in formulas}
     parts = PARTS[type(stored.basis)](stored.basis, stored.weights, inputs)
