@@ -66,7 +66,7 @@ def test_the_root_stays_small():
 
 def test_help_loads_no_heavy_library():
     loaded = loaded_by(command("--help") + "\n" + command("evolve", "--help"))
-    assert not loaded & {"numpy", "numba", "polars", "matplotlib"}
+    assert not loaded & {"numpy", "numba", "polars", "matplotlib", "sqlglot"}
 
 
 def test_scoring_a_scorecard_needs_neither_deap_nor_numba(tmp_path):
@@ -79,12 +79,13 @@ def test_scoring_a_scorecard_needs_neither_deap_nor_numba(tmp_path):
         "--out",
         tmp_path / "out.csv",
     )
-    assert not loaded_by(score) & {"deap", "numba", "scipy", "matplotlib"}
+    assert not loaded_by(score) & {"deap", "numba", "scipy", "matplotlib", "sqlglot"}
 
 
 def test_training_from_the_command_line_loads_no_optional_library(saved_run, tmp_path):
     loaded = loaded_by(command("evolve", "--data", saved_run.data, "--out", tmp_path / "run"))
     assert not loaded & {"sklearn", "pandas", "lightgbm", "distributed", "matplotlib.pyplot"}
+    assert "sqlglot" not in loaded
 
 
 def test_the_kernel_needs_neither_a_cache_folder_nor_any_vector_extension():

@@ -24,7 +24,9 @@ def export(
 
     statement = select(read_model(run), sql, table, id, lambda message: terminal.warn([message]))
     if out is None:
-        sys.stdout.write(statement)
+        if hasattr(sys.stdout, "reconfigure"):  # or a category could come out as another
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+        print(statement, end="")
         return
     refuse_to_overwrite(out, files_of(run))
     with whole_file(out) as scratch:

@@ -21,7 +21,8 @@ _FALSE = ("0", "no", "n", "f", "falsch", "faux", "falso", "onwaar", "nein", "nee
 TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)  # by category key
 
 _SYNONYMS = {"true": "yes", "false": "no"}
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
+INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _NUMERIC_CODE = re.compile(r"([+-]?)([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]+))?")
 
 _ID_NAME = re.compile(

@@ -4,16 +4,18 @@ import argparse
 import sys
 import warnings
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markdown_tables import markdown
 from public_tables import TABLES, load
-from sql_engines import DIALECTS, Columns, Engine, started
+from sql_engines import DIALECTS, Engine, started, typed
 
 import evoroc
 from evoroc.model import Model
+from evoroc.model.file import encode
 
 TOLERANCE = 1e-8
 KINDS: dict[str, dict[str, Any]] = {
@@ -24,13 +26,17 @@ KINDS: dict[str, dict[str, Any]] = {
     "additive with formulas": {"model": "additive", "formulas": 3},
     "blend": {"model": "blend"},
 }
-TYPES = {"i": "BIGINT", "f": "DOUBLE PRECISION", "b": "BOOLEAN"}
 
 
-def typed(frame: pd.DataFrame) -> Columns:
-    """As pandas read them, so text keeps its own capitals, spaces and words for missing."""
-    cells = frame.astype(object).where(frame.notna(), None)
-    return {c: (TYPES.get(frame[c].dtype.kind, "TEXT"), cells[c].tolist()) for c in frame}
+def fitted(X: pd.DataFrame, y: pd.Series, options: dict[str, Any], kept: Path | None) -> Model:
+    """With a short search, since a better model would make no harder test."""
+    if kept and kept.exists():
+        return evoroc.load(kept)
+    model = evoroc.fit(X, y, evaluations=500, threads=1, **options).model
+    if kept:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(encode(model._stored), encoding="utf-8")
+    return model
 
 
 def compared(model: Model, new: pd.DataFrame, engine: Engine) -> dict[str, float]:
@@ -48,6 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", default=list(TABLES), choices=TABLES)
     parser.add_argument("--rows", type=int, default=5000, help="scored; 60%% of them train")
+    parser.add_argument("--keep", type=Path, help="a folder of the models, to fit each only once")
     asked, results = parser.parse_args(), []
     warnings.simplefilter("ignore", evoroc.InputWarning)
     with ExitStack() as stack:
@@ -58,11 +65,12 @@ def main() -> None:
             for engine in engines:
                 engine.load("customers", typed(X.assign(row=range(len(X)))))
             for kind, options in KINDS.items():
-                run = evoroc.fit(X.loc[seen], y[seen], method="logistic", threads=1, **options)
+                kept = asked.keep / f"{name}, {kind}, {len(X)} rows.json" if asked.keep else None
+                model = fitted(X.loc[seen], y[seen], options, kept)
                 for engine in engines:
                     result = {"table": name, "kind": kind, "engine": engine.dialect}
-                    result |= {"formulas": len(run.summary["formulas"]), "rows": len(X)}
-                    results.append(result | compared(run.model, X, engine))
+                    result |= {"formulas": len(model._stored.formulas), "rows": len(X)}
+                    results.append(result | compared(model, X, engine))
                     print(*results[-1].values(), file=sys.stderr, flush=True)
     every = pd.DataFrame(results)
     errors = every.pivot_table("error", "kind", "engine", "max", sort=False)

@@ -9,18 +9,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import pandas as pd
 import psycopg
+import pyarrow
 
 Columns = Mapping[str, tuple[str, Sequence[Any]]]  # by name: an SQL type and the cells
+TYPES = {"i": "BIGINT", "f": "DOUBLE PRECISION", "b": "BOOLEAN", "M": "TIMESTAMP"}
 NO_POSTGRES = "PostgreSQL's initdb is neither on PATH nor under /usr/lib/postgresql"
 
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def typed(frame: pd.DataFrame) -> Columns:
+    """As pandas holds them, so text keeps its own capitals, spaces and words for missing."""
+    cells = frame.astype(object).where(frame.notna(), None)
+    return {c: (TYPES.get(frame[c].dtype.kind, "TEXT"), cells[c].tolist()) for c in frame}
 
 
 @dataclass(frozen=True)
@@ -38,13 +48,12 @@ class Engine:
                 for row in zip(*cells, strict=True):
                     copy.write_row(row)
         elif self.dialect == "duckdb":
-            import pyarrow  # DuckDB reads a bound NaN as NULL, and binds slowly
-
+            # Through Arrow, since DuckDB reads a bound NaN as NULL, and binds slowly.
             arrays = {str(place): pyarrow.array(own) for place, own in enumerate(cells)}
             self.connection.from_arrow(pyarrow.table(arrays)).create_view("new cells")
             self.connection.execute(f'INSERT INTO {name} SELECT * FROM "new cells"')
         else:
-            texts = ([str(c) if isinstance(c, date) else c for c in own] for own in cells)
+            texts = ([str(c) if isinstance(c, date | Decimal) else c for c in own] for own in cells)
             marks = ", ".join("?" * len(cells))
             rows = zip(*texts, strict=True)
             self.connection.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)

@@ -17,8 +17,9 @@ from evoroc.model.sql.scorecards import scorecard_parts
 
 MOST_NODES = 500  # of a tree, which is walked by recursion. Training grows 29.
 CLIP = 1e30  # of the trees' inputs
+ALWAYS, NEVER = "1 = 1", "1 = 0"
 
-Split = Callable[[int, float], str]  # from an input and a threshold, the condition for going left
+Split = Callable[[int, float], tuple[str, str]]  # `_sides` of an input at a threshold
 
 
 def blend_parts(blend: Blend, weights: Sequence[float], inputs: Inputs) -> list[Part]:
@@ -28,7 +29,7 @@ def blend_parts(blend: Blend, weights: Sequence[float], inputs: Inputs) -> list[
     parts = [Part("constant", real(bias - np.dot(weights, blend.centres)))]
     parts += scorecard_parts(blend.scorecard, mixed, inputs)
     features = [(term, place) for term in blend.tree_terms for place in range(term.width)]
-    split = cache(lambda feature, threshold: _goes_left(*features[feature], threshold, inputs))
+    split = cache(lambda feature, threshold: _sides(*features[feature], threshold, inputs))
     for place, member in enumerate(blend.members, 1):
         forest, weight = member.trees, weights[2] / len(blend.members)
         leaves = [real(value * weight) for value in forest.value]
@@ -48,10 +49,10 @@ def _tree(forest: Forest, root: int, split: Split, leaves: Sequence[str]) -> str
             raise InputError("This blend has a tree that is too large for SQL. Train it again.")
         if forest.feature[node] < 0:
             return [], leaves[node]
-        condition = split(forest.feature[node], forest.threshold[node])
+        condition, opposite = split(forest.feature[node], forest.threshold[node])
         inner, outer = below(node + 1), below(forest.right[node])
         if len(inner[0]) > len(outer[0]):
-            inner, outer, condition = outer, inner, f"NOT ({condition})"
+            inner, outer, condition = outer, inner, opposite
         return [f"WHEN {condition} THEN {written(*inner)}", *outer[0]], outer[1]
 
     def written(branches: list[str], otherwise: str) -> str:
@@ -60,29 +61,34 @@ def _tree(forest: Forest, root: int, split: Split, leaves: Sequence[str]) -> str
     return written(*below(root))
 
 
-def _goes_left(term: Term, place: int, threshold: float, inputs: Inputs) -> str:
-    """Never NULL."""
+def _sides(term: Term, place: int, threshold: float, inputs: Inputs) -> tuple[str, str]:
+    """The conditions for going left and for going right. One that is NULL does not hold."""
     value, number = inputs.names[term.columns[0]], inputs.dialect.number
     match term:
         case Ramps():
-            cut = last_on_the_left(term.spans[place][0], threshold)
+            cut = _last_on_the_left(term.spans[place][0], threshold)
             if cut is None:
-                return "1 = 0"
-            return f"COALESCE({value}, {number(term.fill)}) <= {number(cut)}"
+                return NEVER, ALWAYS
+            filled = f"COALESCE({value}, {number(term.fill)})"
+            left, right = (filled, value) if term.fill <= cut else (value, filled)
+            return f"{left} <= {number(cut)}", f"{right} > {number(cut)}"
         case Missing():
-            marked = f"{value} IS NULL"
+            sides = f"{value} IS NOT NULL", f"{value} IS NULL"
         case Levels():
-            own = slice(None) if place == len(term.keys) else slice(place, place + 1)
-            marked = inputs.is_one_of(term.column, term.keys[own], term.names[own])
-            marked = f"NOT ({marked})" if place == len(term.keys) else marked
+            pooled = place == len(term.keys)
+            own = slice(None) if pooled else slice(place, place + 1)
+            named = inputs.is_one_of(term.column, term.keys[own], term.names[own])
+            sides = (named, f"NOT ({named})") if pooled else (f"NOT ({named})", named)
         case _:
             raise InputError(
                 "This blend's trees split on a pair, which has no SQL. Train it again."
             )
-    return f"NOT ({marked})" if 0 <= threshold < 1 else f"1 = {int(threshold >= 1)}"
+    if 0 <= threshold < 1:
+        return sides
+    return (NEVER, ALWAYS) if threshold < 0 else (ALWAYS, NEVER)
 
 
-def last_on_the_left(low: float, threshold: float) -> float | None:
+def _last_on_the_left(low: float, threshold: float) -> float | None:
     """The largest number whose tree input is at most the threshold.
 
     The input is rounded to float32, as not every engine can, so the cut is found by bisection.

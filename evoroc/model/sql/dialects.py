@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +11,13 @@ import sqlglot
 from sqlglot import exp
 
 from evoroc.errors import InputError
+from evoroc.tables.words import INVISIBLE
 from evoroc.wording import on_command_line, option, quoted
 
 LARGEST = sys.float_info.max
 NEGLIGIBLE = 1e-50  # in a score. Three larger factors cannot underflow.
-NO_BREAK_SPACE = "\xa0"
+SPACES = " \t-\r\xa0\u2000-\u200a\u202f\u3000"  # as a class of a regular expression
+COMMON_SPACES = "\t\n\r\xa0\u3000"
 _EXACT_DIGITS = 12  # a decimal this short becomes the same double everywhere
 _NOT_SQL = {"", "dax", "prql", "solr", "tableau"}
 _ALIASES = {"postgresql": "postgres"}
@@ -67,24 +70,31 @@ class Dialect:
         """In lower case, with single spaces between words and none around them."""
         return f"LOWER(TRIM({self._single_spaced(self._as_text(column))}))"
 
+    def unpadded(self, text: str) -> str:
+        """Without leading zeros."""
+        return self._translated("LTRIM(:x, '0')", text)
+
     def _as_text(self, column: str) -> str:
         return self._translated("CAST(:x AS TEXT)", column)
 
     def _single_spaced(self, text: str) -> str:
-        for code in (9, 10, 13):
-            text = f"REPLACE({text}, {self._translated(f'CHR({code})', '')}, ' ')"
-        text = f"REPLACE({text}, {self.text(NO_BREAK_SPACE)}, ' ')"
+        """Where there may be no regular expressions."""
+        for space in COMMON_SPACES:
+            text = f"REPLACE({text}, {self._character(space)}, ' ')"
         # Each space gets a mark, and a marked space that follows a mark goes.
-        mark = self._translated("CHR(1)", "")
+        mark = self._character("\1")
         marked = self._translated("' ' || CHR(1)", "")
         twice = self._translated("CHR(1) || ' '", "")
         return f"REPLACE(REPLACE(REPLACE({text}, ' ', {marked}), {twice}, ''), {mark}, '')"
+
+    def _character(self, one: str) -> str:
+        return self._translated(f"CHR({ord(one)})", "") if one.isascii() else self.text(one)
 
     def finite(self, value: str) -> str:
         return f"CASE WHEN ABS({value}) <= {LARGEST!r} THEN {value} END"
 
     def number_in(self, column: str) -> str:
-        return self.finite(self.double(column))
+        return self.double(column)
 
     def number_in_text(self, text: str) -> str:
         return self.finite(self._translated("TRY_CAST(:x AS DOUBLE)", text))
@@ -108,12 +118,20 @@ class _Sqlite(Dialect):
 
     def number_in(self, column: str) -> str:
         # Any column can hold text, which a bare CAST would make 0.
-        is_number = f"{column} = CAST({column} AS NUMERIC)"
-        value = self.double(column)
-        return f"CASE WHEN {is_number} AND ABS({value}) < 1e999 THEN {value} END"
+        return f"CASE WHEN {column} = CAST({column} AS NUMERIC) THEN {self.double(column)} END"
 
     def number_in_text(self, text: str) -> str:
-        return self.number_in(text)
+        return self.finite(self.number_in(text))
+
+    def finite(self, value: str) -> str:
+        return f"CASE WHEN ABS({value}) < 1e999 THEN {value} END"
+
+    def _character(self, one: str) -> str:
+        return f"CHAR({ord(one)})"
+
+    def _single_spaced(self, text: str) -> str:
+        marks = ", ".join(str(ord(mark)) for mark in f" {INVISIBLE}")
+        return f"TRIM({super()._single_spaced(text)}, CHAR({marks}))"
 
     def days_in(self, column: str) -> str:
         # A Julian day is whole milliseconds, blurred by rounding.
@@ -129,7 +147,7 @@ class _DuckDb(Dialect):
         return text if "e" in text or len(text) <= _EXACT_DIGITS else f"{text}e0"
 
     def _single_spaced(self, text: str) -> str:
-        return rf"REGEXP_REPLACE({text}, '[ \t\n\r\xA0]+', ' ', 'g')"
+        return _single_spaced_by_pattern(text, r"\x{{{:X}}}")
 
     def days_in(self, column: str) -> str:
         return f"EPOCH({column}) / 86400"
@@ -143,7 +161,7 @@ class _Postgres(Dialect):
         return super().real(number).removesuffix("e0")
 
     def _single_spaced(self, text: str) -> str:
-        return rf"REGEXP_REPLACE({text}, '[ \t\n\r\u00A0]+', ' ', 'g')"
+        return _single_spaced_by_pattern(text, r"\u{:04X}")
 
     def number_in_text(self, text: str) -> str:
         numeral = "^[-+]?[0-9]{1,99}([.][0-9]{0,99})?(e[-+]?[0-9]{1,2})?$"
@@ -151,6 +169,16 @@ class _Postgres(Dialect):
 
     def days_in(self, column: str) -> str:
         return f"{self.double(f'EXTRACT(EPOCH FROM {column})')} / 86400"
+
+
+def _single_spaced_by_pattern(text: str, escape: str) -> str:
+    """`escape` spells a code point in the engine's regular expressions."""
+    marks, spaces = (
+        re.sub(r"[^ -~]", lambda found: escape.format(ord(found[0])), characters)
+        for characters in (INVISIBLE, SPACES)
+    )
+    visible = f"REGEXP_REPLACE({text}, '[{marks}]', '', 'g')"
+    return f"REGEXP_REPLACE({visible}, '[{spaces}]+', ' ', 'g')"
 
 
 TESTED = {"duckdb": _DuckDb, "postgres": _Postgres, "sqlite": _Sqlite}

@@ -52,7 +52,7 @@ def _operation(dialect: Dialect, step: str, a: str, b: str) -> str:
     size = f"LN(ABS({a})) {'+' if step == '*' else '-'} LN(ABS({b}))"
     return case(
         [
-            (f"{a} = 0 OR {b} = 0", value),
+            (f"{a} = 0 OR {b} = 0 OR {b} IS NULL", value),
             (f"{size} BETWEEN {LOG_OF_UNDERFLOW} AND 709", value),
             (f"{size} < 0", "0"),
             (f"{size} > 710", "NULL"),

@@ -1,5 +1,6 @@
 """The table's columns as the model reads them: doubles or NULL, and the keys of categories."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
@@ -12,6 +13,7 @@ from evoroc.tables.schema import Column
 from evoroc.tables.words import MISSING_WORDS, TRUTH, category_key
 
 NO_CATEGORY = "n/a"  # never a key, since it spells missing. Oracle takes '' for NULL.
+_UNITS = {"percent": "12% is 12"}
 _TRUTH_WORDS = TRUTH | {"true": True, "false": False}
 
 
@@ -34,11 +36,11 @@ class Inputs:
         for column in self._columns:
             name = self.names[column.name]
             first, second = self._reading(column, self._query.column(column.name), name)
-            typed.append(f"{first} AS {name}")
-            clean.append(name if second == name else f"{second} AS {name}")
+            note = f" {self.dialect.comment(_UNITS[column.unit])}" if column.unit in _UNITS else ""
+            typed.append(f"{first} AS {name}{note}")
+            clean.append(f"{second} AS {name}")
         self._query.step("typed", typed)
-        if any(name not in clean for name in self.names.values()):
-            self._query.step("cleaned", clean)
+        self._query.step("cleaned", clean)
 
     def _reading(self, column: Column, cell: str, name: str) -> tuple[str, str]:
         """From the cell, and then from that first result, which has this name."""
@@ -50,7 +52,7 @@ class Inputs:
             return dialect.days_in(cell), dated
         if column.unit == "truth":
             return dialect.lowered(cell), _truth(dialect, name)
-        return dialect.number_in(cell), name
+        return dialect.number_in(cell), dialect.finite(name)
 
 
 def _among(value: str, choices: Iterable[str]) -> str:
@@ -72,6 +74,10 @@ def _keyed(dialect: Dialect, folded: str, asked: Mapping[str, str]) -> str:
         spellings = [_as_lowered(dialect, spelling) for spelling in _spellings(key, name)]
         if others := [spelling for spelling in spellings if spelling != _key(dialect, key)]:
             branches.append((_among(folded, others), _key(dialect, key)))
+    if codes := [dialect.text(key) for key in asked if re.fullmatch("[1-9][0-9]*", key)]:
+        branches.append((_among(dialect.unpadded(folded), codes), dialect.unpadded(folded)))
+    if "0" in asked:
+        branches.append((f"{folded} <> '' AND {dialect.unpadded(folded)} = ''", "'0'"))
     return case(branches, folded)
 
 
@@ -96,7 +102,8 @@ def _truth(dialect: Dialect, lowered: str) -> str:
             lowered, (dialect.text(w) for w, means in _TRUTH_WORDS.items() if means == truth)
         )
 
-    return case([(spells(True), "1"), (spells(False), "0")], dialect.number_in_text(lowered))
+    branches = [(spells(truth), dialect.real(truth)) for truth in (True, False)]
+    return case(branches, dialect.number_in_text(lowered))
 
 
 def _without_placeholders(days: str) -> str:

@@ -1,6 +1,7 @@
 """The whole statement: read the columns, work out formulas, add the parts, and calibrate."""
 
 import math
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -22,13 +23,15 @@ from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.known import refuse_unknown
 from evoroc.model.sql.layout import Part, Query, case, total
 from evoroc.model.sql.scorecards import scorecard_parts
-from evoroc.wording import option
+from evoroc.tables.schema import Column
+from evoroc.wording import listed, option, quoted
 
 PARTS: dict[type, Callable[[Any, Any, Inputs], list[Part]]] = {
     Card: card_parts,
     Scorecard: scorecard_parts,
     Blend: blend_parts,
 }
+_NO_TEXT = re.compile("[\0\ud800-\udfff]")
 RESULTS = ("score", "probability", "flag")
 
 
@@ -49,15 +52,21 @@ def select(
     refuse_unknown(stored)
     query = Query(dialect_named(dialect), table_parts(table))
     sql = _statement(stored, query, id or stored.id)
-    if "\0" in sql:
+    if found := _NO_TEXT.search(sql):
         raise InputError(
-            "A name or a category holds a NUL character, which SQL cannot. Remove it from the "
-            "data, and train again."
+            f"A name or a category holds the character {found[0]!r}, which SQL cannot. Retype the "
+            f"name, or remove it from the data and train again."
         )
     if query.dialect.name not in TESTED:
         warn(
             f"SQL for {query.dialect.name} is untested. Before you rely on it, compare its scores "
             "with evoroc's on some rows."
+        )
+    if query.dialect.name == "sqlite" and (dressed := list(filter(_is_dressed, stored.columns))):
+        warn(
+            "SQLite reads only bare numbers and ISO dates, and any other text counts as missing. "
+            "Check how the table holds these, which were written otherwise in training: "
+            f"{listed([quoted(column.name) for column in dressed])}."
         )
     if not (id or stored.id):
         warn(
@@ -65,6 +74,12 @@ def select(
             f"column that tells them apart with {option('id')}."
         )
     return sql
+
+
+def _is_dressed(column: Column) -> bool:
+    """Whether training met such cells as 05/06/2024, 2,5 or $7."""
+    marks = column.order, column.thousands, column.currency
+    return any(marks) or column.decimal == "comma" or column.unit == "percent"
 
 
 def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:

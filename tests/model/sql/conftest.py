@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+import evoroc
+from evoroc.model import Model
+from scripts.benchmarks.sql_engines import DIALECTS, NO_POSTGRES, postgres_programs, started
+
+SAVED = Path(__file__).parents[2] / "saved/format-1"
+
+
+@pytest.fixture(scope="session", params=DIALECTS)
+def engine(request):
+    if request.param == "postgres" and postgres_programs() is None:
+        pytest.skip(f"{NO_POSTGRES}, so its SQL is not tested")
+    with started(request.param) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def check(engine):
+    """Asserts that the engine scores these typed columns as Python scores X."""
+
+    def compare(model, columns, X, table="customers", id="row"):
+        scores = model.scores(X)
+        engine.load(table, {id: ("INTEGER", range(len(scores))), **columns})
+        typed = '"' + table.replace('"', '""') + '"'
+        found = engine.run(model.sql(dialect=engine.dialect, table=typed, id=id) + "ORDER BY 1")
+        assert list(found)[1:] == ["score", "probability", "flag"]
+        assert next(iter(found.values())) == list(range(len(scores)))
+        assert found["score"] == pytest.approx(scores.tolist(), rel=1e-12, abs=1e-10)
+        chances = model._stored.calibration(scores).tolist()
+        assert found["probability"] == pytest.approx(chances, rel=0, abs=1e-10)
+        assert found["flag"] == (scores >= model.threshold).tolist()
+        return found
+
+    return compare
+
+
+@pytest.fixture(scope="session")
+def built():
+    """A model of these parts, with no training."""
+    stored = evoroc.load(SAVED / "linear")._stored
+    stored = replace(stored, id=None, evidence=replace(stored.evidence, profiles={}))
+
+    def build(columns, basis, weights, **others):
+        weights = tuple(np.array(weights, float).tolist())
+        return Model(
+            replace(stored, columns=tuple(columns), basis=basis, weights=weights, **others)
+        )
+
+    return build
