@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
+from evoroc.bases.special import NO_CODE, code_columns, code_key
 from evoroc.bases.terms import MISSING_KEY
 from evoroc.model.sql.dialects import Dialect
 from evoroc.model.sql.layout import Query, case
@@ -22,8 +23,9 @@ class Inputs:
 
     def __init__(self, query: Query, columns: Sequence[Column]) -> None:
         self.dialect, self._query, self._columns = query.dialect, query, columns
-        self.names = {column.name: query.new_name(column.name) for column in columns}
-        self._asked: dict[str, dict[str, str]] = {column.name: {} for column in columns}
+        read = [*(column.name for column in columns), *code_columns(columns)]
+        self.names = {name: query.new_name(name) for name in read}
+        self._asked: dict[str, dict[str, str]] = {name: {} for name in read}
 
     def is_one_of(self, column: str, keys: Sequence[str], names: Sequence[str]) -> str:
         self._asked[column] |= zip(keys, names, strict=True)
@@ -41,6 +43,19 @@ class Inputs:
             clean.append(f"{second} AS {name}")
         self._query.step("typed", typed)
         self._query.step("cleaned", clean)
+        if code_columns(self._columns):
+            coded = (own for column in self._columns for own in self._with_codes(column))
+            self._query.step("coded", [*id.values(), *coded])
+
+    def _with_codes(self, column: Column) -> list[str]:
+        """A special code is missing in its own column, and a category in another."""
+        name, dialect = self.names[column.name], self.dialect
+        if not column.special:
+            return [name]
+        keys = {dialect.number(code): dialect.text(code_key(code)) for code in column.special}
+        amount = case([(_among(name, keys), "NULL")], name)
+        which = case([(f"{name} = {code}", keys[code]) for code in keys], dialect.text(NO_CODE))
+        return [f"{amount} AS {name}", f"{which} AS {self.names[column.codes_name]}"]
 
     def _reading(self, column: Column, cell: str, name: str) -> tuple[str, str]:
         """From the cell, and then from that first result, which has this name."""

@@ -13,13 +13,15 @@ from evoroc.errors import InputError
 from evoroc.kinds.blend import Blend, Member
 from evoroc.model.calibration import Calibration
 from evoroc.model.file import StoredModel
+from evoroc.model.value import Value
 from evoroc.tables.schema import Column
 
 # The fields that the SQL follows, or that only say how text is read.
 FIELDS: dict[type, str] = {
-    StoredModel: "format columns id basis weights threshold calibration formulas",
-    Column: "name kind decimal thousands order unit reason edition first_year currency",
+    StoredModel: "format columns id basis weights threshold calibration formulas value",
+    Column: "name kind decimal thousands order unit reason edition first_year currency special",
     Calibration: "scores probabilities",
+    Value: "column fill",
     Formula: "name columns steps",
     Card: "questions",
     Cut: "column comparison cut if_missing holds",
@@ -34,7 +36,7 @@ FIELDS: dict[type, str] = {
     Member: "linear additive trees",
     Forest: "roots feature threshold right value",
 }
-NOT_IN_A_SCORE = {StoredModel: "label target evidence tallies"}
+NOT_IN_A_SCORE = {StoredModel: "label target evidence tallies", Value: "save_rate contact_cost"}
 
 
 def refuse_unknown(piece: Any) -> None:
@@ -46,13 +48,12 @@ def refuse_unknown(piece: Any) -> None:
         kind = type(piece)
         if kind not in FIELDS:
             raise _refusal(f"a part of the kind {kind.__name__}")
+        harmless = NOT_IN_A_SCORE.get(kind, "").split()
         for field in msgspec.structs.fields(piece):
             value = getattr(piece, field.name)
             if field.name in FIELDS[kind].split():
                 refuse_unknown(value)
-            elif field.name not in NOT_IN_A_SCORE.get(kind, "").split() and value != _default(
-                field
-            ):
+            elif field.name not in harmless and value != _default(field):
                 raise _refusal(f"the field '{field.name}' of {kind.__name__}")
 
 

@@ -9,20 +9,23 @@ from typing import Any
 import numpy as np
 
 from evoroc.bases.card import Card
-from evoroc.bases.formula import sources
+from evoroc.bases.formula import Formula, sources
 from evoroc.bases.scorecard import Scorecard
+from evoroc.bases.special import code_columns
 from evoroc.errors import InputError, InputWarning
 from evoroc.kinds.blend import Blend
 from evoroc.model.file import StoredModel
 from evoroc.model.sql.blends import blend_parts
 from evoroc.model.sql.cards import card_parts
 from evoroc.model.sql.curves import curve
-from evoroc.model.sql.dialects import TESTED, Dialect, dialect_named, table_parts
+from evoroc.model.sql.dialects import NEGLIGIBLE, TESTED, Dialect, dialect_named, table_parts
 from evoroc.model.sql.formulas import add_formulas
 from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.known import refuse_unknown
 from evoroc.model.sql.layout import Part, Query, case, total
 from evoroc.model.sql.scorecards import scorecard_parts
+from evoroc.model.value import Value
+from evoroc.settings import MOST_MONEY
 from evoroc.tables.schema import Column
 from evoroc.wording import listed, option, quoted
 
@@ -83,38 +86,59 @@ def _is_dressed(column: Column) -> bool:
 
 
 def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:
-    dialect, used = query.dialect, [column for column, _ in stored.basis.uses()]
-    formulas = [formula for formula in stored.formulas if formula.name in used]
-    read = set(sources(used, formulas))
+    dialect, whole = query.dialect, stored.basis.whole
     id = {} if id_name is None else {id_name: query.new_name(id_name)}
-    inputs = Inputs(query, [column for column in stored.columns if column.name in read])
-    inputs.names |= {formula.name: query.new_name(formula.name) for formula in formulas}
+    inputs, formulas = _inputs(stored, query)
     parts = PARTS[type(stored.basis)](stored.basis, stored.weights, inputs)
-
     inputs.add_steps(id)
     add_formulas(query, formulas, inputs.names)
-    names = [query.new_name(part.name) for part in parts]
+
+    kept, names = list(id.values()), [query.new_name(part.name) for part in parts]
     columns = [
         f"{part.value} AS {name}" + (f" {dialect.comment(part.comment)}" if part.comment else "")
         for part, name in zip(parts, names, strict=True)
     ]
-    whole = stored.basis.whole
-    query.step("points" if whole else "contributions", [*id.values(), *columns])
-    score = total(names) if whole else dialect.double(total(names))
-    query.step("scored", [*id.values(), f"{score} AS score"])
+    step = "points" if whole else "contributions"
+    risk = total(names) if whole else dialect.double(total(names))
+    notes = [
+        f"An evoroc model ({stored.evidence.model}) for {stored.target}, in {dialect.name}.",
+        f"The probability is that of {stored.label.name} = {stored.label.positive}.",
+    ]
+    if stored.value is None:
+        query.step(step, [*kept, *columns])
+        query.step("scored", [*kept, f"{risk} AS score"])
+        probability = f"{_probability(stored, dialect, 'score')} AS probability"
+        threshold = math.ceil(stored.threshold) if whole else stored.threshold
+    else:
+        value, summed = query.new_name("value"), query.new_name("risk")
+        query.step(step, [*kept, f"{_value(stored.value, inputs)} AS {value}", *columns])
+        query.step("summed", [*kept, value, f"{risk} AS {summed}"])
+        calibrated = f"{_probability(stored, dialect, summed)} AS probability"
+        query.step("calibrated", [*kept, value, calibrated])
+        query.step("scored", [*kept, "probability", f"probability * {value} AS score"])
+        probability, threshold = "probability", stored.threshold
+        notes.append(f"The score is that probability times {stored.value.column}.")
+    flag = case([(f"score >= {dialect.number(threshold)}", "1")], "0")
+    ids = (_id_column(dialect, there, here) for there, here in id.items())
+    return query.finish(notes, [*ids, "score", probability, f"{flag} AS flag"])
 
-    threshold = dialect.number(math.ceil(stored.threshold) if whole else stored.threshold)
-    heading = f"An evoroc model ({stored.evidence.model}) for {stored.target}, in {dialect.name}."
-    meaning = f"The probability is that of {stored.label.name} = {stored.label.positive}."
-    return query.finish(
-        [heading, meaning],
-        [
-            *(_id_column(dialect, there, here) for there, here in id.items()),
-            "score",
-            f"{dialect.double(_probability(stored, dialect))} AS probability",
-            f"{case([(f'score >= {threshold}', '1')], '0')} AS flag",
-        ],
-    )
+
+def _inputs(stored: StoredModel, query: Query) -> tuple[Inputs, list[Formula]]:
+    """Only the columns and formulas that a score needs."""
+    used = [column for column, _ in stored.basis.uses()]
+    formulas = [formula for formula in stored.formulas if formula.name in used]
+    read = {*sources(used, formulas), *([stored.value.column] if stored.value else [])}
+    read |= {column.name for name, column in code_columns(stored.columns).items() if name in read}
+    inputs = Inputs(query, [column for column in stored.columns if column.name in read])
+    inputs.names |= {formula.name: query.new_name(formula.name) for formula in formulas}
+    return inputs, formulas
+
+
+def _value(value: Value, inputs: Inputs) -> str:
+    name, real = inputs.names[value.column], inputs.dialect.real
+    limits = [(f"{name} < {NEGLIGIBLE}", 0), (f"{name} > {real(MOST_MONEY)}", MOST_MONEY)]
+    branches = [(f"{name} IS NULL", value.fill), *limits]
+    return case([(condition, real(amount)) for condition, amount in branches], name)
 
 
 def _id_column(dialect: Dialect, there: str, here: str) -> str:
@@ -123,12 +147,14 @@ def _id_column(dialect: Dialect, there: str, here: str) -> str:
     return here if name == here else f"{here} AS {name}"
 
 
-def _probability(stored: StoredModel, dialect: Dialect) -> str:
+def _probability(stored: StoredModel, dialect: Dialect, risk: str) -> str:
+    """`risk` names the sum of the parts."""
     calibration = stored.calibration
     if not stored.basis.whole:
-        return curve(dialect, "score", calibration.scores, calibration.probabilities)
+        return dialect.double(curve(dialect, risk, calibration.scores, calibration.probabilities))
     points = np.array(stored.weights, int)
     totals = np.arange(points[points < 0].sum(), points[points > 0].sum() + 1)
     chances = list(map(dialect.real, calibration(totals)))
     changes = zip(totals, chances, chances[1:], strict=False)
-    return case([(f"score <= {t}", own) for t, own, above in changes if own != above], chances[-1])
+    branches = [(f"{risk} <= {at}", own) for at, own, above in changes if own != above]
+    return dialect.double(case(branches, chances[-1]))

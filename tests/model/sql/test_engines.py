@@ -21,6 +21,7 @@ from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Missing, Pair, Ramps
 from evoroc.bases.trees import Forest
 from evoroc.kinds.blend import Blend, Member
+from evoroc.model.value import Value
 from evoroc.tables.schema import Column, Label
 from evoroc.tables.words import category_key, display_name, fold, tidy
 from scripts.benchmarks.sql_engines import typed
@@ -31,8 +32,8 @@ LARGEST = np.finfo(float).max.item()
 KINDS = {
     "card": {"model": "points", "formulas": 1},
     "linear": {"model": "linear", "formulas": 1},
-    "additive": {"model": "additive"},
-    "blend": {"model": "blend"},
+    "additive": {"model": "additive", "special": {"debt": [96, 98]}},
+    "blend": {"model": "blend", "special": {"debt": [96, 98]}},
 }
 
 
@@ -242,6 +243,29 @@ def test_dates_are_days_in_utc_and_placeholders_are_missing(check, built, kind, 
     model = built([Column("x", "date", edition=edition)], *scorecard(*terms))
     in_utc = [cell.astimezone(UTC) if kind == "TIMESTAMPTZ" else cell for cell in cells]
     check(model, {"x": (kind, [*cells, None])}, pl.DataFrame({"x": [*in_utc, None]}))
+
+
+@pytest.mark.parametrize("asks_amount", [True, False])
+def test_a_special_code_is_its_own_category_and_missing_elsewhere(check, built, asks_amount):
+    column = Column("x", "number", special=(-1.0, 0.1 + 0.2, 98.0))
+    twice = Formula.of(["x", "x"], ["column", "column", "+"], [])
+    keys = ("none", "-1", "0.30000000000000004")
+    terms = [Levels(column.codes_name, keys, keys, pooled=True)]
+    terms += [Ramps("x", ((0, 99),), 3), Missing(twice.name)] * asks_amount
+    model = built([column], *scorecard(*terms), formulas=(twice,))
+    found = check(model, *doubles(x=[*column.special, 97.0, 0.3, None]))
+    assert len(set(found["score"])) == (6 if asks_amount else 4)
+
+
+@pytest.mark.parametrize("basis", ["card", "scorecard"])
+def test_with_a_value_the_score_is_the_expected_value(check, built, basis):
+    columns = Column("risk", "number"), Column("value", "number", special=(999.0,))
+    card = Card((Cut("risk", ">", 0.5, False),)), [2]
+    parts = card if basis == "card" else scorecard(Ramps("risk", ((0, 1),), 0.5))
+    model = built(columns, *parts, value=Value("value", 40.0), threshold=12.5)
+    values = [70.0, 19.99, 0.0, -5.0, 5e-324, 1e300, np.inf, 999.0, None]
+    risks = [risk for risk in (0.0, 0.7, 1.0) for _ in values]
+    assert set(check(model, *doubles(risk=risks, value=values * 3))["flag"]) == {0, 1}
 
 
 def blend_of(built, forest, low=0.0):

@@ -85,7 +85,8 @@ def test_a_model_too_wide_for_an_engine_is_refused_with_one_that_takes_it(built)
 def test_every_stored_field_is_known_to_the_export():
     for kind, followed in known.FIELDS.items():
         listed = f"{followed} {known.NOT_IN_A_SCORE.get(kind, '')}".split()
-        assert sorted(listed) == sorted(field.name for field in msgspec.structs.fields(kind))
+        stored = [field.name for field in msgspec.structs.fields(kind)]
+        assert sorted(listed) == sorted(stored), "teach the export this field: see sql/known.py"
 
 
 def test_a_field_or_a_part_that_it_does_not_know_is_refused(card, built, monkeypatch):
