@@ -8,8 +8,8 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
-from evoroc.errors import InputWarning
-from evoroc.evidence.structure import Summary
+from evoroc.errors import InputError, InputWarning
+from evoroc.evidence.structure import Recipe, Summary
 from evoroc.evidence.summary import Findings
 from evoroc.genetic.toolbox import warn_of_unused
 from evoroc.model.fitted import Model, load
@@ -19,11 +19,13 @@ from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
 from evoroc.tables.examples import frame_examples
 from evoroc.training.pipeline import train
+from evoroc.tables.sources.frames import open_frame
+from evoroc.training.repeating import recipe_of, repeated, saved_recipe
 from evoroc.training.resuming import resumed
 from evoroc.wording import option
 
 _DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
-_DEFAULTS |= {"target": None, "start": None, "callback": None}
+_DEFAULTS |= {"target": None, "start": None, "like": None, "callback": None}
 del _DEFAULTS["label"]  # y holds the outcomes
 
 
@@ -56,15 +58,20 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     if unknown := sorted(options.keys() - _DEFAULTS.keys()):
         raise TypeError(f"fit() got an unexpected keyword argument {unknown[0]!r}")
     given = {name: value for name, value in options.items() if value is not None}
+    options, doubts = given, list[str]()
+    if (like := given.get("like")) is not None:
+        options, doubts = repeated(_recipe_in(like), given, open_frame(X, None).look_up)
+        options.pop("label", None)
     saved = None
     if (start := given.get("start")) is not None:
         saved = (start.model if isinstance(start, Run) else load(start))._stored
-    settings, roles = resumed(saved, given)
+    settings, roles = resumed(saved, options)
     examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
     findings = train(examples, settings, Oversight(given.get("callback")), saved)
-    for message in findings.summary["warnings"]:
+    findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
+    for message in (*doubts, *findings.summary["warnings"]):
         warnings.warn(message, InputWarning, stacklevel=2)
-    return Run(findings, _recipe(given))
+    return Run(findings, _call(given))
 
 
 # So that help() and editors show each keyword, though it is declared only in its group.
@@ -75,7 +82,15 @@ fit.__signature__ = Signature(  # type: ignore[attr-defined]
 )
 
 
-def _recipe(given: Mapping[str, Any]) -> str:
+def _recipe_in(like: Any) -> Recipe:
+    if isinstance(like, Run):
+        return like.summary["recipe"]
+    if not isinstance(like, str | os.PathLike):
+        raise InputError(f"{option('like')} takes a run or its path, not a {type(like).__name__}.")
+    return saved_recipe(Path(like))
+
+
+def _call(given: Mapping[str, Any]) -> str:
     """The call that repeats this fit."""
     arguments = ["X", "y"]
     for name, value in given.items():

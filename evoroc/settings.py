@@ -52,6 +52,10 @@ def _codes(name: str, given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
 
     items = list(given.items()) if isinstance(given, Mapping) else given
     return tuple(map(pair, items if isinstance(items, list | tuple) else [items]))
+def _column(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} takes a column's name, not a {type(value).__name__}.")
+    return value
 
 
 def _either(choices: tuple[str, str]) -> Callable[[str, Any], str]:
@@ -112,6 +116,8 @@ class Roles(Options):
     special: tuple[tuple[str, tuple[float, ...]], ...] = declare(
         (), "These numbers are codes, not amounts. Repeatable.", "COL=96,98", _codes
     )
+    champion: str | None = declare(None, "Compare with the score in this column.", "COL", _column)
+    by: str | None = declare(None, "Give the rates for each group in this column.", "COL", _column)
 
 
 @dataclass(frozen=True, kw_only=True)

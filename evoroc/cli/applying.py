@@ -1,5 +1,6 @@
 """The commands that start from a saved run: score, evaluate, certify and plot."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evoroc.cli import flags as f
-from evoroc.cli.flags import OUTCOMES, READING, Given, flag, flags_of, takes
+from evoroc.cli.flags import OUTCOMES, READING, RIVALRY, Given, flag, flags_of, takes
 from evoroc.errors import InputError
 from evoroc.output.whole import check_folder, refuse_to_overwrite, whole_file
 from evoroc.settings import CERTIFY_CONFIDENCE, Proof, Roles, Source
@@ -23,7 +24,8 @@ def score(
     run: f.Run,
     data: f.Data,
     out: Annotated[Path, flag("The CSV file to write.", "FILE")],
-    top: Annotated[str | None, flag("Only the best rows, with reasons.", "N|N%")] = None,
+    top: Annotated[str | None, flag("Only the riskiest rows, with reasons.", "N|N%")] = None,
+    reasons: Annotated[bool, flag("Give every row its reasons.", None, "--reasons")] = False,
 ) -> None:
     """Score new rows, or write a call list."""
     source, roles = Source.of(given | {"path": data}), Roles.of(given)
@@ -31,6 +33,7 @@ def score(
     from evoroc.output.call_list import parse_top, score_file
     from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
+    from evoroc.report.business_text import drift_line
     from evoroc.tables.scoring import read_batches
 
     model = load(run)
@@ -43,24 +46,33 @@ def score(
         decimal=roles.decimal,
         dates=roles.dates,
     )
-    scoring = score_file(model, read, out, None if top is None else parse_top(top))
+    scoring = score_file(model, read, out, None if top is None else parse_top(top), reasons)
     terminal.warn(scoring.warnings)
-    listed = "them" if top is None else f"the best {scoring.listed:,} (ties in input order)"
+    listed = "them" if top is None else f"the riskiest {scoring.listed:,} (ties in input order)"
     terminal.say(
         [
             f"Scored {scoring.rows:,} rows, of which the threshold flags {scoring.flagged:,}.",
             f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them.",
         ]
     )
+    if top is not None and (unflagged := scoring.listed - scoring.flagged) > 0:
+        terminal.say(
+            [
+                f"The last {unflagged:,} have flag 0: they fill the list, but score below the "
+                f"threshold that was set for {model.target}."
+            ]
+        )
+    terminal.say([drift_line(scoring.psi, scoring.score_psi)])
 
 
-@takes(*OUTCOMES, *READING)
+@takes(*OUTCOMES, *RIVALRY, *READING)
 def evaluate(
     given: Given,
     run: f.Run,
     data: f.Data,
     json: f.Json = False,
     labels: f.Labels = None,
+    against: Annotated[Path | None, flag("Compare with this other run.", "RUN")] = None,
 ) -> None:
     """Measure a run on labelled rows, at its stored threshold."""
     model, examples = _model_and_examples(run, data, labels, given)
@@ -68,7 +80,11 @@ def evaluate(
     from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
 
-    block, warnings = new_rows.evaluate(model, examples, Proof.of(given).base_rate)
+    other = None
+    if against is not None:
+        read = _model_and_examples(against, data, labels, given, quietly=True)
+        other = new_rows.Other(str(against), *read)
+    block, warnings = new_rows.evaluate(model, examples, Proof.of(given).base_rate, other)
     terminal.warn(warnings)
     if json:
         print(as_json(block))
@@ -76,7 +92,7 @@ def evaluate(
         terminal.show_evaluation(block, examples.source, model.target, model.threshold)
 
 
-@takes(*OUTCOMES, *READING)
+@takes(*OUTCOMES, *RIVALRY, *READING)
 def certify(
     given: Given,
     run: f.Run,
@@ -93,11 +109,14 @@ def certify(
     from evoroc.model.file import FILE_NAME
     from evoroc.output.run_folder import as_json, history_path, read_history, write_run
     from evoroc.report import terminal
+    from evoroc.training.repeating import saved_recipe
 
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
     history = read_history(run) if history_path(run).exists() else []
     findings = new_rows.certify(model, examples, confidence, Proof.of(given).base_rate, history)
+    with suppress(InputError):  # a model.json alone can be certified too
+        findings.summary["recipe"] = saved_recipe(run)
     write_run(findings, given.command, out, force=force)
     terminal.say(findings.summary["notes"][len(examples.notes) :], aside=True)
     terminal.warn(findings.summary["warnings"])
@@ -138,7 +157,7 @@ def plot(
 
 
 def _model_and_examples(
-    run: Path, data: Path, labels: Path | None, given: Given
+    run: Path, data: Path, labels: Path | None, given: Given, *, quietly: bool = False
 ) -> tuple["Model", "Examples"]:
     from evoroc.model.fitted import load
     from evoroc.report.terminal import say
@@ -153,5 +172,5 @@ def _model_and_examples(
         if not model._stored.evidence.unasked:
             raise
         examples = read(model._stored.schema)  # a card needs only the columns that it asks about
-    say(examples.notes, aside=True)
+    say(() if quietly else examples.notes, aside=True)
     return model, examples

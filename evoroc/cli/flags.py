@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from evoroc.cli.sections import in_sections
 from evoroc.options import Declaration, Options
 from evoroc.settings import Proof, Roles, Source
 from evoroc.target import Target
@@ -40,6 +41,14 @@ class WatchfulCommand(TyperCommand):
                 which = "the last" if isinstance(last, bool) else f"the last, {last},"
                 warn([f"{' or '.join(names)} is given {times} times. Only {which} counts."])
         return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        helped = {own: line for own in self.get_params(ctx) if (line := own.get_help_record(ctx))}
+        lines = {str(own.name): line for own, line in helped.items()}
+        arguments = [str(own.name) for own in helped if own.param_type_name == "argument"]
+        for title, names in in_sections(list(lines), arguments).items():
+            with formatter.section(title):
+                formatter.write_dl([lines[name] for name in names])
 
 
 def parse_share(text: str | float) -> float:
@@ -100,6 +109,7 @@ def takes(*declared: Parameter) -> Callable[[Command], Command]:
 
 READING = [*flags_of(Source), *flags_of(Roles, "decimal", "dates")]
 OUTCOMES = [*flags_of(Roles, "label", "positive", "id", "group"), *flags_of(Proof, "base_rate")]
+RIVALRY = flags_of(Roles, "champion", "by")
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]
 TrainingData = Annotated[

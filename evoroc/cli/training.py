@@ -1,14 +1,15 @@
 """The commands that start from a table: evolve, compare and sample."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evoroc.cli import INTERRUPTED
 from evoroc.cli import flags as f
 from evoroc.cli.flags import OUTCOMES, READING, Given, flag, flags_of, takes
-from evoroc.options import choice
+from evoroc.errors import InputError
+from evoroc.options import choice, count
 from evoroc.output.whole import check_folder, refuse_to_overwrite, unused_folder, whole_file
 from evoroc.settings import COMPARE_FOLDS, Roles, Settings, Source
 from evoroc.target import Target
@@ -25,6 +26,7 @@ def evolve(
     given: Given,
     data: f.TrainingData = None,
     start: Annotated[Path | None, flag("Go on from this run, on the same data.", "RUN")] = None,
+    like: Annotated[Path | None, flag("Repeat this run's settings on new data.", "RUN")] = None,
     out: f.OutFolder = None,
     force: f.Force = False,
     json: f.Json = False,
@@ -36,10 +38,11 @@ def evolve(
     from evoroc.report import terminal
     from evoroc.search.trial import Oversight
     from evoroc.training.pipeline import train
+    from evoroc.training.repeating import recipe_of
     from evoroc.training.resuming import resumed
 
     saved = None if start is None else read_model(start)
-    settings, roles = resumed(saved, given)
+    settings, roles = resumed(saved, given if like is None else _like(like, data, given))
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
     examples = _read(data, given, roles, saved.training_schema if saved else None)
     with stop_on_interrupt() as stop:
@@ -48,6 +51,7 @@ def evolve(
         )
         with progress_bar("Training") as progress:
             findings = train(examples, settings, Oversight(None, progress, stop), saved)
+        findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
         write_run(findings, given.command, out, force=force)
     summary = findings.summary
     terminal.say(summary["notes"][len(examples.notes) :], aside=True)
@@ -109,18 +113,43 @@ def compare(
 
 
 def sample(
-    name: Annotated[str, typer.Argument(metavar="set1|set2")],
+    name: Annotated[str, typer.Argument(metavar="customers|set1|set2")],
     out: Annotated[Path, flag("The CSV file to write.", "FILE")],
+    month: Annotated[int | None, flag("Of customers, from 1. They drift in month 3.", "N")] = None,
 ) -> None:
-    """Write a synthetic stand-in for one of the paper's two data sets."""
-    choice(STAND_INS)("The sample", name)
+    """Write a synthetic table: customers to try things on, or a stand-in for a paper's set."""
+    choice(("customers", *STAND_INS))("The sample", name)
+    if month is not None and name in STAND_INS:
+        raise InputError(f"Only customers has months. Leave out --month for {name}.")
+    month = count(1, 99)("--month", 1 if month is None else month)
     from evoroc.report.terminal import say
+    from evoroc.tables.customers import customers
     from evoroc.tables.synthetic import stand_in
 
-    frame = stand_in(name)
+    frame = stand_in(name) if name in STAND_INS else customers(month)
     with whole_file(out) as scratch:
         scratch.write_bytes(frame.write_csv().encode())
     say([f"Wrote {len(frame):,} synthetic rows to {out}."])
+
+
+def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
+    from evoroc.report import terminal
+    from evoroc.tables.sources.files import open_file
+    from evoroc.training.repeating import repeated, saved_recipe
+
+    if data is None:
+        raise InputError("--like repeats a run's settings on new rows. Name them with --data.")
+    recipe = saved_recipe(run)
+    look_up = str if _is_stand_in(data) else open_file(Source.of(given | {"path": data})).look_up
+    options, warnings = repeated(recipe, given, look_up)
+    taken = ", ".join(f"{name} {value}" for name, value in options.items() if name not in given)
+    terminal.say([f"As in {run}: {taken.replace('target ', '', 1) or 'the defaults'}."], aside=True)
+    terminal.warn(warnings)
+    return options
+
+
+def _is_stand_in(data: Path) -> bool:
+    return str(data) in [f"{name}.csv" for name in STAND_INS] and not data.exists()
 
 
 def _checked_out(out: Path, data: Path | None, marker: str, force: bool) -> Path:
@@ -135,7 +164,7 @@ def _read(data: Path | None, given: Given, roles: Roles, stored: "Schema | None"
     from evoroc.tables.examples import read_examples
     from evoroc.tables.synthetic import synthetic_examples
 
-    if data is None or (str(data) in [f"{name}.csv" for name in STAND_INS] and not data.exists()):
+    if data is None or _is_stand_in(data):
         name, why = (data.stem, f"there is no file {data}") if data else (STAND_INS[0], "no --data")
         terminal.say([f"Using a synthetic stand-in for the paper's {name} ({why})."], aside=True)
         examples = synthetic_examples(name, roles, stored)

@@ -2,26 +2,62 @@
 
 import math
 
-from evoroc.evidence.structure import Block, Headline
+from evoroc.evidence.structure import Block, Gain, Headline, Rival
 from evoroc.model.file import StoredModel
 from evoroc.roc.sample import Sample
+from evoroc.target import Target
 
+BASELINE = "logistic regression"
 _BY_VERDICT: dict[str, Headline] = {
     "met": {"text": "The target is met", "tone": "good"},
     "missed": {"text": "The target is missed", "tone": "bad"},
     "unclear": {"text": "It is unclear whether the target will be met", "tone": "unsure"},
 }
+_AND_THE_TARGET = {
+    "met": ", and the target is met",
+    "missed": ", but the target is missed",
+    "unclear": ", but the target is in doubt",
+}
 
 
-def headline(block: Block, verdict: str, loses_money: bool) -> Headline:
-    """The verdict, unless the model is of no use: a threshold can hold a share of any score."""
+def headline(
+    block: Block, verdict: str, loses_money: bool, target: Target, rival: Rival | None, gain: Gain | None = None
+) -> Headline:
+    """Whether it is of any use; then how it fares against the score in use; then the verdict.
+
+    A threshold can hold a share of any score, and a share that it was set to hold is always in
+    doubt. So where that is all the target asks, the verdict is no news.
+    """
     if block["flagged"] == 0:
         return {"text": "The model flags nobody", "tone": "useless"}
     if "intervals" in block and not beats_chance(block):
         return {"text": "The model may be no better than chance", "tone": "useless"}
     if loses_money:
         return {"text": "The model loses money at the prices given", "tone": "useless"}
+    no_news = verdict == "unclear" and len(target.kind.promises) == 1 and "intervals" in block
+    if rival and rival["finding"] == "loss":
+        return {"text": f"The model does worse than {rival['name']}", "tone": "bad"}
+    if rival and rival["finding"] != "gain":
+        tone = "bad" if verdict == "missed" else "unsure"
+        return {"text": f"The model is not shown to beat {rival['name']}", "tone": tone}  # type: ignore[typeddict-item]
+    if rival or (gain and gain["finding"] == "gain" and verdict == "unclear"):
+        beats = f"The model beats {rival['name'] if rival else BASELINE}"
+        if no_news:
+            return {"text": beats, "tone": "good"}
+        return {"text": beats + _AND_THE_TARGET[verdict], "tone": _BY_VERDICT[verdict]["tone"]}
+    if no_news and not (gain and gain["finding"] == "loss"):
+        lift = block["ca"] / block["flagged"]
+        return {"text": f"The model finds {lift:.1f} times what chance would", "tone": "good"}
     return _BY_VERDICT[verdict].copy()
+
+
+def advice_against(champion: Rival | None, headline: Headline, advice: str) -> str:
+    """A model that cannot beat the score in use is not worth the change."""
+    if not champion or champion["finding"] == "gain" or headline["tone"] == "useless":
+        return advice
+    if champion["finding"] == "loss":
+        return f"Keep {champion['name']}, and look for better columns or another kind of model."
+    return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
 
 
 def beats_chance(block: Block) -> bool:

@@ -1,7 +1,7 @@
 """A saved model on newly labelled rows: measuring it, and setting its threshold anew."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,10 +9,14 @@ from msgspec.structs import replace
 from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.budgets import with_ranking
+from evoroc.evidence.business import business
+from evoroc.evidence.rivals import Duel, duel
+from evoroc.model.drift import DriftWatch
 from evoroc.evidence.copies import Copies, find_copies
 from evoroc.evidence.headline import below_break_even, headline
 from evoroc.evidence.population import SEEN_SHARE, Familiarity
-from evoroc.evidence.structure import Block, Summary
+from evoroc.evidence.structure import Evaluation, Summary
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
 from evoroc.model.fingerprint import row_hashes
@@ -22,19 +26,54 @@ from evoroc.tables.table import Examples
 from evoroc.wording import option
 
 
-def evaluate(model: Model, examples: Examples, base_rate: float | None) -> tuple[Block, list[str]]:
+class Other(NamedTuple):
+    """Another run, with the same file as that run reads it."""
+
+    name: str
+    model: Model
+    examples: Examples
+
+
+def evaluate(
+    model: Model, examples: Examples, base_rate: float | None, other: Other | None = None
+) -> tuple[Evaluation, list[str]]:
     """The rates at the stored threshold, and any warnings."""
-    rows, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
+    rows, watch, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += copies.warnings if copies.later.any() else []
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
         warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
     elif (known := Familiarity.of(model._stored, examples)).is_high:
         warnings.append(f"{known.statement}, so these figures may not hold for new customers.")
-    block = rows.block_with_intervals("model", model.threshold)
-    block["verdict"] = verdict(block, model.target, certified=False, set_here=False)
-    loses = below_break_even(block, model._stored, rows.sample)
-    block["headline"] = headline(block, block["verdict"], loses)
-    return block, warnings
+    against = _against(rows, examples, other) if other else None
+    rival = {against.result["name"]: against.curve} if against else {}
+    figures, doubts = business(rows, model.threshold, examples, rival)
+    result: Evaluation = {
+        **with_ranking(rows, "model", model.threshold),
+        **figures,
+        "against": against.result if against else None,
+        "psi": watch.psi(),
+        "score_psi": watch.score_psi(),
+    }
+    result["verdict"] = found = verdict(result, model.target, certified=False, set_here=False)
+    loses = below_break_even(result, model._stored, rows.sample)
+    in_use = result["champion"] or result["against"]
+    result["headline"] = headline(result, found, loses, model.target, in_use)
+    return result, warnings + doubts + (against.warnings if against else [])
+
+
+def _against(rows: Scored, examples: Examples, other: Other) -> Duel:
+    if not np.array_equal(examples.positive, other.examples.positive):
+        ours, theirs = (own.schema.label for own in (examples, other.examples))
+        raise InputError(
+            f"The run in {option('against')} catches {theirs.name} = {theirs.positive}, and this "
+            f"one {ours.name} = {ours.positive}. Compare runs that predict the same outcome."
+        )
+    found = duel(rows, other.name, other.model._scores(other.examples.table))
+    if (seen := other.model._stored.evidence.rows.share_seen(_hashes(other.examples))) > SEEN_SHARE:
+        found.warnings.append(
+            f"{other.name} was trained on about {seen:.0%} of these rows, which flatters it."
+        )
+    return found
 
 
 def certify(
@@ -58,7 +97,7 @@ def certify(
         confidence=confidence,
         base_rate=base_rate,
     )
-    rows, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
+    rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     rows = dataclasses.replace(rows, confidence=settings.confidence)
     threshold = rows.threshold("model")
     point = model.target.kind.point(rows.curves["model"], threshold)
@@ -83,9 +122,9 @@ def _say_whom_it_covers(summary: Summary, known: Familiarity, examples: Examples
         summary["warnings" if known.is_high else "notes"].append(known.for_guarantee())
 
 
-def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, list[str]]:
+def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, DriftWatch, list[str]]:
     scores, watch = model._scores(examples.table), model._drift_watch()
-    watch.add(examples.table, scores >= model.threshold)
+    watch.add(examples.table, scores)
     warnings = [*examples.warnings, *watch.warnings()]
     if any(column.name not in examples.table.values for column in model._stored.evidence.unasked):
         warnings.append(
@@ -97,7 +136,7 @@ def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, l
             f"Training had {option('base_rate', before)}. Give it here too if the negatives of "
             f"{examples.source} were also sampled down."
         )
-    return Scored({"model": scores}, copies.sample, model.target), warnings
+    return Scored({"model": scores}, copies.sample, model.target), watch, warnings
 
 
 def _hashes(examples: Examples) -> np.ndarray:

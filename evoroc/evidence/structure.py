@@ -19,6 +19,10 @@ class Block(TypedDict):
     cr: float
     flagged: float
     met: bool
+    precision: NotRequired[float]
+    auc: NotRequired[float]
+    gini: NotRequired[float]
+    ks: NotRequired[float]
     intervals: NotRequired[dict[str, list[float]]]
     set_here: NotRequired[str]
     verdict: NotRequired[str]
@@ -35,6 +39,70 @@ class Gain(TypedDict):
     estimate: float
     interval: list[float]
     finding: str
+
+
+class Moved(TypedDict):
+    """The rows that the model, its rival or both flag."""
+
+    rows: int
+    positives: int
+    share: float
+    precision: float
+
+
+class Rival(Gain):
+    name: str
+    model: Block
+    rival: Block
+    both: Moved
+    newly_flagged: Moved
+    no_longer_flagged: Moved
+
+
+class Budget(TypedDict):
+    """`customers`, `caught` and `money` are for each 1,000 customers."""
+
+    contact: float
+    ca: float
+    precision: float
+    lift: float
+    customers: int
+    caught: float
+    money: float | None
+    champion_ca: float | None
+
+
+class Group(TypedDict):
+    group: str
+    rows: int
+    positives: int
+    flagged: float | None
+    ca: float | None
+    cr: float | None
+    intervals: dict[str, list[float]]
+
+
+class Business(TypedDict):
+    """What a run's summary and an evaluation both tell a manager."""
+
+    opening: str
+    budgets: list[Budget]
+    champion: Rival | None
+    by: list[Group] | None
+    by_column: str | None
+
+
+class Evaluation(Block, Business):
+    against: Rival | None
+    psi: dict[str, float]
+    score_psi: float
+
+
+class Recipe(TypedDict):
+    """The options that differ from their defaults, and those that JSON cannot hold."""
+
+    options: dict[str, Any]
+    not_saved: list[str]
 
 
 class Money(TypedDict):
@@ -106,7 +174,7 @@ class Described(TypedDict):
     settings: NotRequired[dict[str, Any]]
 
 
-class Summary(Described, Blocks):
+class Summary(Described, Blocks, Business):
     baseline: Blocks | None
     unsearched: Blocks | None
     gain: Gain | None
@@ -125,6 +193,7 @@ class Summary(Described, Blocks):
     warnings: list[str]
     headline: NotRequired[Headline]
     advice: NotRequired[str]
+    recipe: NotRequired[Recipe]
 
 
 class Compared(Described):

@@ -4,11 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.budgets import with_ranking
+from evoroc.evidence.business import business
 from evoroc.evidence.cautions import thin_threshold
 from evoroc.evidence.cut_offs import cut_offs, far_from_target
 from evoroc.evidence.drivers import drivers
-from evoroc.evidence.headline import below_break_even, headline
+from evoroc.evidence.headline import BASELINE, advice_against, below_break_even, headline
 from evoroc.evidence.population import population
 from evoroc.evidence.structure import (
     Block,
@@ -46,6 +50,7 @@ def summarise(
     holdout: Scored | None,
     search: Search | None,
     warnings: list[str],
+    held_out: np.ndarray | None = None,
 ) -> Summary:
     """A certified model has only `holdout`; a run without a holdout, only `training`."""
     deciding, target = holdout or training, settings.target
@@ -56,7 +61,7 @@ def summarise(
         blocks[name] = {
             "threshold": threshold,
             "train": training.block(name, threshold) if training else None,
-            "holdout": holdout.block_with_intervals(name, threshold) if holdout else None,
+            "holdout": with_ranking(holdout, name, threshold) if holdout else None,
         }
     block = deciding_block(blocks["model"])
     block["set_here"] = target.held[0]
@@ -65,15 +70,21 @@ def summarise(
         *warnings,
         *thin_threshold(deciding.curves["model"], target, stored.threshold, rows),
     ]
+    chosen = held_out if holdout and held_out is not None else slice(None)
+    rival = {BASELINE: holdout.curves["baseline"]} if holdout and "baseline" in blocks else {}
+    figures, doubts = business(deciding, stored.threshold, examples, rival, chosen, settings)
+    warnings += doubts
     card: CardSummary | None = None
     if stored.basis.whole:
         table = cut_offs(deciding.curves["model"], stored.calibration, stored.threshold)
         card = {"questions": stored.lines(), "cut_offs": table}
         warnings += far_from_target(table, target)
+    dates = [column.name for column in stored.columns if column.kind == "date"]
     summary: Summary = {
         **described(examples),
         "settings": settings.recorded(),
         **blocks["model"],
+        **figures,
         "baseline": blocks.get("baseline"),
         "unsearched": blocks.get("unsearched"),
         "gain": holdout.gain("baseline") if holdout and "baseline" in blocks else None,
@@ -84,7 +95,7 @@ def summarise(
         "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
-        "drivers": drivers(stored.fitted, stored.extended(examples.table)),
+        "drivers": drivers(stored.fitted, stored.extended(examples.table), dates),
         "card": card,
         "formulas": [formula.name for formula in stored.formulas],
         "chosen": stored.evidence.model,
@@ -93,8 +104,12 @@ def summarise(
     }
     money = summary["money"]
     loses = money["model"] <= 0 if money else below_break_even(block, stored, deciding.sample)
-    summary["headline"] = headline(block, summary["verdict"], loses)
-    summary["advice"] = advice(summary, target, loses)
+    summary["headline"] = headline(
+        block, summary["verdict"], loses, target, summary["champion"], summary["gain"]
+    )
+    summary["advice"] = advice_against(
+        summary["champion"], summary["headline"], advice(summary, target, loses)
+    )
     return summary
 
 

@@ -19,6 +19,7 @@ from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
 from evoroc.model.value import Value
+from evoroc.model.stability import Histogram
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table
@@ -58,6 +59,8 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     questions: int | None = None
     formulas: int = 0
     unasked: tuple[Column, ...] = ()  # how training read the columns that a card leaves out
+    scores: Histogram | None = None  # of the rows that first set the threshold
+    typical: dict[str, float | str] = {}
 
 
 class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -10,6 +10,8 @@ import numpy as np
 from evoroc.errors import InputError, InputWarning
 from evoroc.model.drift import DriftWatch
 from evoroc.model.file import StoredModel, decode, encode, read_model
+from evoroc.model.reasons import REASONS, Reasons, strongest
+from evoroc.options import count
 from evoroc.tables.scoring import frame_table
 from evoroc.tables.table import Table
 from evoroc.target import Target
@@ -33,13 +35,7 @@ class Model:
 
     def scores(self, X: Any) -> np.ndarray:
         """float64; higher means more likely positive. Warns where X is unlike the training rows."""
-        messages: list[str] = []
-        table = frame_table(X, self._stored.schema, messages.append)
-        scores, watch = self._scores(table), self._drift_watch()
-        watch.add(table, scores >= self.threshold)
-        for message in (*messages, *watch.warnings()):
-            warnings.warn(message, InputWarning, stacklevel=2)
-        return scores
+        return self._read(X)[1]
 
     def flags(self, X: Any) -> np.ndarray:
         """Whether each row's score is at least the stored threshold."""
@@ -48,6 +44,26 @@ class Model:
     def probabilities(self, X: Any) -> np.ndarray:
         """Each row's calibrated chance of being positive."""
         return self._stored.calibration(self.scores(X))
+
+    def reasons(self, X: Any, top: int = REASONS) -> list[list[dict[str, Any]]]:
+        """For each row, what raises its score most: dicts of `column`, `value`, `points`, `text`.
+
+        A card gives only the questions that scored, so a row may have fewer than `top`.
+        """
+        top, (table, _) = count(1)(option("top"), top), self._read(X)
+        amount = int if self._stored.basis.whole else float
+        rows: list[list[dict[str, Any]]] = [[] for _ in range(len(table))]
+        for own in self._reasons(table, top):
+            for row in np.flatnonzero(~np.isnan(own.points)):
+                rows[row].append(
+                    {
+                        "column": own.columns[row],
+                        "value": own.values[row],
+                        "points": amount(own.points[row]),
+                        "text": own.texts[row],
+                    }
+                )
+        return rows
 
     def table(self) -> list[dict[str, Any]]:
         """The rows of points.csv: a card's questions, or each column's ranges and categories."""
@@ -76,6 +92,15 @@ class Model:
         text = state.get("model.json") or encode(state["_stored"])  # the first release's form
         Model.__init__(self, decode(text.encode(), "The pickled model"))
 
+    def _read(self, X: Any) -> tuple[Table, np.ndarray]:
+        messages: list[str] = []
+        table = frame_table(X, self._stored.schema, messages.append)
+        scores, watch = self._scores(table), self._drift_watch()
+        watch.add(table, scores)
+        for message in (*messages, *watch.warnings()):
+            warnings.warn(message, InputWarning, stacklevel=3)
+        return table, scores
+
     def _scores(self, table: Table) -> np.ndarray:
         return self._stored.scored(table)[1]
 
@@ -83,14 +108,17 @@ class Model:
         """Each column's part of each row's score, against an average training row."""
         return self._stored.basis.contributions(self._extended(table), self._weights)
 
-    def _reasons(self, table: Table) -> dict[str, np.ndarray]:
-        return self._stored.basis.reasons(self._extended(table), self._weights)
+    def _reasons(self, table: Table, most: int = REASONS) -> list[Reasons]:
+        table = self._extended(table)
+        parts = self._stored.basis.reasons(table, self._weights)
+        return list(strongest(self._stored, table, parts, most))
 
     def _extended(self, table: Table) -> Table:
         return self._stored.extended(table)
 
     def _drift_watch(self) -> DriftWatch:
-        return DriftWatch(self._stored.evidence.profiles, self._stored.evidence.flagged)
+        before = self._stored.evidence
+        return DriftWatch(before.profiles, self.threshold, before.flagged, before.scores)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

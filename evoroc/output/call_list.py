@@ -1,4 +1,4 @@
-"""Scoring a file, batch by batch: every row, or the best rows with their reasons."""
+"""Scoring a file, batch by batch: every row, or the riskiest, with their reasons."""
 
 import math
 import tempfile
@@ -18,8 +18,6 @@ from evoroc.tables.scoring import Batch, Warn
 from evoroc.tables.table import Table
 from evoroc.wording import option
 
-REASONS = 3
-
 # Reads the file from its start, and passes its warnings to the given function.
 Reader = Callable[[Warn], Iterator[Batch]]
 
@@ -31,6 +29,8 @@ class Scoring:
     listed: int
     expected: float  # positives among the listed rows
     warnings: list[str]
+    psi: dict[str, float]
+    score_psi: float
 
 
 def parse_top(text: str) -> Callable[[int], int]:
@@ -49,15 +49,15 @@ def parse_top(text: str) -> Callable[[int], int]:
     )
 
 
-def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] | None) -> Scoring:
+def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] | None, reasons: bool = False) -> Scoring:
     """Only the scores and their ranks are held in memory; ids wait on disk."""
     warnings: list[str] = []
     watch, pieces = model._drift_watch(), []
     with whole_file(out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
         for number, batch in enumerate(read(warnings.append)):
             pieces.append(model._scores(batch.table))
-            watch.add(batch.table, pieces[-1] >= model.threshold)
-            if batch.ids is not None and top is None:
+            watch.add(batch.table, pieces[-1])
+            if batch.ids is not None and top is None and not reasons:
                 batch.ids.to_frame().write_ipc(Path(spool, str(number)))
         ranks = _ranks(np.concatenate(pieces))
         flagged = sum(int((scores >= model.threshold).sum()) for scores in pieces)
@@ -65,16 +65,19 @@ def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] 
         by_batch = zip(
             pieces, np.split(ranks, np.cumsum([len(p) for p in pieces])[:-1]), strict=True
         )
-        if top is None:
-            frames = _every_row(model, by_batch, Path(spool))
+        if top is not None:
+            frames = iter([_riskiest(model, by_batch, read(lambda _: None), listed)])
+        elif reasons:
+            frames = _every_row_explained(model, by_batch, read(lambda _: None))
         else:
-            frames = iter([_best_rows(model, by_batch, read(lambda _: None), listed)])
+            frames = _every_row(model, by_batch, Path(spool))
         expected = 0.0
         with scratch.open("wb") as stream:
             for number, frame in enumerate(frames):
                 expected += float(frame["probability"].sum())
                 stream.write(frame.write_csv(include_header=number == 0).encode())
-    return Scoring(len(ranks), flagged, listed, expected, warnings + watch.warnings())
+    warnings += watch.warnings()
+    return Scoring(len(ranks), flagged, listed, expected, warnings, watch.psi(), watch.score_psi())
 
 
 def _ranks(scores: np.ndarray) -> np.ndarray:
@@ -94,7 +97,15 @@ def _every_row(
         yield _with_ids(frame, pl.read_ipc(ids.read_bytes()).to_series()) if ids.exists() else frame
 
 
-def _best_rows(
+def _every_row_explained(
+    model: Model, by_batch: Iterator[tuple[np.ndarray, np.ndarray]], batches: Iterator[Batch]
+) -> Iterator[pl.DataFrame]:
+    for (scores, ranks), batch in zip(by_batch, batches, strict=True):
+        frame = _results(model, scores, ranks).hstack(_reasons(model, batch.table, scores))
+        yield frame if batch.ids is None else _with_ids(frame, batch.ids)
+
+
+def _riskiest(
     model: Model,
     by_batch: Iterator[tuple[np.ndarray, np.ndarray]],
     batches: Iterator[Batch],
@@ -123,20 +134,18 @@ def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFram
 
 
 def _reasons(model: Model, table: Table, scores: np.ndarray) -> list[pl.Series]:
-    """What raises each row's score most, by how much, and what is left."""
-    by_name = model._reasons(table)
-    names, parts = spreadsheet_safe(pl.Series(list(by_name))), np.array(list(by_name.values()))
-    strongest = np.argsort(-parts, axis=0, kind="stable")[:REASONS]
-    shown = np.take_along_axis(parts, strongest, axis=0)
-    columns = []
-    for place, (which, amounts) in enumerate(zip(strongest, shown, strict=True), start=1):
-        columns += [
-            names.gather(which)
-            .scatter(np.flatnonzero(np.isnan(amounts)), None)
-            .alias(f"reason_{place}"),
-            _amounts(model, amounts).alias(f"points_{place}"),
-        ]
-    return [*columns, _amounts(model, scores - np.nansum(shown, axis=0)).alias("rest")]
+    """What raises each row's score most and by how much, what is left, and the same in words."""
+    reasons, amounts, words = model._reasons(table), [], []
+    for place, own in enumerate(reasons, start=1):
+        points = _amounts(model, own.points).alias(f"points_{place}")
+        amounts += [_texts(f"reason_{place}", own.names), points]
+        words += [_texts(f"value_{place}", own.shown), _texts(f"text_{place}", own.texts)]
+    rest = scores - np.nansum([own.points for own in reasons], axis=0)
+    return [*amounts, _amounts(model, rest).alias("rest"), *words]
+
+
+def _texts(name: str, texts: np.ndarray) -> pl.Series:
+    return spreadsheet_safe(pl.Series(name, texts.tolist(), pl.String))
 
 
 def _amounts(model: Model, amounts: np.ndarray) -> pl.Series:

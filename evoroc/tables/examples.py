@@ -30,7 +30,7 @@ from evoroc.wording import counted, option, places, quoted
 # A column with two roles is stored under the later one, since the schema names its id anyway.
 _ROLES = {"id": "category", "time": None, "group": "category"}
 # Those whose column is read into Examples.by_role, and whether it may be a feature as well.
-_READ_ROLES: dict[str, bool] = {}
+_READ_ROLES: dict[str, bool] = {"champion": False, "by": True}
 
 
 def read_examples(

@@ -13,6 +13,7 @@ from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.copies import find_copies
+from evoroc.evidence.rivals import check_champion
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.model.file import StoredModel
@@ -38,6 +39,7 @@ def train(
     folds_optional: bool = False,
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
+    check_champion(examples, settings)
     copies, times = find_copies(examples, settings.base_rate), _times(examples, settings)
     sample, warnings = copies.sample, list(examples.warnings)
     if start:
@@ -67,7 +69,7 @@ def train(
     warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
     warnings += cautions.overlap_in_time(times, held_out)
     search = _search(learnt, stored, resumed=start is not None)
-    summary = summarise(stored, examples, settings, seen, holdout, search, warnings)
+    summary = summarise(stored, examples, settings, seen, holdout, search, warnings, held_out)
     ceiling = None
     if search["lengths"] and not settings.time_limit:
         rows = replace(training, table=extended(training.table, learnt.found.formulas))

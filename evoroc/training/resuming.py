@@ -36,6 +36,7 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
         named = getattr(roles, role)
         changed[role] = named is not None and fold(str(named)) != fold(stored or "")
     changed["drop"] = any(kinds.get(fold(str(name))) != "ignored" for name in roles.drop)
+    changed["champion"] = kinds.get(fold(roles.champion or ""), "ignored") != "ignored"
     changed["categorical"] = any(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )

@@ -11,6 +11,8 @@ from evoroc.model.calibration import Calibration, calibrate
 from evoroc.model.drift import profile
 from evoroc.model.file import FORMAT, Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
+from evoroc.model.reasons import typical_values
+from evoroc.model.stability import Histogram
 from evoroc.search.folds import TrainingSet
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
@@ -65,6 +67,8 @@ def stored_model(
             questions=settings.questions,
             formulas=settings.formulas,
             unasked=tuple(training.columns[name] for name in unasked),
+            scores=Histogram.of(deciding.scores["model"]),
+            typical=typical_values(extended(training.table, formulas), dict.fromkeys(read)),
         ),
         formulas=formulas,
         tallies=basis.tallies(

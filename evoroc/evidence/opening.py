@@ -1,0 +1,28 @@
+"""The one plain sentence that the page and the terminal open with."""
+
+from collections.abc import Mapping
+
+from evoroc.evidence.budgets import CUSTOMERS, caught_within
+from evoroc.roc.curve import Curve
+from evoroc.tables.schema import Label
+
+
+def opening(curve: Curve, threshold: float, label: Label, rivals: Mapping[str, Curve]) -> str:
+    """Chance and each rival flag as many customers as the model does."""
+    cut = curve.cut_at(threshold)
+    share = float(curve.shares(cut))
+    if cut == 0:
+        return f"Of every {CUSTOMERS:,} customers, the model flags none."
+    flagged = CUSTOMERS * share
+    others = [f"{brief(100 * share)}% by chance"]
+    others += [f"{caught_within(own, share):.0%} by {name}" for name, own in rivals.items()]
+    return (
+        f"Of every {CUSTOMERS:,} customers, the model flags {brief(flagged)}, and "
+        f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
+        f"{label.positive}: that is {curve.ca(cut):.0%} of all who do, against "
+        f"{' and '.join(others)}."
+    )
+
+
+def brief(count: float) -> str:
+    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}"

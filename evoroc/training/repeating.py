@@ -1,0 +1,126 @@
+"""`like`: the options of an earlier run, for training afresh on other rows."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evoroc.errors import InputError
+from evoroc.evidence.structure import Recipe
+from evoroc.kinds import MODELS, kind_of
+from evoroc.model.file import StoredModel, read_model
+from evoroc.settings import AUTO, AUTO_FORMULAS, Roles, Settings
+from evoroc.target import Target
+from evoroc.wording import option, quoted
+
+DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
+# A new table may lack these, and the model's task is the same without them.
+OPTIONAL_COLUMNS = ("id", "drop", "categorical", "champion", "by")
+FRAME = "X"  # the source of a run that had no file, and so no label column
+
+
+class _Saved(msgspec.Struct):
+    """Of summary.json. The first release wrote no recipe."""
+
+    settings: dict[str, Any]
+    recipe: Recipe | None = None
+
+
+def recipe_of(stored: StoredModel, settings: Settings, roles: Roles) -> Recipe:
+    options = settings.recorded() | vars(roles)
+    if stored.evidence.source != FRAME:
+        options |= {"label": stored.label.name, "positive": stored.label.positive}
+    return _recipe(options | {"toolbox": settings.toolbox})
+
+
+def saved_recipe(run: Path) -> Recipe:
+    """`run` is a run folder or its model.json."""
+    stored, path = read_model(run), (run if run.is_dir() else run.parent) / "summary.json"
+    try:
+        saved = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Saved)
+    except (OSError, UnicodeError, RecursionError, msgspec.MsgspecError) as error:
+        raise InputError(
+            f"Cannot read that run's settings from {path} ({error}). Give {option('like')} a "
+            "whole run folder."
+        ) from None
+    if saved.recipe:
+        return saved.recipe
+    options = {name: getattr(stored.evidence, name) for name in ("seed", "holdout", "ordered")}
+    options |= {role: stored.schema.column_for(role) for role in ("time", "group")}
+    options["id"] = stored.id
+    options["drop"] = tuple(c.name for c in stored.columns if c.reason == "dropped")
+    options["categorical"] = tuple(c.name for c in stored.columns if c.kind == "category")
+    if stored.evidence.source != FRAME:
+        options |= {"label": stored.label.name, "positive": stored.label.positive}
+    return _recipe(options | saved.settings)
+
+
+def repeated(
+    recipe: Recipe, given: Mapping[str, Any], look_up: Callable[[str], str | None]
+) -> tuple[dict[str, Any], list[str]]:
+    """The recipe's options under the given ones, and warnings. `look_up` finds a new column."""
+    if lost := [option(name) for name in recipe["not_saved"] if name not in given]:
+        raise InputError(
+            f"The run in {option('like')} had its own {' and '.join(lost)}, which no file can "
+            "hold. Give that again."
+        )
+    earlier = {name: value for name, value in recipe["options"].items() if name not in given}
+    if unknown := earlier.keys() - DEFAULTS.keys():
+        raise InputError(
+            f"The run in {option('like')} has the option {quoted(min(unknown))}, which this "
+            "evoroc lacks. Upgrade evoroc."
+        )
+    if isinstance(earlier.get("target"), dict):
+        earlier["target"] = Target.of(earlier["target"])
+    for name in _overruled(given):
+        earlier.pop(name, None)
+    warnings = []
+    for role in (role for role in OPTIONAL_COLUMNS if role in earlier):
+        several = isinstance(earlier[role], list)
+        names = list(map(str, earlier[role] if several else [earlier[role]]))
+        found = [name for name in names if look_up(name)]
+        warnings += [
+            f"The run in {option('like')} had {option(role, name)}, but this table has no such "
+            "column, so that is left out."
+            for name in names
+            if name not in found
+        ]
+        earlier[role] = found if several else next(iter(found), None)
+    return {name: value for name, value in earlier.items() if value is not None} | dict(given), warnings
+
+
+def _overruled(given: Mapping[str, Any]) -> list[str]:
+    """Options that cannot stand beside one that is given."""
+    names = ["ordered"] * ("time" in given) + ["time"] * bool(given.get("ordered"))
+    if (model := given.get("model")) in tuple(MODELS) and "questions" not in kind_of(model).defaults:
+        names.append("questions")
+    return names + ["restarts"] * (given.get("method", "ga") != "ga")
+
+
+def _recipe(options: Mapping[str, Any]) -> Recipe:
+    """Defaults are left out, so that another kind of model can bring its own."""
+    model, defaults = options.get("model"), DEFAULTS.copy()
+    if model == AUTO:
+        defaults["formulas"] = AUTO_FORMULAS
+    elif model in tuple(MODELS):
+        defaults |= kind_of(str(model)).defaults
+    recipe = Recipe(options={}, not_saved=["fitness"] * (options.get("fitness") == "custom"))
+    for name, value in options.items():
+        try:
+            plain = json.loads(json.dumps(value, allow_nan=False, default=_scalar))
+        except (TypeError, ValueError):
+            recipe["not_saved"].append(name)
+            continue
+        if plain not in (None, [], {}) and value != defaults.get(name):
+            recipe["options"][name] = plain
+    return recipe
+
+
+def _scalar(value: Any) -> Any:
+    """One of NumPy's, as Python's."""
+    if getattr(value, "shape", None) != ():
+        raise TypeError
+    return value.item()
