@@ -18,8 +18,8 @@ from evoroc.output.run_folder import write_run
 from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
 from evoroc.tables.examples import frame_examples
-from evoroc.training.pipeline import train
 from evoroc.tables.sources.frames import open_frame
+from evoroc.training.pipeline import train
 from evoroc.training.repeating import recipe_of, repeated, saved_recipe
 from evoroc.training.resuming import resumed
 from evoroc.wording import option

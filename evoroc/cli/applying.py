@@ -119,11 +119,11 @@ def certify(
         findings.summary["recipe"] = saved_recipe(run)
     write_run(findings, given.command, out, force=force)
     terminal.say(findings.summary["notes"][len(examples.notes) :], aside=True)
-    terminal.warn(findings.summary["warnings"])
     if json:
+        terminal.warn(findings.summary["warnings"])
         print(as_json(findings.summary))
     else:
-        terminal.show_run(findings.summary, str(out))
+        terminal.show_run(findings.summary, str(out), findings.summary["warnings"])
 
 
 def plot(

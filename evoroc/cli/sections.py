@@ -17,7 +17,9 @@ def _names(group: type[Options]) -> list[str]:
 _SECTIONS = {
     EVERYDAY: ["label", "positive", "id", *_names(Target), "model", "questions", "formulas"],
     "The business": ["champion", "against", "by", *_names(Prices), "weight"],
-    "Columns": [name for name in _names(Roles) if name not in ("decimal", "dates", "time", "group")],
+    "Columns": [
+        name for name in _names(Roles) if name not in ("decimal", "dates", "time", "group")
+    ],
     "How sure it is": [*_names(Proof), "time", "group"],
     "Reading the file": [*_names(Source), "decimal", "dates"],
     "The search": [*_names(Training), "start", *_names(Genetic)],

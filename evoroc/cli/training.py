@@ -55,12 +55,13 @@ def evolve(
         write_run(findings, given.command, out, force=force)
     summary = findings.summary
     terminal.say(summary["notes"][len(examples.notes) :], aside=True)
-    terminal.warn(summary["warnings"][len(examples.warnings) :])
+    warnings = summary["warnings"][len(examples.warnings) :]
     if json:
+        terminal.warn(warnings)
         terminal.say([f"Saved in {out}."], aside=True)
         print(as_json(summary))
     else:
-        terminal.show_run(summary, str(out))
+        terminal.show_run(summary, str(out), warnings)
     if summary["search"] and summary["search"]["interrupted"]:
         raise typer.Exit(INTERRUPTED)
 

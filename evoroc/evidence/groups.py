@@ -79,7 +79,11 @@ def _group(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) ->
         "ca": min(1.0, flagged.positives / whole.positives) if whole.positives else None,
         "cr": max(0.0, 1 - flagged.negatives / whole.negatives) if whole.negatives else None,
     }
-    counted = {"flagged": members, "ca": members & sample.positive, "cr": members & ~sample.positive}
+    counted = {
+        "flagged": members,
+        "ca": members & sample.positive,
+        "cr": members & ~sample.positive,
+    }
     intervals = {
         rate: list(beta_interval(value, sample.effective_units(counted[rate]), LEVEL))
         for rate, value in rates.items()

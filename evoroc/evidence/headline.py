@@ -21,7 +21,12 @@ _AND_THE_TARGET = {
 
 
 def headline(
-    block: Block, verdict: str, loses_money: bool, target: Target, rival: Rival | None, gain: Gain | None = None
+    block: Block,
+    verdict: str,
+    loses_money: bool,
+    target: Target,
+    rival: Rival | None,
+    gain: Gain | None = None,
 ) -> Headline:
     """Whether it is of any use; then how it fares against the score in use; then the verdict.
 
@@ -38,8 +43,8 @@ def headline(
     if rival and rival["finding"] == "loss":
         return {"text": f"The model does worse than {rival['name']}", "tone": "bad"}
     if rival and rival["finding"] != "gain":
-        tone = "bad" if verdict == "missed" else "unsure"
-        return {"text": f"The model is not shown to beat {rival['name']}", "tone": tone}  # type: ignore[typeddict-item]
+        tone = _BY_VERDICT["missed" if verdict == "missed" else "unclear"]["tone"]
+        return {"text": f"The model is not shown to beat {rival['name']}", "tone": tone}
     if rival or (gain and gain["finding"] == "gain" and verdict == "unclear"):
         beats = f"The model beats {rival['name'] if rival else BASELINE}"
         if no_news:
@@ -49,15 +54,6 @@ def headline(
         lift = block["ca"] / block["flagged"]
         return {"text": f"The model finds {lift:.1f} times what chance would", "tone": "good"}
     return _BY_VERDICT[verdict].copy()
-
-
-def advice_against(champion: Rival | None, headline: Headline, advice: str) -> str:
-    """A model that cannot beat the score in use is not worth the change."""
-    if not champion or champion["finding"] == "gain" or headline["tone"] == "useless":
-        return advice
-    if champion["finding"] == "loss":
-        return f"Keep {champion['name']}, and look for better columns or another kind of model."
-    return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
 
 
 def beats_chance(block: Block) -> bool:

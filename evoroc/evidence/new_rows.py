@@ -11,14 +11,14 @@ from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.budgets import with_ranking
 from evoroc.evidence.business import business
-from evoroc.evidence.rivals import Duel, duel
-from evoroc.model.drift import DriftWatch
 from evoroc.evidence.copies import Copies, find_copies
 from evoroc.evidence.headline import below_break_even, headline
 from evoroc.evidence.population import SEEN_SHARE, Familiarity
+from evoroc.evidence.rivals import Duel, duel
 from evoroc.evidence.structure import Evaluation, Summary
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.verdict import verdict
+from evoroc.model.drift import DriftWatch
 from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
 from evoroc.settings import Settings
@@ -122,7 +122,9 @@ def _say_whom_it_covers(summary: Summary, known: Familiarity, examples: Examples
         summary["warnings" if known.is_high else "notes"].append(known.for_guarantee())
 
 
-def _scored(model: Model, examples: Examples, copies: Copies) -> tuple[Scored, DriftWatch, list[str]]:
+def _scored(
+    model: Model, examples: Examples, copies: Copies
+) -> tuple[Scored, DriftWatch, list[str]]:
     scores, watch = model._scores(examples.table), model._drift_watch()
     watch.add(examples.table, scores)
     warnings = [*examples.warnings, *watch.warnings()]

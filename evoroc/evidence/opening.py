@@ -19,8 +19,8 @@ def opening(curve: Curve, threshold: float, label: Label, rivals: Mapping[str, C
     return (
         f"Of every {CUSTOMERS:,} customers, the model flags {brief(flagged)}, and "
         f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
-        f"{label.positive}: that is {curve.ca(cut):.0%} of all who do, against "
-        f"{' and '.join(others)}."
+        f"{label.positive}: that is {curve.ca(cut):.0%} of all who do, where as many flags would "
+        f"find {' and '.join(others)}."
     )
 
 

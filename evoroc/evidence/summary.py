@@ -12,7 +12,7 @@ from evoroc.evidence.business import business
 from evoroc.evidence.cautions import thin_threshold
 from evoroc.evidence.cut_offs import cut_offs, far_from_target
 from evoroc.evidence.drivers import drivers
-from evoroc.evidence.headline import BASELINE, advice_against, below_break_even, headline
+from evoroc.evidence.headline import BASELINE, below_break_even, headline
 from evoroc.evidence.population import population
 from evoroc.evidence.structure import (
     Block,
@@ -107,9 +107,7 @@ def summarise(
     summary["headline"] = headline(
         block, summary["verdict"], loses, target, summary["champion"], summary["gain"]
     )
-    summary["advice"] = advice_against(
-        summary["champion"], summary["headline"], advice(summary, target, loses)
-    )
+    summary["advice"] = advice(summary, target, loses)
     return summary
 
 

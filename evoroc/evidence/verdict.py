@@ -2,6 +2,7 @@
 
 from evoroc.errors import InputError
 from evoroc.evidence.headline import beats_chance
+from evoroc.evidence.opening import brief
 from evoroc.evidence.structure import Block, Summary
 from evoroc.target import Target
 from evoroc.wording import option
@@ -40,15 +41,19 @@ def advice(summary: Summary, target: Target, loses_money: bool) -> str:
     low, high = block["intervals"]["ca"]
     customers = "these synthetic customers" if summary["synthetic"] else "customers"
     outcome = (
-        f"flag about {100 * block['flagged']:.3g}% of {customers} "
+        f"flag about {brief(100 * block['flagged'])}% of {customers} "
         f"to catch about {block['ca']:.0%} of the positives (likely {low:.0%} to {high:.0%})"
     )
     if not beats_chance(block):
         return f"Do not use this model yet: you would {outcome}, which chance might do as well."
     if loses_money:
         return f"At these prices the contacts lose money: you would {outcome}."
-    if summary["verdict"] == "met":
-        return f"Go ahead: {outcome}."
+    if (champion := summary["champion"]) and champion["finding"] == "loss":
+        return f"Keep {champion['name']}, and look for better columns or another kind of model."
+    if champion and champion["finding"] != "gain":
+        return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
+    if summary["headline"]["tone"] == "good":
+        return (f"Replace {champion['name']}" if champion else "Go ahead") + f": {outcome}."
     if summary["verdict"] == "missed":
         return f"Agree a lower target or find better columns, since you can only {outcome}."
     only_held_rate_in_doubt = target.held[0] == "ca" or low >= target.kind.promises.get("ca", 0)

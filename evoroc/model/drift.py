@@ -131,7 +131,9 @@ class DriftWatch:
         for column, before in self._profiles.items():
             change = self._gaps(column, before.missing) or self._change(column, before)
             if drift := self._drift(column):
-                change = f"{change} Its {drift}." if change else f"has drifted: its {drift}. {_ADVICE}"
+                change = (
+                    f"{change} Its {drift}." if change else f"has drifted: its {drift}. {_ADVICE}"
+                )
             if change:
                 found.append(f"Column {quoted(column)} {change}")
         if self._rows < LEAST_ROWS:

@@ -49,7 +49,9 @@ def parse_top(text: str) -> Callable[[int], int]:
     )
 
 
-def score_file(model: Model, read: Reader, out: Path, top: Callable[[int], int] | None, reasons: bool = False) -> Scoring:
+def score_file(
+    model: Model, read: Reader, out: Path, top: Callable[[int], int] | None, reasons: bool = False
+) -> Scoring:
     """Only the scores and their ranks are held in memory; ids wait on disk."""
     warnings: list[str] = []
     watch, pieces = model._drift_watch(), []

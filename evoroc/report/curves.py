@@ -84,7 +84,7 @@ def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
         if share := target.kind.promises.get("flagged"):
             ax.axvline(share, color=RED, linestyle=":", label=f"target: {target}")
     ax.set(xlim=(0, 1), ylim=(0, 1.01))
-    label_axes(ax, "customers contacted, best first, %", CA_LABEL)
+    label_axes(ax, "customers contacted, riskiest first, %", CA_LABEL)
     legend(ax, "lower right")
 
 

@@ -7,8 +7,8 @@ import jinja2
 
 from evoroc import __version__
 from evoroc.evidence.structure import Summary, deciding_block
-from evoroc.report import card_text, sentences
-from evoroc.wording import percent
+from evoroc.report import business_text, card_text, sentences
+from evoroc.wording import counted, percent
 
 
 def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
@@ -25,9 +25,10 @@ def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) ->
         block=deciding_block(summary),
         target=sentences.target_of(summary),
         say=sentences,
+        business=business_text,
         card_text=card_text,
+        counted=counted,
         percent=percent,
-        zip=zip,
         pictures={name: base64.b64encode(content) for name, content in pictures.items()},
         recipe=recipe,
         version=__version__,

@@ -8,7 +8,7 @@ from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
 from evoroc.report.fonts import choose_fonts
 from evoroc.report.formula_search import formulas_figure
 from evoroc.report.scorecard import scorecard_figure
-from evoroc.report.sentences import model_name, target_of
+from evoroc.report.sentences import model_name, search_name, target_of
 from evoroc.report.trajectory import trajectory_figure
 
 
@@ -29,8 +29,9 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
         "score-line.png": score_line,
     }
     if findings.history:
-        title = f"{name} on {stored.evidence.source}, training rows"
-        figures["trajectory.png"] = trajectory_figure(title, {name: (findings.history, target)})
+        searched = search_name(summary)
+        title = f"{searched} on {stored.evidence.source}, training rows"
+        figures["trajectory.png"] = trajectory_figure(title, {searched: (findings.history, target)})
     if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
         figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from evoroc.evidence.headline import BASELINE
 from evoroc.evidence.structure import (
     Block,
     Blocks,
@@ -21,6 +22,17 @@ from evoroc.wording import counted, option, percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
+_PLAIN_NAMES = {
+    "flagged": "Customers flagged",
+    "precision": "Flags that are right (precision)",
+    "ca": "Positives caught (CA)",
+    "cr": "Negatives left alone (CR)",
+}
+_FINDINGS = {
+    "gain": "a real gain",
+    "loss": "a real loss",
+    "none shown": "no gain is claimed",
+}
 CONTEST = (
     "On inner folds of the training rows. The simplest model that is as good as the best is chosen,"
     " by percentage points averaged over nearby targets."
@@ -37,6 +49,16 @@ def target_of(summary: Described) -> Target:
 
 
 def model_name(summary: Summary) -> str:
+    """What was saved, which is not always what was searched for."""
+    if not (search := summary["search"]):
+        return _kind_name(summary)
+    if search["kept"] != 0:
+        return search_name(summary)
+    start = _kind_name(summary) if summary["unsearched"] else BASELINE
+    return f"{'the earlier model' if search['resumed'] else start} (search not kept)"
+
+
+def search_name(summary: Summary) -> str:
     settings, kind = summary["settings"], _kind_name(summary)
     method = "GA" if settings["method"] == "ga" else settings["method"]
     method += ", refined" * settings.get("refine", False)
@@ -49,7 +71,11 @@ def unsearched_name(summary: Summary) -> str:
 
 
 def _kind_name(summary: Summary) -> str:
-    return summary["chosen"] + " with formulas" * bool(summary["formulas"])
+    return (
+        summary["chosen"]
+        + " card" * bool(summary["card"])
+        + " with formulas" * bool(summary["formulas"])
+    )
 
 
 def contest_table(summary: Summary) -> list[list[str]]:
@@ -74,13 +100,15 @@ def data_line(summary: Described) -> str:
 
 
 def with_interval(block: Block, rate: str) -> str:
-    limits = block.get("intervals", {}).get(rate)
-    return f"{rate_of(block, rate):.1%}" + (
-        f" ({limits[0]:.1%} to {limits[1]:.1%})" if limits else ""
-    )
+    return with_limits(rate_of(block, rate), block.get("intervals", {}).get(rate))
 
 
-def points(difference: Gain) -> str:
+def with_limits(rate: float, limits: list[float] | None, digits: int = 1) -> str:
+    shown = [f"{share:.{digits}%}" for share in (rate, *(limits or ()))]
+    return shown[0] + (f" ({shown[1]} to {shown[2]})" if limits else "")
+
+
+def percentage_points(difference: Gain) -> str:
     low, high = difference["interval"]
     return f"{100 * difference['estimate']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
@@ -89,7 +117,7 @@ def rate_table(summary: Summary) -> list[list[str]]:
     """A header, then each model's rates on training and on held-out rows."""
     target = target_of(summary)
     models: list[tuple[str, Blocks | None]] = [
-        ("logistic regression", summary["baseline"]),
+        (BASELINE, summary["baseline"]),
         (unsearched_name(summary), summary["unsearched"]),
         (model_name(summary), summary),
     ]
@@ -101,11 +129,28 @@ def rate_table(summary: Summary) -> list[list[str]]:
     ]
 
 
-def threshold_rates(block: Block) -> list[tuple[str, str]]:
-    return [
-        (name, with_interval(block, rate) + ", set on these rows" * (block.get("set_here") == rate))
-        for rate, name in _RATE_NAMES.items()
+def delivery_rows(block: Block, target: Target) -> list[list[str]]:
+    """The rates at the threshold, each beside what the target asks of it, if anything."""
+    asked = {
+        rate: f"at {'most' if rate == 'flagged' else 'least'} {percent(aim)}"
+        for rate, aim in target.kind.promises.items()
+    }
+    return [["At the threshold", "Delivered", "Asked for"]] + [
+        [
+            name,
+            with_interval(block, rate) + ", set on these rows" * (block.get("set_here") == rate),
+            asked.get(rate, ""),
+        ]
+        for rate, name in _PLAIN_NAMES.items()
+        if rate in block
     ]
+
+
+def rows_line(summary: Summary) -> str:
+    rows = f"Measured on {deciding_block(summary)['rows']:,}"
+    if not summary["holdout"]:
+        return f"{rows} training rows, which flatter the model."
+    return f"{rows} rows that training never saw. Brackets hold 95% intervals."
 
 
 def verdict_lines(summary: Summary) -> Iterator[str]:
@@ -119,6 +164,11 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
         )
     elif summary["verdict"] == "missed" and useless:
         yield "The target is missed."
+    elif summary["verdict"] == "unclear" and not useless and len(target.kind.promises) == 1:
+        yield (
+            f"The threshold was set to hold {target} on these rows, so new rows may fall a little "
+            f"to either side. To guarantee it, use {option('confidence', 0.95)}."
+        )
     elif summary["verdict"] == "unclear" and not useless:
         yield (
             f"The target is {'met' if block['met'] else 'missed'} on the held-out rows, but within "
@@ -132,25 +182,29 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
         yield (
             f"Guaranteed with {confidence} confidence on {guarantee['covers']}: "
             f"{_RATE_NAMES[held]} at {'most' if held == 'flagged' else 'least'} {percent(share)}. "
-            f"That costs {100 * guarantee['cost']:.1f} points of {other}."
+            f"That costs {100 * guarantee['cost']:.1f} percentage points of {other}."
         )
 
 
+def gain_line(gain: Gain, over: str) -> str:
+    noise = "within noise, so " * (gain["interval"][0] <= 0 <= gain["interval"][1])
+    finding = noise + _FINDINGS[gain["finding"]]
+    return f"Against {over}, in percentage points: {percentage_points(gain)}; {finding}."
+
+
 def gain_lines(summary: Summary) -> Iterator[str]:
-    findings = {
-        "gain": "a real gain",
-        "loss": "a real loss",
-        "none shown": "within noise, so no gain is claimed",
-    }
     for gain, over in (
-        (summary["gain"], "logistic regression"),
+        (summary["gain"], BASELINE),
         (
             summary["search_gain"],
             "the stepwise card" if summary["card"] else "the same model unsearched",
         ),
     ):
         if gain and any(gain["interval"]):
-            yield f"Held-out points against {over}: {points(gain)}; {findings[gain['finding']]}."
+            yield gain_line(gain, over)
+
+
+def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
         low, high = money["interval"]
         yield (
@@ -170,12 +224,14 @@ def search_lines(summary: Summary) -> Iterator[str]:
         fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
         ties = ", across ties" * bool(summary["card"])
         yield (
-            f"Seeds, in training points (the mean of the rates above{ties}): {listed}. "
+            f"Seeds, in % on training rows (the mean of the rates above{ties}): {listed}. "
             "The GA added "
-            f"{scored['ga'] - scored[fittest]:+.1f} in {search['evaluations']:,} evaluations."
+            f"{scored['ga'] - scored[fittest]:+.1f} percentage points in "
+            f"{search['evaluations']:,} evaluations."
         )
     if "refined" in stages:
-        yield f"Refinement added {scored['refined'] - scored[names[-2]]:+.1f} training points."
+        added = scored["refined"] - scored[names[-2]]
+        yield f"Refinement added {added:+.1f} percentage points on training rows."
     yield from search["notes"]
     if summary["card"] and search["kept"] is not None:
         unmoved = "the card it started from" if search["resumed"] else "the stepwise card"
@@ -202,7 +258,8 @@ def comparison_table(summary: Compared) -> list[list[str]]:
             return ["failed", ""]
         error, difference = method[f"{measure}_se"], method["difference"][measure]
         rate = f"{100 * method[measure]:.1f}" + ("" if error is None else f" ± {100 * error:.1f}")
-        return [rate, points(difference) if difference and any(difference["interval"]) else ""]
+        differs = difference and any(difference["interval"])
+        return [rate, percentage_points(difference) if differs else ""]
 
     against = f"against {kind_of(summary['settings']['model']).unsearched_name or 'logistic'}"
     header = [text for m in target.measures for text in (target.measure_name(m), against)]

@@ -3,15 +3,24 @@
 from collections.abc import Iterable
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
-from evoroc.evidence.structure import Block, Compared, Summary, deciding_block
-from evoroc.report import card_text, sentences
+from evoroc.evidence.structure import (
+    Block,
+    Business,
+    Compared,
+    Evaluation,
+    Rival,
+    Summary,
+    deciding_block,
+)
+from evoroc.report import business_text, card_text, sentences
 from evoroc.report.sentences import visible
 from evoroc.target import Target
 
 WIDEST_TABLE = 120
+SHOWN_DRIVERS = 5
 
 
 def say(lines: Iterable[str], *, aside: bool = False, style: str = "") -> None:
@@ -26,7 +35,7 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def show_table(rows: list[list[str]]) -> None:
-    table = Table(*rows[0], box=None, pad_edge=False)
+    table = Table(*(Column(Text(visible(name))) for name in rows[0]), box=None, pad_edge=False)
     for row in rows[1:]:
         table.add_row(*(Text(visible(cell)) for cell in row))
     console = Console()
@@ -44,37 +53,53 @@ def show_columns(columns: dict[str, str], most: int = 8) -> None:
         say([f"Read as {reading}: {', '.join(names[:most])}{rest}"], aside=True, style="dim")
 
 
-def show_run(summary: Summary, folder: str) -> None:
-    say([sentences.data_line(summary), f"Target: {sentences.target_of(summary)}", ""])
-    if summary["formulas"]:
-        say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
-    if summary["search"] and summary["search"]["models"]:
-        show_table(sentences.contest_table(summary))
-        say([sentences.CONTEST, ""])
+def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
+    """What a manager asks comes first, then the cautions, then the search."""
+    target, headline = sentences.target_of(summary), f"{summary['headline']['text']}."
+    say([summary["opening"], f"{headline} {summary['advice']}", ""], style="bold")
+    say(
+        [sentences.data_line(summary), f"Target: {target}. Model: {sentences.model_name(summary)}."]
+    )
+    say([sentences.rows_line(summary), ""])
+    _show_budgets(summary)
+    _show_rival(summary["champion"], target)
     if card := summary["card"]:
         show_table(card_text.question_rows(card))
         say([card_text.rule(summary), ""], style="bold")
-        show_table(card_text.cut_off_rows(card, 5))
-        say([""])
-    show_table(sentences.rate_table(summary))
-    say(["", *sentences.search_lines(summary), *sentences.gain_lines(summary), ""])
+        _show_part(card_text.cut_off_rows(card, 5))
+    else:
+        _show_part(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
+    if summary["formulas"]:
+        say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
+    _show_groups(summary)
     block = deciding_block(summary)
-    rows = f"{block['rows']:,} {'held-out' if summary['holdout'] else 'training'} rows"
-    _show_threshold(summary["threshold"], rows, block)
-    say([*sentences.verdict_lines(summary), f"Saved in {folder}; open report.html there.", ""])
-    say([f"{summary['headline']['text']}.", summary["advice"]], style="bold")
+    _show_delivery(block, target, summary["threshold"])
+    say([*sentences.money_lines(summary), *sentences.verdict_lines(summary)])
+    warn(warnings)
+    say([""])
+    if summary["search"] and summary["search"]["models"]:
+        _show_part(sentences.contest_table(summary), [sentences.CONTEST])
+    details = [*sentences.gain_lines(summary), *sentences.search_lines(summary)]
+    _show_part(sentences.rate_table(summary), details)
+    say([f"{headline} Saved in {folder}; open report.html there."], style="bold")
 
 
-def show_evaluation(block: Block, source: str, target: Target, threshold: float) -> None:
-    say([f"{source}: {block['rows']:,} rows, {block['positives']:,} positive", f"Target: {target}"])
-    say(f"{target.measure_name(m)}: {sentences.with_interval(block, m)}" for m in target.measures)
-    _show_threshold(threshold, "these rows", block)
-    useless = block["headline"]["tone"] == "useless"
-    if not useless or block["verdict"] == "missed":
-        say([f"On these rows the target is {'met' if block['met'] else 'missed'}."])
-        say([f"Verdict for more rows like them: {block['verdict']}."], style="bold")
-    if useless:
-        say([f"{block['headline']['text']}, so do not use it."], style="bold")
+def show_evaluation(result: Evaluation, source: str, target: Target, threshold: float) -> None:
+    useless = result["headline"]["tone"] == "useless"
+    headline = result["headline"]["text"] + ", so do not use it" * useless
+    say([result["opening"], f"{headline}.", ""], style="bold")
+    say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive"])
+    say([f"Target: {target}. Brackets hold 95% intervals.", ""])
+    _show_budgets(result)
+    _show_rival(result["champion"], target)
+    _show_rival(result["against"], target)
+    _show_groups(result)
+    _show_delivery(result, target, threshold)
+    say(f"{target.measure_name(m)}: {sentences.with_interval(result, m)}" for m in target.measures)
+    say([business_text.drift_line(result["psi"], result["score_psi"])])
+    if not useless or result["verdict"] == "missed":
+        say([f"On these rows the target is {'met' if result['met'] else 'missed'}."])
+        say([f"Verdict for more rows like them: {result['verdict']}."], style="bold")
 
 
 def show_comparison(summary: Compared, folder: str) -> None:
@@ -84,7 +109,28 @@ def show_comparison(summary: Compared, folder: str) -> None:
     say(["", *sentences.comparison_lines(summary), f"Saved in {folder}."])
 
 
-def _show_threshold(threshold: float, rows: str, block: Block) -> None:
-    ranges = " (95% intervals)" if "intervals" in block else ""
-    say([f"At the threshold {threshold:.4g}, on {rows}{ranges}:"])
-    say(f"  {name:14}{text}" for name, text in sentences.threshold_rates(block))
+def _show_part(rows: list[list[str]], lines: Iterable[str] = ()) -> None:
+    show_table(rows)
+    say([*lines, ""])
+
+
+def _show_budgets(figures: Business) -> None:
+    say([f"Contacting the riskiest first, {business_text.EACH}:"])
+    _show_part(business_text.budget_rows(figures))
+
+
+def _show_rival(rival: Rival | None, target: Target) -> None:
+    if rival:
+        say(business_text.rival_lines(rival, target))
+        _show_part(business_text.rival_rows(rival))
+
+
+def _show_groups(figures: Business) -> None:
+    if figures["by"]:
+        _show_part(business_text.group_rows(figures))
+
+
+def _show_delivery(block: Block, target: Target, threshold: float) -> None:
+    header, *rows = sentences.delivery_rows(block, target)
+    show_table([[f"{header[0]} {threshold:.4g}", *header[1:]], *rows])
+    say(business_text.ranking_lines(block))

@@ -20,7 +20,9 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     order: Literal["dmy", "mdy"] | None = None
     # "truth" also reads yes and no. "share" lay mostly within ±1, so 12% is 0.12 there, not 12.
     unit: Literal["truth", "share", "percent"] | None = None
-    reason: Literal["id", "time", "group", "dropped", "empty", "too many values", "champion"] | None = None
+    reason: (
+        Literal["id", "time", "group", "dropped", "empty", "too many values", "champion"] | None
+    ) = None
     edition: Literal[1, 2] = 1
     # A two-digit year lies in the hundred years from here.
     first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None

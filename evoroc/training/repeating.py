@@ -89,13 +89,17 @@ def repeated(
             if name not in found
         ]
         earlier[role] = found if several else next(iter(found), None)
-    return {name: value for name, value in earlier.items() if value is not None} | dict(given), warnings
+    return {name: value for name, value in earlier.items() if value is not None} | dict(
+        given
+    ), warnings
 
 
 def _overruled(given: Mapping[str, Any]) -> list[str]:
     """Options that cannot stand beside one that is given."""
     names = ["ordered"] * ("time" in given) + ["time"] * bool(given.get("ordered"))
-    if (model := given.get("model")) in tuple(MODELS) and "questions" not in kind_of(model).defaults:
+    if (model := given.get("model")) in tuple(MODELS) and "questions" not in kind_of(
+        model
+    ).defaults:
         names.append("questions")
     return names + ["restarts"] * (given.get("method", "ga") != "ga")
 

@@ -20,8 +20,8 @@ def headline(cli, undrawn):
     def run(*arguments):
         out = cli(*arguments, "--out", "run", "--force").out
         page = Path("run/report.html").read_text(encoding="utf-8")
-        tone, text = re.search(r'<header class="(\w+)">\s*<h1>(.*)</h1>', page).groups()
-        assert out.splitlines()[-2] == f"{text}."
+        tone, text = re.search(r'<header class="(\w+)">.*<h1>(.*)</h1>', page, re.S).groups()
+        assert out.splitlines()[1].startswith(f"{text}. ")
         assert ("target is met" in out + page) == (tone == "good")
         return tone, text
 

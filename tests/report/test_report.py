@@ -29,7 +29,7 @@ def test_users_text_stays_text_in_the_terminal_the_figures_and_the_page(cli, cus
     )
     page = (tmp_path / "run/report.html").read_text(encoding="utf-8")
     assert "[red]calls[/blue]" in done.err
-    assert done.out.startswith("[b] $a_{b$.csv")
+    assert "\n[b] $a_{b$.csv" in done.out
     assert "&lt;script&gt;x&lt;/script&gt;" in page
     assert "<script" not in page
     assert "\x1b" not in done.out + done.err + page
