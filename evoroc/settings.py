@@ -52,6 +52,8 @@ def _codes(name: str, given: Any) -> tuple[tuple[str, tuple[float, ...]], ...]:
 
     items = list(given.items()) if isinstance(given, Mapping) else given
     return tuple(map(pair, items if isinstance(items, list | tuple) else [items]))
+
+
 def _column(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise InputError(f"{name} takes a column's name, not a {type(value).__name__}.")

@@ -50,3 +50,8 @@ def places(unit: str, numbers: Sequence[int], total: int | None = None) -> str:
 def percent(share: float) -> str:
     """A typed share as text, with no digit lost: 0.999 is '99.9%'."""
     return f"{share * 100:.10g}%"
+
+
+def brief(amount: float) -> str:
+    """A whole number, or two digits of a small one."""
+    return f"{amount:,.0f}" if amount >= 9.95 else f"{amount:.2g}"

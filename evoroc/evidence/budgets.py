@@ -3,12 +3,11 @@
 import numpy as np
 
 from evoroc.evidence.assessment import Scored
-from evoroc.evidence.structure import Block, Budget
+from evoroc.evidence.structure import CUSTOMERS, Block, Budget
 from evoroc.roc.curve import Curve
 from evoroc.settings import Prices
 
 CONTACTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
-CUSTOMERS = 1000
 
 
 def with_ranking(rows: Scored, name: str, threshold: float) -> Block:

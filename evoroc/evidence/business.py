@@ -29,7 +29,7 @@ def business(
         rival = {champion.result["name"]: champion.curve}
     flags = rows.scores["model"] >= threshold
     figures: Business = {
-        "opening": opening(rows.curves["model"], threshold, examples.schema.label, rival),
+        "opening": opening(rows.curves["model"], threshold, examples, rival),
         "budgets": budgets(rows, champion.curve if champion else None, prices),
         "champion": champion.result if champion else None,
         "by": by_group(by, chosen, flags, rows.sample) if by else None,

@@ -2,27 +2,26 @@
 
 from collections.abc import Mapping
 
-from evoroc.evidence.budgets import CUSTOMERS, caught_within
+from evoroc.evidence.budgets import caught_within
+from evoroc.evidence.structure import CUSTOMERS
 from evoroc.roc.curve import Curve
-from evoroc.tables.schema import Label
+from evoroc.tables.table import Examples
+from evoroc.wording import brief
 
 
-def opening(curve: Curve, threshold: float, label: Label, rivals: Mapping[str, Curve]) -> str:
+def opening(curve: Curve, threshold: float, examples: Examples, rivals: Mapping[str, Curve]) -> str:
     """Chance and each rival flag as many customers as the model does."""
     cut = curve.cut_at(threshold)
     share = float(curve.shares(cut))
+    label, customers = examples.schema.label, "synthetic " * examples.synthetic + "customers"
     if cut == 0:
-        return f"Of every {CUSTOMERS:,} customers, the model flags none."
+        return f"Of every {CUSTOMERS:,} {customers}, the model flags none."
     flagged = CUSTOMERS * share
     others = [f"{brief(100 * share)}% by chance"]
     others += [f"{caught_within(own, share):.0%} by {name}" for name, own in rivals.items()]
     return (
-        f"Of every {CUSTOMERS:,} customers, the model flags {brief(flagged)}, and "
+        f"Of every {CUSTOMERS:,} {customers}, the model flags {brief(flagged)}, and "
         f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
         f"{label.positive}: that is {curve.ca(cut):.0%} of all who do, where as many flags would "
         f"find {' and '.join(others)}."
     )
-
-
-def brief(count: float) -> str:
-    return f"{count:,.0f}" if count >= 9.95 else f"{count:.2g}"

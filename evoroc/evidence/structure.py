@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+CUSTOMERS = 1000  # budgets and money are for each so many
+
 
 class Headline(TypedDict):
     text: str

@@ -2,10 +2,9 @@
 
 from evoroc.errors import InputError
 from evoroc.evidence.headline import beats_chance
-from evoroc.evidence.opening import brief
 from evoroc.evidence.structure import Block, Summary
 from evoroc.target import Target
-from evoroc.wording import option
+from evoroc.wording import brief, option
 
 
 def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) -> str:

@@ -18,8 +18,8 @@ from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
-from evoroc.model.value import Value
 from evoroc.model.stability import Histogram
+from evoroc.model.value import Value
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table

@@ -109,9 +109,10 @@ class Model:
         return self._stored.basis.contributions(self._extended(table), self._weights)
 
     def _reasons(self, table: Table, most: int = REASONS) -> list[Reasons]:
-        table = self._extended(table)
-        parts = self._stored.basis.reasons(table, self._weights)
-        return list(strongest(self._stored, table, parts, most))
+        extended = self._extended(table)
+        parts = self._stored.basis.reasons(extended, self._weights)
+        as_typed = Table({**extended.values, **table.values}, table.size, table.selection)
+        return list(strongest(self._stored, as_typed, parts, most))
 
     def _extended(self, table: Table) -> Table:
         return self._stored.extended(table)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoroc.bases.special import code_columns
 from evoroc.bases.written import written
 from evoroc.model.drift import PROFILE_ROWS, NumberProfile
 from evoroc.model.file import StoredModel
@@ -46,9 +47,13 @@ def strongest(
     stored: StoredModel, table: Table, parts: Mapping[str, np.ndarray], most: int
 ) -> Iterator[Reasons]:
     """Of the named `parts` of the scores, the largest first. `table` holds the formulas too."""
-    names, amounts = list(parts), np.array(list(parts.values()))
+    coded = {name: column.name for name, column in code_columns(stored.columns).items()}
+    merged: dict[str, np.ndarray] = {}
+    for name, part in parts.items():
+        merged[coded.get(name, name)] = merged.get(coded.get(name, name), 0) + part
+    names, amounts = list(merged), np.array(list(merged.values()))
     questions = stored.lines() if stored.basis.whole else []
-    asked = {line["question"]: line["column"] for line in questions}
+    asked = {line["question"]: coded.get(line["column"], line["column"]) for line in questions}
     for which in np.argsort(-amounts, axis=0, kind="stable")[:most]:
         points = amounts[which, np.arange(len(table))]
         reasons = Reasons(points, *np.full((5, len(table)), None))
@@ -83,7 +88,10 @@ def _said(stored: StoredModel, name: str, cells: np.ndarray | Categories) -> np.
         text = "missing" if value is None else _text(value, column)
         if value is not None:
             said[:2, place] = _typed(value, text, column), text
-        said[2, place] = f"{name} is {text}{aside * (text != usual)}"
+        is_code = column and value in column.special
+        said[2, place] = f"{name} is {text}" + (
+            " (a special code)" if is_code else aside * (text != usual)
+        )
     return said[:, places]
 
 

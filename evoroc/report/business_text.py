@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from evoroc.evidence.budgets import CUSTOMERS
-from evoroc.evidence.opening import brief
-from evoroc.evidence.structure import Block, Business, Driver, Group, Rival, rate_of
+from evoroc.evidence.structure import CUSTOMERS, Block, Business, Driver, Group, Rival, rate_of
 from evoroc.model.stability import UNSTABLE
 from evoroc.report.sentences import gain_line, with_limits
 from evoroc.target import Target
-from evoroc.wording import listed, percent
+from evoroc.wording import brief, listed, percent
 
 EACH = f"for each {CUSTOMERS:,} customers"
 

@@ -111,7 +111,8 @@ def test_evaluate_on_the_held_out_rows_repeats_the_summary(cli, saved_run, custo
         "held.csv", index=False
     )
     done = cli("evaluate", saved_run.path, "--data", "held.csv", "--json")
-    shared = set(done.json) - {"verdict", "headline"}
+    shared = set(saved_run.summary["holdout"]) - {"set_here"}
+    assert done.json["budgets"] == saved_run.summary["budgets"]
     assert {key: done.json[key] for key in shared} == {
         key: saved_run.summary["holdout"][key] for key in shared
     }

@@ -47,7 +47,8 @@ def test_a_loss_leads_in_training_and_on_new_rows(prices, tone, headline, cli, c
     assert ("loses money" in trained[1]) == (tone == "useless")
     Path("run").rename("first")
     assert headline("certify", "first", "--data", "new.csv") == trained
-    assert (trained[1] in cli("evaluate", "first", "--data", "new.csv").out) == (tone == "useless")
+    evaluated = cli("evaluate", "first", "--data", "new.csv").out.splitlines()[1]
+    assert evaluated == trained[1] + (", so do not use it." if tone == "useless" else ".")
 
 
 def test_beating_a_baseline_that_is_worse_than_chance_is_no_gain():

@@ -33,7 +33,8 @@ def test_every_format_has_a_saved_example_of_every_model():
 def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli):
     data = run.parent / "synthetic.csv"
     cli("score", run, "--data", data, "--out", "now.csv", "--top", 20)
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv"), pd.read_csv(run / "top.csv"), rtol=1e-9)
+    now, then = pd.read_csv("now.csv"), pd.read_csv(run / "top.csv")
+    pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, rtol=1e-9)
     cli("plot", run)
     cli("evolve", "--data", data, "--start", run, "--method", "logistic")
     assert "trained on" in cli("certify", run, "--data", data, "--out", "sure", status=2).err
