@@ -65,8 +65,9 @@ def _checked(returned: Any, count: int, shape: tuple[int, ...] | None) -> np.nda
         pass
     each = f"{shape[0]} objectives, as at first," if shape else "one number"
     raise InputError(
-        f"A fitness must return {each} for each of the {count} rows of W. For several "
-        "objectives, which only evolve takes, it always returns shape (candidates, objectives)."
+        f"A fitness must return {each} for each of the {count} rows of W. Wrap a function of one "
+        "candidate as lambda W: [f(w) for w in W]. For several objectives, which only evolve "
+        "takes, it always returns shape (candidates, objectives), as np.column_stack gives."
     )
 
 

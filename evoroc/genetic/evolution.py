@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -36,8 +36,8 @@ class Evolution:
     """
 
     weights: np.ndarray
-    population: list[Individual]
-    logbook: tools.Logbook
+    population: list[Individual] = field(repr=False)
+    logbook: tools.Logbook = field(repr=False)
     front: np.ndarray | None = None
     objectives: np.ndarray | None = None
 

@@ -13,6 +13,11 @@ from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
 from evoroc.genetic.stopping import Record, Stop
 
+NOTHING_VALID = (
+    "The fitness is NaN at the start and all around it. Give a start where it is defined, or "
+    "return a penalty in place of NaN."
+)
+
 
 def run(
     search: "Genitor",
@@ -69,7 +74,7 @@ class Genitor:
             self.breeder.restart()
         entered = self.population.offer(children, values)
         if not self.population:
-            raise InputError("The fitness is NaN at the start and all around it.")
+            raise InputError(NOTHING_VALID)
         if self.spent and not self._collapsed:
             self.breeder.learn(values, entered)
         if values.ndim == 1:

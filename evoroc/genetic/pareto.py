@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from deap.tools.emo import assignCrowdingDist
 
-from evoroc.genetic.population import Population
+from evoroc.genetic.population import Individual, Population
 from evoroc.runtime.compiled import kernel
 
 LARGEST = 1e300  # stands for infinity when distances are measured
@@ -37,6 +38,14 @@ class ParetoPopulation(Population):
         self._keys, self._ranked = [keys[n] for n in order], [genes[n] for n in order]
         self.values, self._joined = values[kept], None
         return int(np.count_nonzero(kept < len(new)))
+
+    def individuals(self) -> list[Individual]:
+        """Each with its crowding distance in its front, which DEAP's selTournamentDCD reads."""
+        members, order = super().individuals(), np.lexsort(self.values.T[::-1])
+        fronts = front_numbers(self.values[order])
+        for front in range(fronts.max() + 1):
+            assignCrowdingDist([members[place] for place in order[fronts == front]])
+        return members
 
     def figures(self) -> dict[str, Any]:
         """One number an objective, and the size of the front."""

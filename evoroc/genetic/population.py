@@ -15,6 +15,7 @@ class Minimised(base.Fitness):
     """Objectives that are minimised. A subclass, since `deap.creator` makes global classes."""
 
     weights: tuple[float, ...] = (-1.0,)
+    crowding_dist: float  # for several objectives, as DEAP's selNSGA2 would leave it
 
     def __init__(self, values: tuple[float, ...] = ()) -> None:
         self.weights = (-1.0,) * max(1, len(values))
@@ -40,6 +41,11 @@ class Individual(np.ndarray):
         # A slice is a copy, as a list's is: stock crossovers swap slices, and would corrupt views.
         item = super().__getitem__(key)
         return np.array(item) if isinstance(key, slice) else item
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        # NumPy would cut toward zero, and so drag whole numbers there under real operators.
+        whole = isinstance(value, float) and self.dtype.kind in "iu"
+        super().__setitem__(key, round(value) if whole else value)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         """Arithmetic gives plain arrays and numbers, which have no fitness."""

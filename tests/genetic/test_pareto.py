@@ -74,6 +74,14 @@ def test_several_objectives_need_no_genome_and_stock_selection_sees_them_all():
     assert (seen, result.objectives.shape[1]) == ({2}, 2)
 
 
+def test_members_have_the_crowding_distances_that_deaps_own_tournament_reads():
+    toolbox = {"select": tools.selTournamentDCD}
+    members = evolve(arc, genome=Reals(0, [1] * 4), toolbox=toolbox, evaluations=200).population
+    ours = [member.fitness.crowding_dist for member in members]
+    tools.selNSGA2(members, len(members))
+    assert ours == pytest.approx([member.fitness.crowding_dist for member in members])
+
+
 def test_one_objective_in_a_column_has_no_front():
     result = evolve(lambda W: W[:, :1], genome=Bits(3), evaluations=100)
     assert (result.front, result.objectives, result.logbook[-1]["best"]) == (None, None, 0)

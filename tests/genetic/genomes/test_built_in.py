@@ -75,6 +75,22 @@ def test_each_genomes_stock_operators_find_a_hidden_answer(genome, answer, opera
     assert result.weights == pytest.approx(answer, abs=0.002)
 
 
+@pytest.mark.parametrize(("step", "child"), [(0.7, [-4, 6]), (-0.7, [-6, 4]), (-0.3, [-5, 5])])
+def test_a_real_operator_on_integers_gives_the_nearest_whole_numbers(step, child):
+    seen = []
+    evolve(
+        lambda W: seen.append(W) or np.where((W == [-5, 5]).all(axis=1), 0, np.nan),
+        [-5, 5],
+        genome=Integers(-9, [9, 9]),
+        toolbox={
+            "mate": lambda *pair: pair,
+            "mutate": lambda genes: tools.mutGaussian(genes, step, 0, 1),
+        },
+        evaluations=65,
+    )
+    assert seen[-1].tolist() == [child]
+
+
 def test_hidden_bits_and_integers_are_found_quickly():
     rng = np.random.default_rng(9)
     hidden, point = rng.random(150) < 0.5, rng.integers(-99, 99, 12)
