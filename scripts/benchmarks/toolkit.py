@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 # A pinned BLAS kernel would slow the peers, and must go before NumPy loads.
@@ -16,7 +17,7 @@ import toolkit_problems as problems
 from markdown_tables import markdown
 from pymoo.indicators.igd import IGD
 from threadpoolctl import threadpool_limits
-from toolkit_peers import Meter, with_deap, with_evoroc, with_pycma, with_pymoo
+from toolkit_peers import Meter, Solved, with_deap, with_evoroc, with_pycma, with_pymoo
 from toolkit_problems import Problem
 
 SEEDS = 5
@@ -32,7 +33,8 @@ class Outcome(NamedTuple):
 
 def outcome(name: str, problem: Problem, seed: int) -> Outcome:
     meter, began = Meter(problem), time.thread_time()
-    front = CONTESTANTS[name](problem, meter, seed)
+    with suppress(Solved):
+        front = CONTESTANTS[name](problem, meter, seed)
     own = 1e6 * (time.thread_time() - began - meter.seconds) / sum(map(len, meter.batches))
     if problem.front is not None:
         return Outcome(IGD(problem.front)(front), np.inf, own)

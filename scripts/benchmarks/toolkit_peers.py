@@ -27,6 +27,10 @@ creator.create("Lowest", base.Fitness, weights=(-1.0,))
 creator.create("Member", list, fitness=creator.Lowest)
 
 
+class Solved(Exception):
+    """Ends a search that has reached its problem's goal."""
+
+
 class Meter:
     """A problem's function, which keeps each value and the CPU time that they took."""
 
@@ -38,6 +42,8 @@ class Meter:
         began = time.thread_time()
         self.batches.append(self._problem.function(np.asarray(candidates)))
         self.seconds += time.thread_time() - began
+        if self._problem.goal is not None and self.batches[-1].min() <= self._problem.goal:
+            raise Solved
         return self.batches[-1]
 
     @property

@@ -1,7 +1,7 @@
 """Standard problems for the toolkit's benchmark. Each function scores a batch, lower is better."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pymoo.problems import get_problem
@@ -19,6 +19,7 @@ class Problem:
     high: np.ndarray
     budget: int = 20_000
     front: np.ndarray | None = None  # the true one, where there are several objectives
+    goal: float | None = None  # a value that ends the search
 
 
 def _boxed(
@@ -142,22 +143,37 @@ def _knapsack(items: int) -> Problem:
     return _boxed(f"knapsack of {items}", "bits", shortfall, items, 0, 1)
 
 
+def _clauses(bits: int) -> Problem:
+    """Clauses of three bits that are not met. A hidden string meets them all."""
+    rng = np.random.default_rng(bits)
+    asked, wanted = rng.integers(0, bits, (4 * bits, 3)), rng.random((4 * bits, 3)) < 0.5
+    met = ((rng.random(bits) < 0.5)[asked] == wanted).any(1)
+    asked, wanted = asked[met], wanted[met]
+
+    def unmet(x: np.ndarray) -> np.ndarray:
+        return (x[:, asked] != wanted).all(2).sum(1)
+
+    return _boxed(f"3-SAT of {bits} bits", "bits", unmet, bits, 0, 1)
+
+
 def whole_numbers() -> list[Problem]:
     """The optimum of each is 0."""
     rng = np.random.default_rng(150)
     bits, point, text = rng.random(150) < 0.5, rng.integers(-50, 51, 30), rng.integers(0, 26, 30)
-    return [
+    found = [
         _boxed("hidden string of 150 bits", "bits", lambda x: (x != bits).sum(1), 150, 0, 1),
         _knapsack(50),
         _knapsack(100),
+        _clauses(100),
         _boxed("distance, 30 integers", "integers", lambda x: abs(x - point).sum(1), 30, -50, 50),
         _boxed("hidden text of 30 letters", "integers", lambda x: (x != text).sum(1), 30, 0, 25),
     ]
+    return [replace(problem, goal=0) for problem in found]
 
 
 def fronts() -> list[Problem]:
     found = []
-    for name in ("zdt1", "zdt2", "zdt3", "zdt4", "zdt6", "dtlz2"):
+    for name in ("zdt1", "zdt2", "zdt3", "zdt4", "zdt6", "dtlz2", "dtlz1"):
         theirs = get_problem(name)
         if theirs.n_obj == 2:
             front = theirs.pareto_front(1000)
@@ -170,5 +186,6 @@ def fronts() -> list[Problem]:
 
 
 def free() -> list[Problem]:
-    """Fitnesses that cost next to nothing, and go on improving for a while."""
-    return [reals()[0], *whole_numbers()[::3], _tour(60)]
+    """Fitnesses that cost next to nothing. The search is short, so it improves for most of it."""
+    chosen = [reals()[0], *whole_numbers()[::4], _tour(60)]
+    return [replace(problem, budget=3000, goal=None) for problem in chosen]
