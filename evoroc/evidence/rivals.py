@@ -1,7 +1,6 @@
 """The model against another score of the same rows: the champion's, or another run's."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +16,7 @@ from evoroc.tables.table import Categories, Examples
 from evoroc.wording import counted, option, places, quoted
 
 BACKWARDS_Z = 2.0
-COSTLY_TIES = 0.02  # of a rate
+LARGE_TIE = 0.01  # of the rows
 
 
 @dataclass(frozen=True)
@@ -73,11 +72,18 @@ def against_champion(
 
 
 def duel(rows: Scored, name: str, scores: np.ndarray) -> Duel:
-    """Both get the threshold that holds the target on these rows."""
+    """Both get the threshold that holds the target on these rows.
+
+    A card or a grade could only get there in jumps, and would win or lose by where they fall. So
+    large ties are split, as a call list splits them.
+    """
     pair = replace(rows, scores={"model": rows.scores["model"], "rival": scores})
-    gain, curve = pair.gain("rival"), pair.curves["rival"]
+    curve = pair.curves["rival"]
+    if ties_split := any(_in_a_large_tie(own, pair) for own in pair.curves.values()):
+        pair = replace(pair, scores={side: _untied(own) for side, own in pair.scores.items()})
+    gain = pair.gain("rival")
     ours, theirs = (own >= pair.threshold(side) for side, own in pair.scores.items())
-    warnings = list(_costly_ties(name, curve, pair))
+    warnings = []
     if _runs_backwards(curve, rows.sample):
         gain["finding"] = "none shown"
         warnings.append(
@@ -88,6 +94,7 @@ def duel(rows: Scored, name: str, scores: np.ndarray) -> Duel:
     result: Rival = {
         **gain,
         "name": name,
+        "ties_split": ties_split,
         "model": pair.block("model", pair.threshold("model")),
         "rival": pair.block("rival", pair.threshold("rival")),
         "both": _moved(ours & theirs, rows.sample),
@@ -114,11 +121,14 @@ def _runs_backwards(curve: Curve, sample: Sample) -> bool:
     return curve.area < 0.5 - BACKWARDS_Z * noise
 
 
-def _costly_ties(name: str, curve: Curve, pair: Scored) -> Iterator[str]:
-    kind = pair.target.kind
-    cost = float(np.nanmean(np.subtract(kind.rates_across_ties(curve), kind.rates(curve))))
-    if cost > COSTLY_TIES and len(curve.scores) < len(pair.sample) / 2:
-        yield (
-            f"{quoted(name)} gives many rows the same score, and a threshold never splits them. "
-            f"That alone costs it {100 * cost:.1f} percentage points at this target."
-        )
+def _in_a_large_tie(curve: Curve, rows: Scored) -> bool:
+    """Whether one lies beside a cut of the target, which then moves in jumps."""
+    blocks, cuts = np.diff(curve.shares()), rows.target.kind.cuts(curve).values()
+    largest = max(blocks[max(0, cut - 1) : cut + 1].max() for cut in cuts)
+    return bool(largest > LARGE_TIE and len(curve.scores) < len(rows.sample))
+
+
+def _untied(scores: np.ndarray) -> np.ndarray:
+    """Ranks, with ties in a random order that is the same for both sides."""
+    order = np.lexsort((np.random.default_rng(0).random(len(scores)), scores))
+    return np.argsort(order).astype(np.float64)

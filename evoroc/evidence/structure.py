@@ -54,6 +54,7 @@ class Moved(TypedDict):
 
 class Rival(Gain):
     name: str
+    ties_split: bool
     model: Block
     rival: Block
     both: Moved

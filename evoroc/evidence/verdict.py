@@ -51,14 +51,17 @@ def advice(summary: Summary, target: Target, loses_money: bool) -> str:
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":
         return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
+    again = f"before promising {target}, run again with {option('confidence', 0.95)}"
     if summary["headline"]["tone"] == "good":
-        return (f"Replace {champion['name']}" if champion else "Go ahead") + f": {outcome}."
+        act = f"Replace {champion['name']}" if champion else "Go ahead"
+        # A list's length is in the user's own hands, so it needs no guarantee.
+        unsure = summary["verdict"] != "met" and target.held[0] != "flagged"
+        return f"{act}: {outcome}{f'; {again}' * (unsure and _can_certify(block, target))}."
     if summary["verdict"] == "missed":
         return f"Agree a lower target or find better columns, since you can only {outcome}."
     only_held_rate_in_doubt = target.held[0] == "ca" or low >= target.kind.promises.get("ca", 0)
     if summary["guarantee"] is None and only_held_rate_in_doubt and _can_certify(block, target):
-        again = f"run again with {option('confidence', 0.95)}"
-        return f"You can {outcome}; before promising {target}, {again}."
+        return f"You can {outcome}; {again}."
     return f"You can {outcome}, but do not promise the target until more rows confirm it."
 
 

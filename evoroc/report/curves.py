@@ -107,6 +107,8 @@ def draw_score_line(ax: Axes, curve: Curve, target: Target) -> None:
     low, high = min(*ends, *marks.values()), max(*ends, *marks.values())
     count = int(np.clip(1.5 * math.sqrt(min(curve.positives, curve.negatives)), 12, 50))
     bins = np.histogram_bin_edges([low, high if high - low > 1e-9 * abs(low) else low + 1], count)
+    if 0 < high - low <= 100 and not (curve.scores % 1).any():  # a card's totals
+        bins = np.arange(math.floor(low), math.ceil(high) + 2) - 0.5
     for name, (above, style) in classes.items():
         shares = np.histogram(curve.scores.clip(low, high), bins, weights=np.diff(above))[0]
         ax.stairs(shares, bins, label=name, **style)

@@ -167,7 +167,7 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
     elif summary["verdict"] == "unclear" and not useless and len(target.kind.promises) == 1:
         yield (
             f"The threshold was set to hold {target} on these rows, so new rows may fall a little "
-            f"to either side. To guarantee it, use {option('confidence', 0.95)}."
+            "to either side."
         )
     elif summary["verdict"] == "unclear" and not useless:
         yield (

@@ -69,7 +69,7 @@ def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
         _show_part(card_text.cut_off_rows(card, 5))
     else:
         _show_part(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
-    if summary["formulas"]:
+    if summary["formulas"] and not card:
         say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
     _show_groups(summary)
     block = deciding_block(summary)

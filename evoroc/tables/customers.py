@@ -26,24 +26,24 @@ def customers(month: int = 1, rows: int = ROWS) -> pl.DataFrame:
     contract = one_of(monthly=0.45, annual=0.35, biennial=0.2)
     payment = one_of(card=0.4, debit=0.4, invoice=0.2)
     region = one_of(North=0.3, South=0.28, East=0.22, West=0.196, Islands=0.004)
-    usual_bill = skewed(45, 0.55).round(2)
+    usual_bill = skewed(45, 0.7).round(2)
     last_bill = (usual_bill * skewed(1, 0.2)).round(2)
     support_calls, late_payments = random.poisson(0.9, rows), random.poisson(0.35, rows)
     dropped_calls = random.poisson(skewed(4 if changed else 2, 0.5))
     satisfaction = np.clip(random.normal(7.6 - 0.5 * support_calls, 1.7), 1, 10).astype(int)
     days_since_upgrade = random.integers(0, 30 * np.minimum(tenure, 48))
     odds = (
-        -5.3
-        + 2.6 / (1 + np.exp(-30 * (last_bill / usual_bill - 1.25)))
-        + 1.5 * (contract == "monthly")
-        + 1.7 * np.exp(-tenure / 9)
-        + 1.6 * (support_calls >= 3)
-        + 1.3 * (satisfaction <= 4)
-        + 0.6 * late_payments
+        -6.2
+        + 3.4 / (1 + np.exp(-40 * (last_bill / usual_bill - 1.25)))
+        + 1.7 * (contract == "monthly")
+        + 2.6 / (1 + np.exp(tenure - 7.0))
+        + 2.4 * (support_calls >= 3)
+        + 1.6 * (satisfaction <= 4)
+        + 0.3 * late_payments
         + 0.3 * (payment == "invoice")
         + 0.0003 * days_since_upgrade
-        - 0.025 * (age - 44)
-        + changed * (2.6 * (dropped_calls >= 8) - 0.9)
+        + (1.0 if changed else 2.2) / (1 + np.exp(age - 30.0))
+        + changed * (3.2 * (dropped_calls >= 9) - 1.0)
     )
     by_eye = 1.3 * (contract == "monthly") + 0.4 * support_calls + 0.5 * late_payments - tenure / 60
     old_score = 1000 / (1 + np.exp(1.5 - by_eye - 0.4 * random.standard_normal(rows)))
