@@ -1,4 +1,4 @@
-"""Drawing an additive model: the points that each column's values add to the score."""
+"""Drawing an additive model: what each column's values contribute to the score."""
 
 import math
 from typing import cast
@@ -17,6 +17,7 @@ from evoroc.report.canvas import BLUE, GREY, ORANGE, new_figure, plain
 COLUMNS = 4
 MOST_PANELS = 100
 MOST_BARS = 8
+CROWDED = 0.15  # of an axis
 
 Parts = list[listing.Weighted]
 
@@ -54,7 +55,7 @@ def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]
     for place, ax in enumerate(axes):
         ax.set(ylim=(limits.min(), limits.max()), visible=place < len(shown))
         ax.yaxis.set_major_locator(MaxNLocator(3))
-        ax.set_ylabel("" if place % COLUMNS else "points")
+        ax.set_ylabel("" if place % COLUMNS else "contribution")
     return figure
 
 
@@ -71,22 +72,37 @@ def _draw_bars(ax: Axes, parts: Parts) -> None:
 def _draw_curve(ax: Axes, parts: Parts, is_date: bool) -> None:
     ramps = [term for term, _, _ in parts if isinstance(term, Ramps)]
     knots = np.unique([span for term in ramps for span in term.spans] or [(0, 0)])
-    points = listing.curve(parts, np.append(knots, np.nan))
-    ax.plot(knots, points[:-1], color=BLUE, marker=".")
+    amounts, uneven = listing.curve(parts, np.append(knots, np.nan)), _are_crowded(knots)
+    ax.plot(np.arange(len(knots)) if uneven else knots, amounts[:-1], color=BLUE, marker=".")
     if any(isinstance(term, Missing) for term, _, _ in parts):
-        ax.axhline(points[-1], color=ORANGE, linestyle="--")
+        ax.axhline(amounts[-1], color=ORANGE, linestyle="--")
         ax.annotate(
             "missing",
-            (1, points[-1]),
+            (1, amounts[-1]),
             xycoords=ax.get_yaxis_transform(),
             size=8,
             ha="right",
             va="bottom",
         )
-    ax.xaxis.set_major_locator(MaxNLocator(2 if is_date else 4))
+    if uneven:
+        places = np.unique(np.linspace(0, len(knots) - 1, 2 if is_date else 5).round().astype(int))
+        ax.set_xticks(places, [_tick(knots[place], is_date) for place in places])
+        ax.set_xlabel("uneven scale", size=7, color=GREY, labelpad=1)
+        return
+    ax.xaxis.set_major_locator(MaxNLocator(2 if is_date else 4, integer=not (knots % 1).any()))
     if knots.tolist() == [0, 1]:
         ax.set_xticks(knots)
     if is_date:
-        ax.xaxis.set_major_formatter(
-            FuncFormatter(lambda day, _: str(np.datetime64(int(day), "D")))
-        )
+        ax.xaxis.set_major_formatter(FuncFormatter(lambda day, _: _tick(day, is_date)))
+
+
+def _are_crowded(knots: np.ndarray) -> bool:
+    """Whether a long tail would squash half of them together. They are then spaced evenly."""
+    half = len(knots) // 2
+    return half > 1 and bool((knots[half:] - knots[:-half]).min() < CROWDED * np.ptp(knots))
+
+
+def _tick(value: float, is_date: bool) -> str:
+    if is_date:
+        return str(np.datetime64(int(value), "D"))
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.2g}"

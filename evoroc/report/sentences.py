@@ -116,9 +116,10 @@ def percentage_points(difference: Gain) -> str:
 def rate_table(summary: Summary) -> list[list[str]]:
     """A header, then each model's rates on training and on held-out rows."""
     target = target_of(summary)
+    searched = summary["settings"]["method"] != "logistic" or summary["settings"].get("refine")
     models: list[tuple[str, Blocks | None]] = [
         (BASELINE, summary["baseline"]),
-        (unsearched_name(summary), summary["unsearched"]),
+        (unsearched_name(summary), summary["unsearched"] if searched else None),
         (model_name(summary), summary),
     ]
     return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [
