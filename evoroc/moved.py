@@ -2,10 +2,9 @@
 
 import importlib
 import sys
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 MOVED = {
     "evoroc.bases.blend": "evoroc.kinds.blend",
@@ -20,11 +19,14 @@ MOVED = {
 }
 
 
-class OldNames(MetaPathFinder, Loader):
+class OldNames:
     """An old name gives the very same module, so an entry added to its tables counts."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name in MOVED else None
+        return ModuleSpec(name, cast(Any, self)) if name in MOVED else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """The usual way. Inheriting this from importlib.abc would slow every start."""
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[module.__name__] = importlib.import_module(MOVED[module.__name__])

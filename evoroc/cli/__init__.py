@@ -10,9 +10,9 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits with 0 when the work is done, 2 for bad input and 130 after Ctrl-C."""
     try:
-        from evoroc.cli.process import forgiving_streams, interruptible
+        from evoroc.cli.process import forgiving_streams, interruptible, short_lived
 
-        with forgiving_streams(), interruptible():
+        with forgiving_streams(), interruptible(), short_lived():
             from evoroc.cli.commands import run
 
             run(list(sys.argv[1:] if arguments is None else arguments))

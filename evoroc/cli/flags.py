@@ -26,6 +26,7 @@ class Given(dict[str, Any]):
     """The declared options that were typed, by name, and the whole `command` line."""
 
     command: str
+    enter: Callable[[Any], Any]  # a context manager, which lasts as long as the command
 
 
 class WatchfulCommand(TyperCommand):
@@ -94,6 +95,7 @@ def takes(*declared: Parameter) -> Callable[[Command], Command]:
                 if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"
             )
             given.command = shlex.join(["evoroc", *context.obj])
+            given.enter = context.with_resource
             if given.keys() & {own.name for own in fields(Target)}:
                 given["target"] = Target.of(given)
             command(given, **flags)

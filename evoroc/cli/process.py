@@ -1,5 +1,7 @@
 """What can happen to the process at any moment: Ctrl-C, and an output that stops listening."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -8,6 +10,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class ForgivingStream:
@@ -51,6 +55,20 @@ def forgiving_streams() -> Iterator[None]:
         for stream in filter(None, streams):
             stream.flush()
         sys.stdout, sys.stderr = earlier
+
+
+@contextmanager
+def short_lived() -> Iterator[None]:
+    """Imports make many objects and no garbage, and at the exit nothing needs collecting."""
+    if "numpy" not in sys.modules:  # or its BLAS starts threads, which spin and are never used
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)
+    earlier = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*earlier)
 
 
 def lost_output() -> OSError | None:

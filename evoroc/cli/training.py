@@ -32,6 +32,9 @@ def evolve(
     json: f.Json = False,
 ) -> None:
     """Train for a target, and write a run folder."""
+    from evoroc.cli.ahead import working_ahead
+
+    ahead = given.enter(working_ahead(given))  # before the imports, which it works beside
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
     from evoroc.model.file import FILE_NAME, read_model
     from evoroc.output.run_folder import as_json, write_run
@@ -50,9 +53,10 @@ def evolve(
             {column.name: column.describe() for column in examples.schema.columns}
         )
         with progress_bar("Training") as progress:
+            ahead.finish_compiling()
             findings = train(examples, settings, Oversight(None, progress, stop), saved)
         findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
-        write_run(findings, given.command, out, force=force)
+        write_run(findings, given.command, out, force=force, pictures=ahead.draw(findings))
     summary = findings.summary
     terminal.say(summary["notes"][len(examples.notes) :], aside=True)
     warnings = summary["warnings"][len(examples.warnings) :]

@@ -42,13 +42,23 @@ class _HistoryRow(msgspec.Struct):
     survival: float | None = None
 
 
-def write_run(findings: "Findings", recipe: str, path: Path, *, force: bool) -> None:
+def write_run(
+    findings: "Findings",
+    recipe: str,
+    path: Path,
+    *,
+    force: bool,
+    pictures: dict[str, bytes] | None = None,
+) -> None:
+    """`pictures` are those of `draw_run`, where they have been drawn elsewhere."""
     from evoroc.output.spreadsheet import as_csv
     from evoroc.report.page import render_page
-    from evoroc.report.run_figures import draw_run
 
     check_folder(path, FILE_NAME, force)
-    pictures = draw_run(findings)
+    if pictures is None:
+        from evoroc.report.run_figures import draw_run
+
+        pictures = draw_run(findings)
     with whole_folder(path, FILES, force) as folder:
         (folder / FILE_NAME).write_text(encode(findings.stored), encoding="utf-8")
         (folder / "summary.json").write_text(as_json(findings.summary) + "\n", encoding="utf-8")

@@ -10,9 +10,10 @@ from evoroc.report.formula_search import formulas_figure
 from evoroc.report.scorecard import scorecard_figure
 from evoroc.report.sentences import model_name, search_name, target_of
 from evoroc.report.trajectory import trajectory_figure
+from evoroc.runtime.sideline import on_forks
 
 
-def draw_run(findings: Findings) -> dict[str, bytes]:
+def draw_run(findings: Findings, processes: int = 1) -> dict[str, bytes]:
     summary, stored = findings.summary, findings.stored
     target, name, data = target_of(summary), model_name(summary), summary["data"]
     rows = f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
@@ -43,4 +44,4 @@ def draw_run(findings: Findings) -> dict[str, bytes]:
         title = f"Formulas: {data}, training rows"
         figures["formulas.png"] = formulas_figure(title, findings.formula_history)
     choose_fonts(figures.values(), summary["notes"])
-    return {file: png(figure) for file, figure in figures.items()}
+    return dict(zip(figures, on_forks(png, list(figures.values()), processes), strict=True))

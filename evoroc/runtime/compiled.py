@@ -1,9 +1,25 @@
 """How every Numba kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _LeanCache(FunctionCache):
+    """Numba imports its whole compiler before it loads a kernel. Ours need only its allocator."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        except (AttributeError, OSError):  # another Numba, or a file that it knows to pass over
+            return super().load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
@@ -11,11 +27,15 @@ def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False) -> A
 
     The cache only notices changes to a kernel's own file, so keep its callees beside it.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder is writable: compile in each process
-        return numba.njit(**options)(function)
+    compiled = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable: compile in each process
+        compiled._cache = _LeanCache(function)
+    return compiled
+
+
+def callee(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
+    """Only for kernels to call. It is cached with them, and needs no slow door from Python."""
+    return numba.njit(fastmath=fastmath, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def summing_kernel(function: Callable[..., Any]) -> Any:

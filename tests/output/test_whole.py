@@ -55,7 +55,7 @@ def test_forced_runs_into_one_folder_take_turns_and_keep_the_users_files(tmp_pat
 
 
 def test_a_run_that_is_overtaken_exits_2_and_leaves_the_winner(cli, saved_run, monkeypatch):
-    def overtaken(findings):
+    def overtaken(findings, *_):
         Path("run").mkdir()
         Path("run/model.json").write_text("the winner's")
         return {}

@@ -1,0 +1,32 @@
+"""Tiny fits, whose one purpose is to have the kernels compiled before they are needed."""
+
+import numpy as np
+
+from evoroc.target import DEFAULT_TARGET
+
+ROWS, POSITIVES = 40, 10
+
+
+def rehearse_gap() -> None:
+    from evoroc.fitness.gap import Fitness
+    from evoroc.fitness.gap_kernel import count_gaps
+
+    if count_gaps.stats.cache_path:  # or no other process could use it
+        Fitness(_matrix(), np.arange(ROWS) < POSITIVES, DEFAULT_TARGET)(np.ones(2))
+
+
+def rehearse_losses() -> None:
+    from evoroc.gradient.constrained import Lagrangian
+    from evoroc.gradient.descent import Rows
+    from evoroc.gradient.logistic import fit_logistic
+    from evoroc.gradient.smooth import smooth_rounds
+    from evoroc.gradient.squared_error import fit_std
+
+    rows = Rows(_matrix(), POSITIVES)
+    start = fit_std(rows, fit_logistic(rows, 1.0))
+    Lagrangian(rows, DEFAULT_TARGET, 1.0, 1.0).excess(rows.scores(start), 0.5)
+    next(smooth_rounds(rows, DEFAULT_TARGET, start, (0.1,), steps=1))
+
+
+def _matrix() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((2, ROWS), np.float32).T
