@@ -48,7 +48,8 @@ def rival_lines(rival: Rival, target: Target) -> Iterator[str]:
         f"With each set for {target} on the same {ours['rows']:,} rows, the model flags "
         f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the positives; {rival['name']} "
         f"flags {theirs['flagged']:.1%} and catches {theirs['ca']:.1%}."
-        + " Rows that tie are taken at random." * rival["ties_split"]
+        + " Rows that tie are taken at random."
+        * rival["ties_split"]
     )
     if target.measures != ("ca_at_cr",):
         for measure in target.measures:

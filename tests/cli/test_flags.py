@@ -54,3 +54,10 @@ def test_a_flag_typed_at_its_default_counts_as_given_to_a_start(cli, saved_run, 
     first = evoroc.fit(*xy(), ordered=True, method="logistic")
     with pytest.raises(evoroc.InputError, match="ordered= cannot change"):
         evoroc.fit(*xy(), start=first, ordered=False)
+
+
+def test_help_groups_the_flags_with_the_everyday_ones_first(cli):
+    sections = cli("evolve", "--help").out.split("\n\n")[2:]
+    assert sections[0].startswith("Everyday options:")
+    assert all(f"  {flag} " in sections[0] for flag in ("--data", "--contact", "--model", "--out"))
+    assert "--kappa-e" in next(own for own in sections if own.startswith("The gradient methods:"))

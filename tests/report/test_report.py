@@ -1,10 +1,13 @@
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import evoroc
-from evoroc.report import run_figures
+from evoroc.report import run_figures, sentences
+from evoroc.report.scorecard import scorecard_figure
 
 NAMES = {
     "tenure": "<script>x</script>",
@@ -86,3 +89,37 @@ def test_the_roc_plot_shows_the_curve_and_keeps_an_underscored_label():
         "_mine",
         "target: CA 50% and CR 90%",
     ]
+
+
+def test_the_page_opens_with_the_plain_sentence_and_ends_with_the_search(saved_run):
+    page, summary = (saved_run.path / "report.html").read_text(encoding="utf-8"), saved_run.summary
+    block, text = summary["holdout"], re.sub(r"<[^>]*>", "", page[page.index("<body>") :]).strip()
+    flagged = 1000 * block["flagged"]
+    assert text.startswith(
+        f"Of every 1,000 customers, the model flags {flagged:.0f}, and "
+        f"{flagged * block['precision']:.0f} of those turn out to have churn = Yes: that is "
+        f"{block['ca']:.0%} of all who do"
+    )
+    parts = ("What each budget", "What drives", "Read before relying", "For the analyst", "Seeds")
+    assert [text.index(part) for part in parts] == sorted(map(text.index, parts))
+    assert ">none<" not in page
+
+
+@pytest.mark.parametrize(
+    ("kept", "name"), [(0, "logistic regression (search not kept)"), (1, "GA")]
+)
+def test_the_model_is_named_for_what_was_saved(kept, name, saved_run):
+    search = saved_run.summary["search"] | {"kept": kept}
+    assert sentences.model_name(saved_run.summary | {"search": search}) == name
+
+
+def test_a_long_tail_gets_an_uneven_scale_and_a_valley_gets_a_direction():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"debt": rng.lognormal(0, 3, 3000), "age": rng.uniform(20, 80, 3000)})
+    y = np.log(X["debt"]) / 3 + ((X["age"] - 50) / 18) ** 2 + rng.logistic(size=3000) > 3
+    run = evoroc.fit(X, y, model="additive", method="logistic")
+    debt, age, *_ = scorecard_figure("", run.model._stored, ["debt", "age"]).axes
+    assert set(np.diff(debt.lines[0].get_xdata())) == {1}
+    assert (debt.get_xlabel(), age.get_xlabel()) == ("uneven scale", "")
+    directions = {own["column"]: own["raised_by"] for own in run.summary["drivers"]}
+    assert directions == {"debt": "higher values", "age": "both low and high values"}

@@ -1,0 +1,71 @@
+import math
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import evoroc
+from evoroc.model.stability import Histogram
+
+SAVED = Path(__file__).parents[1] / "saved/format-1"
+NUMBERS = st.lists(st.integers(-9, 9) | st.floats(-1e9, 1e9) | st.just(math.nan), min_size=1)
+
+
+def plain_psi(then, now, cuts):
+    def shares(values):
+        bins = [-1 if math.isnan(v) else sum(v > cut for cut in cuts) for v in values]
+        return [max(bins.count(b) / len(values), least) for b in range(-1, len(cuts) + 1)]
+
+    least = max(1e-4, 0.5 / min(len(then), len(now)))
+    return sum((b - a) * math.log(b / a) for a, b in zip(shares(then), shares(now), strict=True))
+
+
+def drifted(model, X):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model.scores(X)
+    return [str(w.message).split(" has ")[0] for w in caught if "PSI" in str(w.message)]
+
+
+@given(NUMBERS, NUMBERS)
+def test_psi_agrees_with_a_plain_twin(then, now):
+    bins = Histogram.of(np.array(then, float))
+    found = bins.psi(bins.counts(np.array(now, float)))
+    assert found == pytest.approx(plain_psi(then, now, bins.cuts), abs=1e-12)
+
+
+def test_numbers_are_cut_at_their_deciles():
+    assert Histogram.of(np.arange(1000.0)).shares == pytest.approx([0.1] * 10 + [0])
+
+
+def test_a_shift_within_the_old_range_is_named_and_a_like_batch_is_not(saved_run, xy):
+    model, (X, _) = evoroc.load(saved_run.path), xy(seed=1)
+    assert drifted(model, X) == []
+    assert all(drifted(model, X[start : start + 25]) == [] for start in range(0, 500, 25))
+    assert drifted(model, X.assign(tenure=X["tenure"] // 2 + 1)) == ["Column 'tenure'"]
+    assert drifted(model, X.assign(usage=X["usage"] + 40)) == ["Column 'usage'", "The score"]
+
+
+def test_evaluate_and_score_give_a_categorys_psi(cli, saved_run, customers):
+    frame = customers(seed=1)
+    frame.loc[:1200, "plan"] = "Two year"
+    frame.to_csv("new.csv", index=False)
+    then, now = (own["plan"].value_counts(normalize=True) for own in (customers(), frame))
+    done = cli("evaluate", saved_run.path, "--data", "new.csv", "--json")
+    psi = done.json["psi"]
+    assert psi["plan"] == pytest.approx(((now - then) * np.log(now / then)).sum(), rel=0.05)
+    assert list(psi)[0] == "plan" and max(list(psi.values())[1:]) < 0.05
+    scored = cli("score", saved_run.path, "--data", "new.csv", "--out", "out.csv")
+    assert f"plan {psi['plan']:.2f}" in scored.out
+    assert "Column 'plan' has drifted" in done.err and "Column 'plan' has drifted" in scored.err
+
+
+def test_a_model_of_format_1_measures_what_has_left_its_stored_range():
+    model, X = evoroc.load(SAVED / "linear"), pd.read_csv(SAVED / "synthetic.csv")
+    column = next(c.name for c in model._stored.columns if c.kind == "number")
+    assert drifted(model, X) == []
+    shifted = X.assign(**{column: X[column] - X[column].std()})
+    assert f"Column {column!r}" in drifted(model, shifted)
