@@ -39,7 +39,7 @@ class Scoring:
     shape: tuple[int, ...] | None
 
     def __call__(self, candidates: np.ndarray) -> np.ndarray:
-        if candidates.dtype.kind != "f" or np.isfinite(candidates).all():
+        if candidates.dtype.kind != "f" or not np.count_nonzero(~np.isfinite(candidates)):
             values = _checked(self.fitness(candidates.copy()), len(candidates), self.shape)
             self.shape = values.shape[1:]
             return values

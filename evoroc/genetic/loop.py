@@ -29,7 +29,7 @@ def run(
     while not stop(logbook):
         children = search.ask(batch, most=stop.budget - search.spent)
         search.tell(children, fitness(children))
-        logbook.record(**search.statistics())
+        logbook.append(search.statistics())
 
 
 class Breeding(Protocol):

@@ -1,6 +1,7 @@
 """`evoroc.evolve` against pymoo, pycma and DEAP: equal evaluations, the median of five seeds."""
 
 import argparse
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -32,6 +33,7 @@ class Outcome(NamedTuple):
 
 
 def outcome(name: str, problem: Problem, seed: int) -> Outcome:
+    gc.collect()  # so that none pays for another's garbage
     meter, began = Meter(problem), time.thread_time()
     with suppress(Solved):
         front = CONTESTANTS[name](problem, meter, seed)

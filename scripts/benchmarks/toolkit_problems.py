@@ -186,6 +186,6 @@ def fronts() -> list[Problem]:
 
 
 def free() -> list[Problem]:
-    """Fitnesses that cost next to nothing. The search is short, so it improves for most of it."""
+    """Fitnesses that cost next to nothing. The budget is the default of `evolve`."""
     chosen = [reals()[0], *whole_numbers()[::4], _tour(60)]
-    return [replace(problem, budget=3000, goal=None) for problem in chosen]
+    return [replace(problem, budget=5000, goal=None) for problem in chosen]

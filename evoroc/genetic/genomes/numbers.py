@@ -79,6 +79,9 @@ class Reals(Numbers):
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.repair(rng.uniform(self.low, self.high, (count, len(self.low))))
 
+    def distance(self, some: np.ndarray, others: np.ndarray) -> float:
+        return mean_difference(some, others)
+
 
 class Integers(Numbers):
     """One int64 a gene, from `low` to `high`, both included."""
@@ -89,6 +92,15 @@ class Integers(Numbers):
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return rng.integers(self.low, self.high, (count, len(self.low)), endpoint=True)
+
+
+@kernel
+def mean_difference(some: np.ndarray, others: np.ndarray) -> float:
+    total = 0.0
+    for row in range(len(some)):
+        for gene in range(some.shape[1]):
+            total += abs(some[row, gene] - others[row, gene])
+    return total / some.size
 
 
 @kernel

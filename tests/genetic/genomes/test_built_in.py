@@ -275,3 +275,11 @@ def test_every_move_matches_its_plain_twin(seed, n, kind):
     expected = [twin(*row) for row in zip(*(part.tolist() for part in given), strict=True)]
     genome.vary(children, fathers, moves, draws)
     np.testing.assert_allclose(children, expected, atol=1e-12)
+
+
+@given(st.integers(0, 2**32), st.integers(1, 9))
+def test_the_distance_between_reals_is_that_of_any_genome(seed, pairs):
+    genome = Reals(LOW, HIGH)
+    rows = genome.sample(2 * pairs, np.random.default_rng(seed))
+    plain = evoroc.Genome.distance(genome, rows[::2], rows[1::2])
+    assert genome.distance(rows[::2], rows[1::2]) == pytest.approx(plain)
