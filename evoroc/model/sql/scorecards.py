@@ -49,7 +49,8 @@ def _sum(terms: Sequence[Weighted], offset: float, inputs: Inputs) -> str:
 
     def values(cells: np.ndarray | Categories, size: int) -> list[float]:
         table = Table({column: cells}, size)
-        return list(sum(w @ np.array(list(term.features(table))) for term, w in terms) + offset)
+        added = [weights @ np.array(list(term.features(table))) for term, weights in terms]
+        return list(np.sum(added, axis=0) + offset)
 
     if levels := [term for term, _ in terms if isinstance(term, Levels)]:
         named = {k: name for term in levels for k, name in zip(term.keys, term.names, strict=True)}
