@@ -36,7 +36,11 @@ FIELDS: dict[type, str] = {
     Member: "linear additive trees",
     Forest: "roots feature threshold right value",
 }
-NOT_IN_A_SCORE = {StoredModel: "label target evidence tallies", Value: "save_rate contact_cost"}
+NOT_IN_A_SCORE = {
+    StoredModel: "label target evidence tallies",
+    Column: "direction",
+    Value: "save_rate contact_cost",
+}
 
 
 def refuse_unknown(piece: Any) -> None:

@@ -17,8 +17,9 @@ from evoroc.kinds.blend import Blend
 from evoroc.model.file import StoredModel
 from evoroc.model.sql.blends import blend_parts
 from evoroc.model.sql.cards import card_parts
+from evoroc.model.sql.cautions import cautions
 from evoroc.model.sql.curves import curve
-from evoroc.model.sql.dialects import NEGLIGIBLE, TESTED, Dialect, dialect_named, table_parts
+from evoroc.model.sql.dialects import NEGLIGIBLE, Dialect, dialect_named, table_parts
 from evoroc.model.sql.formulas import add_formulas
 from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.known import refuse_unknown
@@ -26,8 +27,7 @@ from evoroc.model.sql.layout import Part, Query, case, total
 from evoroc.model.sql.scorecards import scorecard_parts
 from evoroc.model.value import Value
 from evoroc.settings import MOST_MONEY
-from evoroc.tables.schema import Column
-from evoroc.wording import listed, option, quoted
+from evoroc.wording import option
 
 PARTS: dict[type, Callable[[Any, Any, Inputs], list[Part]]] = {
     Card: card_parts,
@@ -60,29 +60,9 @@ def select(
             f"A name or a category holds the character {found[0]!r}, which SQL cannot. Retype the "
             f"name, or remove it from the data and train again."
         )
-    if query.dialect.name not in TESTED:
-        warn(
-            f"SQL for {query.dialect.name} is untested. Before you rely on it, compare its scores "
-            "with evoroc's on some rows."
-        )
-    if query.dialect.name == "sqlite" and (dressed := list(filter(_is_dressed, stored.columns))):
-        warn(
-            "SQLite reads only bare numbers and ISO dates, and any other text counts as missing. "
-            "Check how the table holds these, which were written otherwise in training: "
-            f"{listed([quoted(column.name) for column in dressed])}."
-        )
-    if not (id or stored.id):
-        warn(
-            "This model has no id column, and a database returns rows in any order. Name the "
-            f"column that tells them apart with {option('id')}."
-        )
+    for caution in cautions(stored, query.dialect.name, id or stored.id):
+        warn(caution)
     return sql
-
-
-def _is_dressed(column: Column) -> bool:
-    """Whether training met such cells as 05/06/2024, 2,5 or $7."""
-    marks = column.order, column.thousands, column.currency
-    return any(marks) or column.decimal == "comma" or column.unit == "percent"
 
 
 def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:

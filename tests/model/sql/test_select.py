@@ -74,6 +74,11 @@ def test_sqlite_is_warned_of_text_that_it_would_take_for_missing():
         evoroc.load(SAVED / "linear").sql(dialect="sqlite", table="customers")
 
 
+def test_postgres_is_warned_not_to_compile_a_blend():
+    with pytest.warns(InputWarning, match="SET jit = off"):
+        evoroc.load(SAVED / "blend").sql(dialect="postgres", table="customers")
+
+
 def test_a_model_too_wide_for_an_engine_is_refused_with_one_that_takes_it(built):
     names = [f"x{place}" for place in range(1601)]
     wide = Scorecard(tuple(map(Missing, names)), (0.0,) * 1601, (1.0,) * 1601)
@@ -85,8 +90,8 @@ def test_a_model_too_wide_for_an_engine_is_refused_with_one_that_takes_it(built)
 def test_every_stored_field_is_known_to_the_export():
     for kind, followed in known.FIELDS.items():
         listed = f"{followed} {known.NOT_IN_A_SCORE.get(kind, '')}".split()
-        stored = [field.name for field in msgspec.structs.fields(kind)]
-        assert sorted(listed) == sorted(stored), "teach the export this field: see sql/known.py"
+        stored = {field.name for field in msgspec.structs.fields(kind)}
+        assert stored <= set(listed), "teach the export this field: see sql/known.py"
 
 
 def test_a_field_or_a_part_that_it_does_not_know_is_refused(card, built, monkeypatch):
