@@ -9,7 +9,7 @@ from evoroc.errors import InputError, InputWarning, import_extra
 from evoroc.model.fitted import Model
 from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
-from evoroc.tables.arrays import checked_outcomes
+from evoroc.tables.arrays import checked_outcomes, checked_weight
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.sources.frames import index_warnings
 from evoroc.target import Target
@@ -37,6 +37,9 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     questions: int | None = None
     formulas: int | None = None
     special: Any = None
+    value: str | None = None
+    increasing: Any = None
+    decreasing: Any = None
 
     def __init__(
         self,
@@ -56,6 +59,9 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         questions: int | None = None,
         formulas: int | None = None,
         special: Any = None,
+        value: str | None = None,
+        increasing: Any = None,
+        decreasing: Any = None,
     ) -> None:
         self.target = target
         self.holdout = holdout
@@ -72,8 +78,11 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.questions = questions
         self.formulas = formulas
         self.special = special
+        self.value = value
+        self.increasing = increasing
+        self.decreasing = decreasing
 
-    def fit(self, X: Any, y: Any) -> "EvoROCClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "EvoROCClassifier":
         settings = settings_of(self.get_params(deep=False))
         unpaired = index_warnings(X, y)
         X = self._checked(X, reset=True)
@@ -83,7 +92,10 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")
         doubts = _recoding_doubts(y, self.positive)
-        examples = frame_examples(X, y, Roles.of(self.get_params(deep=False)))
+        weight = checked_weight(
+            "sample_weight", sample_weight, checked_outcomes(y, len(y), self.positive)
+        )
+        examples = frame_examples(X, y, Roles.of(self.get_params(deep=False) | {"weight": weight}))
         findings = train(examples, settings, Oversight(), folds_optional=True)
         for message in (*unpaired, *doubts, *findings.summary["warnings"]):
             warnings.warn(message, InputWarning, stacklevel=2)

@@ -94,7 +94,8 @@ def _call(given: Mapping[str, Any]) -> str:
     """The call that repeats this fit."""
     arguments = ["X", "y"]
     for name, value in given.items():
-        if callable(value) or isinstance(value, Run) or name == "toolbox":
+        is_array = name == "weight" and not isinstance(value, str)
+        if callable(value) or isinstance(value, Run) or name == "toolbox" or is_array:
             arguments.append(f"{name}=your_{name}")
         else:
             arguments.append(f"{name}={'evoroc.' * (name == 'target')}{value!r}")

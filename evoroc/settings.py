@@ -60,6 +60,17 @@ def _column(name: str, value: Any) -> str:
     return value
 
 
+def _value(name: str, value: Any) -> float | str:
+    """An amount, or a column's name. On the command line, both come as text."""
+    if not isinstance(value, str):
+        return _money(name, value)
+    try:
+        amount = float(value) if on_command_line.get() else None
+    except ValueError:
+        amount = None
+    return value if amount is None else _money(name, amount)
+
+
 def _either(choices: tuple[str, str]) -> Callable[[str, Any], str]:
     def check(name: str, value: Any) -> str:
         if value not in choices:
@@ -118,6 +129,14 @@ class Roles(Options):
     special: tuple[tuple[str, tuple[float, ...]], ...] = declare(
         (), "These numbers are codes, not amounts. Repeatable.", "COL=96,98", _codes
     )
+    increasing: tuple[str, ...] = declare(
+        (), "The score never falls as this column rises. Repeatable.", "COL", _names
+    )
+    decreasing: tuple[str, ...] = declare(
+        (), "The score never rises as this column rises. Repeatable.", "COL", _names
+    )
+    weight: Any = declare(None, "How many customers each row stands for.", "COL")
+    value: float | str | None = declare(None, check=_value)  # Prices has its flag
     champion: str | None = declare(None, "Compare with the score in this column.", "COL", _column)
     by: str | None = declare(None, "Give the rates for each group in this column.", "COL", _column)
 
@@ -197,7 +216,9 @@ class Gradient(Options):
 class Prices(Options):
     """What a campaign earns and costs."""
 
-    value: float | None = declare(None, "What a saved customer is worth.", "MONEY", _money)
+    value: float | str | None = declare(
+        None, "What a saved customer is worth. A column also ranks by it.", "COL|MONEY", _value
+    )
     save_rate: float | None = declare(
         None, "Contacted positives who are saved.", "SHARE", number(0, 1)
     )
@@ -206,7 +227,7 @@ class Prices(Options):
     @property
     def break_even(self) -> float | None:
         """The share of positives among those contacted at which contacts begin to pay."""
-        if self.value is None or self.save_rate is None or self.contact_cost is None:
+        if not isinstance(self.value, float) or self.save_rate is None or self.contact_cost is None:
             return None
         worth = self.value * self.save_rate
         return self.contact_cost / worth if worth > self.contact_cost else 1.0
@@ -229,10 +250,11 @@ class Settings(Resources, Prices, Gradient, Genetic, Proof, Training):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if 0 < [self.value, self.save_rate, self.contact_cost].count(None) < 3:
+        missing = [self.value, self.save_rate, self.contact_cost].count(None)
+        if 0 < missing < (2 if isinstance(self.value, str) else 3):
             prices = f"{option('value')}, {option('save_rate')} and {option('contact_cost')}"
             raise InputError(f"To count money, give all of {prices}.")
-        if self.holdout == 0 and self.value is not None:
+        if self.holdout == 0 and not missing:
             raise InputError(
                 f"Money is counted on held-out rows. Leave out {option('holdout', 0)}."
             )
@@ -249,6 +271,6 @@ class Settings(Resources, Prices, Gradient, Genetic, Proof, Training):
         """The settings that shape the model, as JSON values."""
         names = (own.name for own in fields(self) if own.metadata[Declaration].recorded)
         return {name: getattr(self, name) for name in names} | {
-            "target": vars(self.target).copy(),
+            "target": dict.fromkeys(("ca", "cr", "contact")) | self.target._rates,
             "fitness": self.fitness if isinstance(self.fitness, str) else "custom",
         }

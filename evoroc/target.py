@@ -18,16 +18,18 @@ KINDS: dict[tuple[str, ...], str] = {
     ("ca",): "evoroc.targets.acceptance:Acceptance",
     ("cr",): "evoroc.targets.rejection:Rejection",
     ("contact",): "evoroc.targets.contact:Contact",
+    ("precision",): "evoroc.targets.precision:Precision",
 }
 _rate = partial(share, allow_one=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target(Options):
-    """Both rates, one of them, or a contact share.
+    """Both rates, one of them, a contact share, or a precision.
 
     `ca` (correct acceptance, TPR) is the share of positives to flag, `cr` (correct rejection,
-    TNR) the share of negatives to leave alone, and `contact` the share of all rows to flag.
+    TNR) the share of negatives to leave alone, `contact` the share of all rows to flag, and
+    `precision` the share of the flagged rows that must be positive.
     """
 
     ca: float | None = declare(
@@ -39,11 +41,16 @@ class Target(Options):
     contact: float | None = declare(
         None, "Rows that may be flagged, instead of the two rates.", "SHARE", share
     )
+    precision: float | None = declare(
+        None, "Flags that must be right, instead of the two rates.", "SHARE", share
+    )
 
     def __post_init__(self) -> None:
         if tuple(self._rates) not in KINDS:
-            ca, cr, contact = map(option, ("ca", "cr", "contact"))
-            raise InputError(f"A target is {ca}, {cr} or both, or else {contact} alone.")
+            ca, cr, contact, precision = map(option, ("ca", "cr", "contact", "precision"))
+            raise InputError(
+                f"A target is {ca}, {cr} or both, or else {contact} alone, or {precision} alone."
+            )
         super().__post_init__()
 
     @property
@@ -61,7 +68,7 @@ class Target(Options):
 
     @property
     def held(self) -> tuple[str, float]:
-        """The rate that the threshold holds ('cr', 'ca' or 'flagged'), and its value."""
+        """What the threshold holds ('cr', 'ca', 'flagged' or 'precision'), and its value."""
         return next(iter(self.kind.promises.items()))
 
     @property
@@ -73,10 +80,10 @@ class Target(Options):
         return self.kind.measure_name(measure)
 
     def positives_needed(self, positives: int) -> int:
-        return self.kind.positives_needed(positives)
+        return int(self.kind.positives_needed(positives))
 
     def flags_allowed(self, positives: int, negatives: int) -> int:
-        return self.kind.flags_allowed(positives, negatives)
+        return int(self.kind.flags_allowed(positives, negatives))
 
     def __str__(self) -> str:
         names = {"ca": "CA", "cr": "CR"}

@@ -17,7 +17,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import evoroc
 from evoroc import EvoROCClassifier, InputWarning, Target
 
-THRESHOLDED = {"check_classifiers_train": "predict follows the target, not a probability of 1/2"}
+THRESHOLDED = {
+    "check_classifiers_train": "predict follows the target, not a probability of 1/2",
+    "check_sample_weight_equivalence_on_dense_data": "repeated rows fall into other inner folds",
+}
 
 
 @parametrize_with_checks(

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import chdtri, expit
@@ -18,6 +19,8 @@ from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Pair, Ramps, Single
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
+from evoroc.roc.sample import Sample
+from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 
 # The outer knots lie beyond the linear model's clipping, since tails often carry the signal.
@@ -39,24 +42,28 @@ def fit_curves(table: Table) -> Scorecard:
     return linear.with_terms(centred(table, curves, standardise=False)) if curves else linear
 
 
-def fit_additive(table: Table, positives: int) -> Scorecard:
-    """Curves, then pairs. The first `positives` rows are the positives."""
-    sample = np.arange(0, len(table), math.ceil(len(table) / PAIR_ROWS))
-    return _with_pairs(fit_curves(table), table.take(sample), int(sample.searchsorted(positives)))
+def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) -> Scorecard:
+    """Curves, then pairs. The positives come first."""
+    rows = np.arange(0, len(table), math.ceil(len(table) / PAIR_ROWS))
+    return _with_pairs(fit_curves(table), table.take(rows), sample.take(rows), columns)
 
 
-def _with_pairs(basis: Scorecard, table: Table, positives: int) -> Scorecard:
+def _with_pairs(
+    basis: Scorecard, table: Table, sample: Sample, columns: Mapping[str, Column]
+) -> Scorecard:
+    """No pair takes a column that has a direction, which it could undo."""
+    ruled = {name for name, column in columns.items() if column.sign}
     factors = [
         term.single(feature)
         for term in basis.terms
-        if not isinstance(term, Pair)
+        if not isinstance(term, Pair) and term.column not in ruled
         for feature in range(len(term.keys) if isinstance(term, Levels) else term.width)
     ]
     values = np.array([next(factor.features(table)) for factor in factors], np.float32)
-    for _ in range(PAIR_ROUNDS):
-        rows = Rows(basis.matrix(table), positives)
+    for _ in range(PAIR_ROUNDS if factors else 0):
+        rows = Rows.of(basis.matrix(table), sample, basis.signs(columns))
         chances = expit(rows.scores(fit_logistic(rows, PAIR_RIDGE, tolerance=2e-4).parameters))
-        pairs = _strongest_pairs(factors, values, rows.positive - chances, chances * (1 - chances))
+        pairs = _strongest_pairs(factors, values, rows, chances)
         pairs = [pair for pair in pairs if pair.factors not in _paired(basis)]
         if not pairs:
             break
@@ -76,15 +83,19 @@ def _ramps(table: Table, line: Ramps) -> Ramps | None:
 
 
 def _strongest_pairs(
-    factors: list[Single], values: np.ndarray, residuals: np.ndarray, variances: np.ndarray
+    factors: list[Single], values: np.ndarray, rows: Rows, chances: np.ndarray
 ) -> list[Pair]:
     """Products that pass a score test against the residuals, allowing for how many are tried."""
+    residuals, variances = (
+        rows.counted(rows.positive - chances),
+        rows.counted(chances * (1 - chances)),
+    )
     centres = values @ variances / variances.sum()
     centred = values - centres[:, None]
     effects = (centred * residuals) @ centred.T
     centred **= 2
     # Half the observed variance, so that a few odd rows in a rare cell prove nothing.
-    noise = (centred * ((variances + residuals**2) / 2)) @ centred.T
+    noise = (centred * ((rows.counted(variances) + residuals**2) / 2)) @ centred.T
     strengths = np.triu(effects**2 / (noise + 1e-3), 1)
     columns = np.unique([factor.column for factor in factors], return_inverse=True)[1]
     strengths[columns[:, None] == columns] = 0

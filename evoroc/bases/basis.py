@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
+from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 
@@ -15,16 +16,20 @@ Line = dict[str, Any]  # of points.csv
 
 
 class Tally(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The training rows in each range, category or answer of one part of a model."""
+    """The training rows in each range, category or answer of one part of a model, by weight."""
 
-    rows: tuple[int, ...] = ()
-    positives: tuple[int, ...] = ()
+    rows: tuple[int | float, ...] = ()
+    positives: tuple[int | float, ...] = ()
     cuts: tuple[float, ...] = ()  # between a number's ranges
     typical: tuple[float, ...] = ()  # the median of each range
 
     @classmethod
-    def of(cls, codes: np.ndarray, size: int, positive: np.ndarray) -> "Tally":
-        rows, positives = (np.bincount(own, minlength=size) for own in (codes, codes[positive]))
+    def of(cls, codes: np.ndarray, size: int, sample: Sample) -> "Tally":
+        weight = sample.weight
+        rows, positives = (
+            np.bincount(codes[own], None if weight is None else weight[own], size)
+            for own in (slice(None), sample.positive)
+        )
         return cls(tuple(rows.tolist()), tuple(positives.tolist()))
 
     def figures(self, place: int) -> Line:
@@ -59,7 +64,7 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
         return self.contributions(table, weights)
 
     def tallies(
-        self, table: Table, positive: np.ndarray, columns: Mapping[str, Column]
+        self, table: Table, sample: Sample, columns: Mapping[str, Column]
     ) -> tuple[Tally, ...]:
         """What `lines` needs to know of the training rows."""
         return ()
@@ -69,6 +74,10 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
     ) -> list[Line]:
         """The model as a table, or nothing where no table can hold it."""
         return []
+
+    def signs(self, columns: Mapping[str, Column]) -> np.ndarray | None:
+        """That the weights must keep for the columns' directions to hold; None if all are free."""
+        return None
 
     def check(self, weights: tuple[float, ...]) -> None:
         """Raise ValueError unless a file's weights suit this basis."""

@@ -123,6 +123,11 @@ class Bins:
         """The columns whose bin 0 is empty."""
         return np.array([not column.pooled for column in self.columns])
 
+    @cached_property
+    def signs(self) -> np.ndarray | None:
+        signs = np.array([binned.column.sign for binned in self.columns])
+        return signs if signs.any() else None
+
     def take(self, rows: np.ndarray) -> "Bins":
         return Bins(self.columns, self.codes.take(rows, axis=1))
 

@@ -11,6 +11,7 @@ from evoroc.bases.basis import Basis, Line, Tally
 from evoroc.bases.scorecard import weighted_sum
 from evoroc.bases.terms import MISSING_KEY
 from evoroc.bases.written import either, written
+from evoroc.roc.sample import Sample
 from evoroc.settings import MOST_POINTS, MOST_QUESTIONS
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
@@ -123,9 +124,9 @@ class Card(Basis, frozen=True, tag="card"):
         }
 
     def tallies(
-        self, table: Table, positive: np.ndarray, columns: Mapping[str, Column]
+        self, table: Table, sample: Sample, columns: Mapping[str, Column]
     ) -> tuple[Tally, ...]:
-        return tuple(Tally.of(yes.astype(np.intp), 2, positive) for yes in self.answers(table))
+        return tuple(Tally.of(yes.astype(np.intp), 2, sample) for yes in self.answers(table))
 
     def lines(
         self, weights: np.ndarray, tallies: Sequence[Tally], columns: Mapping[str, Column]

@@ -12,6 +12,7 @@ from evoroc.bases.basis import Line, Tally
 from evoroc.bases.round_cuts import date_cuts, number_cuts, rounded_cut
 from evoroc.bases.terms import Levels, Missing, Pair, Ramps, Single, Term
 from evoroc.bases.written import written
+from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 
@@ -42,13 +43,13 @@ def curve(part: list[Weighted], numbers: np.ndarray) -> np.ndarray:
     return np.sum([slopes @ list(term.features(table)) + base for term, slopes, base in part], 0)
 
 
-def tally(term: Term, table: Table, positive: np.ndarray, columns: Mapping[str, Column]) -> Tally:
+def tally(term: Term, table: Table, rows: Sample, columns: Mapping[str, Column]) -> Tally:
     """`term` is the first of its part."""
     if isinstance(term, Pair):
         first, second = (next(factor.features(table)) > 0.5 for factor in term.factors)
-        return Tally.of(2 * first + second, 4, positive)
+        return Tally.of(2 * first + second, 4, rows)
     if isinstance(term, Levels):
-        return Tally.of(term.places(table), len(term.keys) + 1, positive)
+        return Tally.of(term.places(table), len(term.keys) + 1, rows)
     numbers, is_date = table.numbers(term.column), _is_date(term.column, columns)
     sample = numbers[:: math.ceil(len(numbers) / SAMPLE_ROWS)]
     known = np.sort(sample[~np.isnan(sample)])
@@ -57,9 +58,7 @@ def tally(term: Term, table: Table, positive: np.ndarray, columns: Mapping[str, 
     ranges = np.split(known, known.searchsorted(cuts, "left" if is_date else "right"))
     codes = np.where(np.isnan(numbers), len(cuts) + 1, cuts.searchsorted(numbers, side))  # type: ignore[call-overload]
     typical = tuple(float(own[len(own) // 2]) for own in ranges if len(own))
-    return replace(
-        Tally.of(codes, len(cuts) + 2, positive), cuts=tuple(cuts.tolist()), typical=typical
-    )
+    return replace(Tally.of(codes, len(cuts) + 2, rows), cuts=tuple(cuts.tolist()), typical=typical)
 
 
 def lines(part: list[Weighted], counted: Tally, columns: Mapping[str, Column]) -> Iterator[Line]:

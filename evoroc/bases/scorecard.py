@@ -7,9 +7,12 @@ import numpy as np
 from evoroc.bases import listing
 from evoroc.bases.basis import Basis, Line, Tally, refuse_huge
 from evoroc.bases.special import with_code_lines
-from evoroc.bases.terms import Term
+from evoroc.bases.terms import Pair, Ramps, Term
+from evoroc.errors import InputError
+from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
+from evoroc.wording import option, quoted
 
 
 class Scorecard(Basis, frozen=True, tag="scorecard"):
@@ -34,6 +37,21 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         Basis.check(self, weights)
         refuse_huge(self.centres + self.scales)
 
+    def signs(self, columns: Mapping[str, Column]) -> np.ndarray | None:
+        """Every ramp rises, so a column is monotone if its ramps have one sign, and no pair."""
+        signs = []
+        for term in self.terms:
+            ruled = [
+                columns[name] for name in term.columns if name in columns and columns[name].sign
+            ]
+            if ruled and isinstance(term, Pair):
+                raise InputError(
+                    f"This kind of model has {quoted(ruled[0].name)} in a pair, which could undo "
+                    f"{option(str(ruled[0].direction))}. Leave out one or the other."
+                )
+            signs += [ruled[0].sign if ruled and isinstance(term, Ramps) else 0] * term.width
+        return np.sign(self.scales) * signs if any(signs) else None
+
     def features(self, table: Table) -> Iterator[np.ndarray]:
         raw = (feature for term in self.terms for feature in term.features(table))
         for feature, centre, scale in zip(raw, self.centres, self.scales, strict=True):
@@ -55,10 +73,10 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         return parts
 
     def tallies(
-        self, table: Table, positive: np.ndarray, columns: Mapping[str, Column]
+        self, table: Table, sample: Sample, columns: Mapping[str, Column]
     ) -> tuple[Tally, ...]:
         parts = listing.parts(self, np.zeros(self.width))
-        return tuple(listing.tally(part[0][0], table, positive, columns) for part in parts)
+        return tuple(listing.tally(part[0][0], table, sample, columns) for part in parts)
 
     def lines(
         self, weights: np.ndarray, tallies: Sequence[Tally], columns: Mapping[str, Column]

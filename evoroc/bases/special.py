@@ -4,6 +4,7 @@ A code reads as missing in its own column, so it lies outside that column's scal
 direction, and outside every formula. A derived category column says which code a row has.
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -62,8 +63,11 @@ def with_code_lines(lines: list[Line], columns: Mapping[str, Column]) -> list[Li
             line["contribution"] += plain
         if missing["rows"]:
             found = [(line["rows"] * (line["positive_share"] or 0)) for line in (missing, *added)]
-            left = missing["rows"] = missing["rows"] - sum(line["rows"] for line in added)
-            missing["positive_share"] = round(found[0] - sum(found[1:])) / left if left else None
+            # Rounded, so that sums of weights leave no dust where every missing value is a code.
+            digits = 10 - math.ceil(math.log10(missing["rows"]))
+            left = round(missing["rows"] - sum(line["rows"] for line in added), digits)
+            positives = abs(round(found[0] - sum(found[1:]), digits))
+            missing |= {"rows": left, "positive_share": positives / left if left else None}
         lines = [line for line in lines if line["column"] != name]
         after = lines.index(missing) + 1
         lines[after:after] = added

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from evoroc.errors import import_extra
+from evoroc.roc.sample import Sample, mean_one
 from evoroc.wording import option
 
 MOST_TREES = 600
@@ -66,11 +67,20 @@ def import_lightgbm() -> Any:
     return import_extra("lightgbm", "blend", option("model", "blend"))
 
 
-def grow(inputs: np.ndarray, positive: np.ndarray, watched: np.ndarray, seed: int) -> Forest:
+def grow(
+    inputs: np.ndarray,
+    sample: Sample,
+    watched: np.ndarray,
+    seed: int,
+    signs: np.ndarray | None = None,
+) -> Forest:
     """Find the number of trees by early stopping on the `watched` rows, then grow on all."""
     lightgbm = import_lightgbm()
     options = GROWTH | {"seed": seed % 2**31}
-    whole = lightgbm.Dataset(inputs, positive, params=options).construct()
+    if signs is not None:
+        options["monotone_constraints"] = signs.astype(int).tolist()
+    weight = mean_one(sample.weight)
+    whole = lightgbm.Dataset(inputs, sample.positive, weight=weight, params=options).construct()
     trial = lightgbm.train(
         options,
         whole.subset(np.flatnonzero(~watched)),

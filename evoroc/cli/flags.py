@@ -110,7 +110,10 @@ def takes(*declared: Parameter) -> Callable[[Command], Command]:
 
 
 READING = [*flags_of(Source), *flags_of(Roles, "decimal", "dates")]
-OUTCOMES = [*flags_of(Roles, "label", "positive", "id", "group"), *flags_of(Proof, "base_rate")]
+OUTCOMES = [
+    *flags_of(Roles, "label", "positive", "id", "group", "weight"),
+    *flags_of(Proof, "base_rate"),
+]
 RIVALRY = flags_of(Roles, "champion", "by")
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]

@@ -73,12 +73,13 @@ def evolve(
 @takes(
     *flags_of(Target),
     *OUTCOMES,
-    *flags_of(Roles, "drop", "categorical", "special"),
+    *flags_of(Roles, "drop", "categorical", "special", "increasing", "decreasing"),
     *flags_of(
         Settings,
         "model",
         "questions",
         "formulas",
+        "value",
         "evaluations",
         "rounds",
         "seed",
@@ -103,6 +104,8 @@ def compare(
     from evoroc.training import comparison
     from evoroc.training.asking import settings_of
 
+    if isinstance(Roles.of(given).value, float):
+        raise InputError("compare counts no money, so its --value must name a column.")
     settings = settings_of(given)
     out = _checked_out(out or unused_folder("compare"), data, SUMMARY_FILE, force)
     examples = _read(data, given, Roles.of(given), None)

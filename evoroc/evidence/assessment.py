@@ -9,9 +9,11 @@ import numpy as np
 
 from evoroc.evidence.bootstrap import LEVEL, Delivery, delivered, interval, resample
 from evoroc.evidence.headline import beats_chance
+from evoroc.evidence.money import Campaign
 from evoroc.evidence.structure import Block, Gain, Money, rate_of
+from evoroc.model.calibration import Calibration
 from evoroc.roc.curve import Curve
-from evoroc.roc.guarantee import beta_interval
+from evoroc.roc.guarantee import beta_interval, share_interval
 from evoroc.roc.sample import Sample
 from evoroc.settings import Prices
 from evoroc.target import Target
@@ -40,12 +42,16 @@ class Scored:
         samples = resample(curves, cuts, scores, self.sample, self.target.kind, self.threads)
         return dict(zip(self.scores, samples, strict=True))
 
+    @cached_property
+    def deciding_curves(self) -> dict[str, Curve]:
+        """Of the rows that a guarantee counts, where there is one."""
+        if not self.confidence:
+            return self.curves
+        curve_of = self.target.kind.deciding_curve
+        return {name: curve_of(s, self.sample, self.confidence) for name, s in self.scores.items()}
+
     def threshold(self, name: str) -> float:
-        curve, kind = self.curves[name], self.target.kind
-        if self.confidence and self.sample.groups is not None:
-            rows = kind.certifying_rows(self.sample)
-            curve = Curve.of(self.scores[name][rows], self.sample.take(rows))
-        return kind.threshold(curve, self.confidence)
+        return self.target.kind.threshold(self.deciding_curves[name], self.confidence)
 
     def block(self, name: str, threshold: float) -> Block:
         curve, kind = self.curves[name], self.target.kind
@@ -53,27 +59,39 @@ class Scored:
         ca_at_cr, cr_at_ca = (None if math.isnan(r) else r for r in kind.rates(curve))
         return {
             "rows": len(self.sample),
-            "positives": curve.positives,
+            "positives": self.sample.positives,
             "ca_at_cr": ca_at_cr,
             "cr_at_ca": cr_at_ca,
             "ca": point.ca,
             "cr": point.cr,
             "flagged": point.flagged,
+            "precision": curve.precision(curve.cut_at(threshold)),
             "met": point.met,
         }
 
     def block_with_intervals(self, name: str, threshold: float) -> Block:
         block = self.block(name, threshold)
-        positives, negatives = map(self.sample.effective_units, self.sample.classes.values())
+        sample, flags = self.sample, self.scores[name] >= threshold
+        positives, negatives = (
+            sample.effective_units(own, flags) for own in sample.classes.values()
+        )
         ca = beta_interval(block["ca"], positives, LEVEL)
         cr = beta_interval(block["cr"], negatives, LEVEL)
-        flagged = beta_interval(block["flagged"], self.sample.effective_units(), LEVEL)
-        if rate := self.sample.base_rate:
+        flagged = beta_interval(
+            block["flagged"], sample.by_heads.effective_units(hits=flags), LEVEL
+        )
+        if rate := sample.base_rate:
+            heads = (
+                share_interval(sample.by_heads, sample.positive, flags, LEVEL)
+                if sample.value is not None
+                else ca
+            )
             flagged = (
-                rate * ca[0] + (1 - rate) * (1 - cr[1]),
-                rate * ca[1] + (1 - rate) * (1 - cr[0]),
+                rate * heads[0] + (1 - rate) * (1 - cr[1]),
+                rate * heads[1] + (1 - rate) * (1 - cr[0]),
             )
         intervals = {"ca": list(ca), "cr": list(cr), "flagged": list(flagged)}
+        intervals["precision"] = _precision_interval(self.curves[name], sample.by_heads, flags)
         for measure in self.target.measures:
             low, high = interval(getattr(self._resampled[name], measure), self.sample)
             # At a rate near 0 or 1 resamples hardly vary, but few rows still prove little.
@@ -100,23 +118,27 @@ class Scored:
             "finding": finding,
         }
 
-    def money(self, prices: Prices) -> Money | None:
+    def money(self, prices: Prices, calibration: Calibration) -> Money | None:
         """Profit for each 1,000 customers, with each model at its own threshold."""
-        if prices.value is None or prices.save_rate is None or prices.contact_cost is None:
+        campaign = Campaign.of(curve := self.curves["model"], prices)
+        if campaign is None or "baseline" not in self.scores:
             return None
-        share = self.curves["model"].positive_share
-        worth, cost = prices.value * prices.save_rate, prices.contact_cost
 
         def profit(rates: Delivery) -> np.ndarray:
-            return 1000 * (share * rates.ca * (worth - cost) - (1 - share) * (1 - rates.cr) * cost)
+            return campaign.profit(rates.ca, rates.flagged)
 
         model, baseline = (float(profit(self._delivered(name))) for name in ("model", "baseline"))
         gains = profit(self._resampled["model"]) - profit(self._resampled["baseline"])
+        flagged = float(self._delivered("model").flagged)
+        paying = campaign.paying_cut(curve, calibration(curve.scores), prices)
         return {
             "model": model,
             "baseline": baseline,
             "gain": model - baseline,
             "interval": interval(gains, self.sample),
+            "random": campaign.profit(flagged, flagged),
+            "best_contact": float(curve.shares(paying)),
+            "best": campaign.profit(curve.ca(paying), float(curve.shares(paying))),
         }
 
     @cached_property
@@ -131,3 +153,11 @@ class Scored:
 
     def _cut(self, name: str) -> int:
         return self.curves[name].cut_at(self.threshold(name))
+
+
+def _precision_interval(curve: Curve, sample: Sample, flags: np.ndarray) -> list[float]:
+    """That among these rows, with its odds moved to the base rate if there is one."""
+    limits = np.array(share_interval(sample, flags, sample.positive, LEVEL))
+    share = curve.positive_share
+    found, alarms = limits * share / curve.positives, (1 - limits) * (1 - share) / curve.negatives
+    return list((found / (found + alarms)).tolist())

@@ -19,16 +19,16 @@ CELLS_AT_ONCE = 100_000  # rows times resamples: few enough to stay in the cache
 
 
 class Delivery(NamedTuple):
-    """The target's two measures, and both rates at the threshold that is stored."""
+    """The target's two measures, and the rates at the threshold that is stored."""
 
     ca_at_cr: np.ndarray
     cr_at_ca: np.ndarray
     ca: np.ndarray
-    cr: np.ndarray
+    flagged: np.ndarray
 
 
 def delivered(curve: Curve, cut: int, target: TargetKind) -> tuple[float, ...]:
-    return (*target.rates(curve), curve.ca(cut), curve.cr(cut))
+    return (*target.rates(curve), curve.ca(cut), float(curve.shares(cut)))
 
 
 def resample(
@@ -45,12 +45,10 @@ def resample(
     # Groups of both classes form a stratum of their own, so that no resample lacks a class.
     kinds = np.sign(hits) + (hits == sizes)
     strata = [members for kind in range(3) if len(members := np.flatnonzero(kinds == kind))]
-    # For each model and class: its rows' units, best first, and how many each cut flags.
+    counted = [(positive, sample.weight), (~positive, sample.weight)]
+    counted += [] if sample.value is None else [(positive, sample.worth)]
     rankings = [
-        [
-            (units[members][np.argsort(-own[members])], flagged)
-            for members, flagged in ((positive, curve.caught), (~positive, curve.alarms))
-        ]
+        [_Ranking.of(own, curve, units, *count) for count in counted]
         for own, curve in zip(scores, curves, strict=True)
     ]
     at_once = max(1, min(RESAMPLES // 20, CELLS_AT_ONCE // len(positive)))
@@ -64,8 +62,10 @@ def resample(
             draws[:, members] = np.bincount(picks.ravel(), minlength=picks.size).reshape(count, -1)
         figures = []
         for curve, cut, ranking in zip(curves, cuts, rankings, strict=True):
-            caught, alarms = (_running(draws.take(best, 1)).take(ends, 1) for best, ends in ranking)
-            drawn = map(Curve, repeat(curve.scores), caught, alarms, repeat(curve.base_rate))
+            caught, alarms, *reached = (own.flagged(draws) for own in ranking)
+            drawn = map(
+                Curve, repeat(curve.scores), caught, alarms, repeat(curve.base_rate), *reached
+            )
             figures.append([delivered(resampled, cut, target) for resampled in drawn])
         return np.array(figures)
 
@@ -74,11 +74,11 @@ def resample(
 
 
 def interval(resampled: np.ndarray, sample: Sample) -> list[float]:
-    """Percentiles. Resamples of a few large groups vary too little, so with groups they are
-    stretched about the median, as Student's t for the effective groups stretches a normal one.
+    """Percentiles. Resamples of a few large groups or heavy rows vary too little, so they are
+    stretched about the median, as Student's t for the effective units stretches a normal one.
     """
     limits = np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    if sample.groups is not None:
+    if sample.groups is not None or sample.worth is not None:
         units = max(2.0, min(map(sample.effective_units, sample.classes.values())))
         stretch = stdtrit(units - 1, (1 + LEVEL) / 2) / ndtri((1 + LEVEL) / 2)
         middle = np.median(resampled)
@@ -86,7 +86,30 @@ def interval(resampled: np.ndarray, sample: Sample) -> list[float]:
     return list(limits.tolist())
 
 
-def _running(counts: np.ndarray) -> np.ndarray:
-    totals = np.zeros((len(counts), counts.shape[1] + 1), np.intp)
-    counts.cumsum(axis=1, out=totals[:, 1:])
-    return totals
+class _Ranking(NamedTuple):
+    """One class's rows, best first."""
+
+    units: np.ndarray
+    weight: np.ndarray | None
+    ends: np.ndarray  # how many of them each cut flags
+
+    @classmethod
+    def of(
+        cls,
+        scores: np.ndarray,
+        curve: Curve,
+        units: np.ndarray,
+        members: np.ndarray,
+        weight: np.ndarray | None,
+    ) -> "_Ranking":
+        best = np.flatnonzero(members)[np.argsort(-scores[members])]
+        ends = np.r_[0, (-scores[best]).searchsorted(-curve.scores, "right")]
+        return cls(units[best], None if weight is None else weight[best], ends)
+
+    def flagged(self, draws: np.ndarray) -> np.ndarray:
+        """(resamples, cuts), from how often each resample drew each unit."""
+        counts = draws.take(self.units, 1)
+        counts = counts if self.weight is None else counts * self.weight
+        totals = np.zeros((len(counts), counts.shape[1] + 1), np.result_type(counts, np.intp))
+        counts.cumsum(axis=1, out=totals[:, 1:])
+        return totals.take(self.ends, 1)

@@ -33,6 +33,7 @@ def business(
         "budgets": budgets(rows, champion.curve if champion else None, prices),
         "champion": champion.result if champion else None,
         "by": by_group(by, chosen, flags, rows.sample) if by else None,
+        "counted_by": dict(examples.counted_by),
         "by_column": by.column.name if by else None,
     }
     return figures, champion.warnings if champion else []

@@ -7,6 +7,7 @@ import numpy as np
 
 from evoroc.evidence.assessment import FEW_ROWS
 from evoroc.evidence.copies import Copies
+from evoroc.model.file import StoredModel
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.tables.table import Categories, Examples, Table
@@ -84,6 +85,16 @@ def trend(examples: Examples, copies: Copies, split_by_time: bool) -> Iterator[s
         )
 
 
+def lost_weights(stored: StoredModel, examples: Examples) -> Iterator[str]:
+    if stored.evidence.weighted and examples.weight is None:
+        column = stored.schema.column_for("weight")
+        yield (
+            f"Training weighed its rows{f' by {quoted(column)}' if column else ''}, but every row "
+            f"of {examples.source} counts as one. If they are not a plain sample, "
+            f"give {option('weight')}."
+        )
+
+
 def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[str]:
     """Whole groups can keep a split by time from being one."""
     if (
@@ -97,21 +108,19 @@ def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[
         )
 
 
-def thin_threshold(curve: Curve, target: Target, threshold: float, rows: str) -> Iterator[str]:
+def thin_threshold(
+    curve: Curve, sample: Sample, target: Target, threshold: float, rows: str
+) -> Iterator[str]:
     """A threshold that flags nobody, or that few rows decide. `rows` names them: 'held-out'."""
     cut, aim = curve.cut_at(threshold), target.kind
     if cut == 0:
-        nearest = aim.nearest_that_flags(curve)
-        top = int(curve.caught[1] + curve.alarms[1])
-        yield (
-            f"Nobody is flagged: the {top:,} {rows} row(s) tied at the top score are already more "
-            f"than the target allows, and ties are never split. The nearest {nearest}."
-        )
+        yield f"Nobody is flagged: {aim.why_nobody(curve, rows)}"
         return
     deciders = {}
-    if "ca_at_cr" in target.measures:
-        deciders[aim.rivals] = aim.flags_allowed(curve.positives, curve.negatives)
-    deciders["positives"] = target.positives_needed(curve.positives) or int(curve.caught[cut])
+    if "ca_at_cr" in target.measures and not aim.alarms_a_catch:
+        deciders[aim.rivals] = target.flags_allowed(sample.positives, sample.negatives)
+    caught = round(sample.positives * curve.caught.item(cut) / curve.positives)
+    deciders["positives"] = target.positives_needed(sample.positives) or caught
     for kind, count in deciders.items():
         if count < FEW_ROWS:
             yield (

@@ -40,7 +40,7 @@ def far_from_target(table: list[CutOff], target: Target) -> Iterator[str]:
     if abs(rates[total] - aim) <= NEAR * min(aim, 1 - aim):
         return
     beyond = sorted(rates.keys() - keeping.keys(), key=lambda total: abs(rates[total] - aim))[:1]
-    name = {"flagged": "a share flagged of"}.get(held, held.upper())
+    name = {"flagged": "a share flagged of", "precision": "a precision of"}.get(held, held.upper())
     sides = "; ".join(f"a total of {t} or more gives {rates[t]:.1%}" for t in (total, *beyond))
     yield (
         f"No cut-off of this card that keeps {name} {aim:.1%} lies near it: {sides}. Rows with one "

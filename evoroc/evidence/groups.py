@@ -85,7 +85,13 @@ def _group(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) ->
         "cr": members & ~sample.positive,
     }
     intervals = {
-        rate: list(beta_interval(value, sample.effective_units(counted[rate]), LEVEL))
+        rate: list(
+            beta_interval(
+                value,
+                (sample if rate == "ca" else sample.by_heads).effective_units(counted[rate], flags),
+                LEVEL,
+            )
+        )
         for rate, value in rates.items()
         if value is not None
     }

@@ -2,9 +2,11 @@
 
 import math
 
+from evoroc.evidence.money import Campaign
 from evoroc.evidence.structure import Block, Gain, Headline, Rival
 from evoroc.model.file import StoredModel
-from evoroc.roc.sample import Sample
+from evoroc.roc.curve import Curve
+from evoroc.settings import Prices
 from evoroc.target import Target
 
 BASELINE = "logistic regression"
@@ -66,7 +68,10 @@ def beats_chance(block: Block) -> bool:
     return intervals["ca"][0] > block["flagged"] and ca - (1 - cr) > reach
 
 
-def below_break_even(block: Block, stored: StoredModel, sample: Sample) -> bool:
+def below_break_even(block: Block, stored: StoredModel, curve: Curve) -> bool:
     """Whether too few of the flagged rows are positive for training's prices to be earned."""
-    least, share = stored.evidence.break_even, sample.base_rate or sample.positives / len(sample)
-    return least is not None and share * block["ca"] <= least * block["flagged"]
+    if stored.value and (campaign := Campaign.of(curve, Prices(**stored.value.prices))):
+        return bool(campaign.profit(block["ca"], block["flagged"]) <= 0)
+    return (
+        stored.evidence.break_even is not None and block["precision"] <= stored.evidence.break_even
+    )

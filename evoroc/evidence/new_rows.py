@@ -21,7 +21,8 @@ from evoroc.evidence.verdict import verdict
 from evoroc.model.drift import DriftWatch
 from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
-from evoroc.settings import Settings
+from evoroc.model.value import valued
+from evoroc.settings import Prices, Settings
 from evoroc.tables.table import Examples
 from evoroc.wording import option
 
@@ -38,6 +39,7 @@ def evaluate(
     model: Model, examples: Examples, base_rate: float | None, other: Other | None = None
 ) -> tuple[Evaluation, list[str]]:
     """The rates at the stored threshold, and any warnings."""
+    examples = valued(examples, value := model._stored.value)
     rows, watch, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += copies.warnings if copies.later.any() else []
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
@@ -46,7 +48,9 @@ def evaluate(
         warnings.append(f"{known.statement}, so these figures may not hold for new customers.")
     against = _against(rows, examples, other) if other else None
     rival = {against.result["name"]: against.curve} if against else {}
-    figures, doubts = business(rows, model.threshold, examples, rival)
+    figures, doubts = business(
+        rows, model.threshold, examples, rival, prices=Prices(**value.prices) if value else None
+    )
     result: Evaluation = {
         **with_ranking(rows, "model", model.threshold),
         **figures,
@@ -55,13 +59,20 @@ def evaluate(
         "score_psi": watch.score_psi(),
     }
     result["verdict"] = found = verdict(result, model.target, certified=False, set_here=False)
-    loses = below_break_even(result, model._stored, rows.sample)
+    loses = below_break_even(result, model._stored, rows.curves["model"])
     in_use = result["champion"] or result["against"]
     result["headline"] = headline(result, found, loses, model.target, in_use)
     return result, warnings + doubts + (against.warnings if against else [])
 
 
 def _against(rows: Scored, examples: Examples, other: Other) -> Duel:
+    if len(examples.positive) != len(other.examples.positive) and (examples.weight is None) != (
+        other.examples.weight is None
+    ):
+        raise InputError(
+            f"Only one of the two runs weighs its rows, and leaves out those of weight 0. Give "
+            f"{option('weight')}, so that both are measured on the same rows."
+        )
     if not np.array_equal(examples.positive, other.examples.positive):
         ours, theirs = (own.schema.label for own in (examples, other.examples))
         raise InputError(
@@ -84,6 +95,7 @@ def certify(
     history: list[dict[str, Any]],
 ) -> Findings:
     """The same weights, with a threshold that these rows guarantee."""
+    examples = valued(examples, value := model._stored.value)
     evidence, hashes = model._stored.evidence, _hashes(examples)
     if (seen := evidence.rows.share_seen(hashes)) > SEEN_SHARE:
         raise InputError(
@@ -96,6 +108,7 @@ def certify(
         model=evidence.model,
         confidence=confidence,
         base_rate=base_rate,
+        **(value.prices if value else {}),
     )
     rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     rows = dataclasses.replace(rows, confidence=settings.confidence)
@@ -138,6 +151,7 @@ def _scored(
             f"Training had {option('base_rate', before)}. Give it here too if the negatives of "
             f"{examples.source} were also sampled down."
         )
+    warnings += cautions.lost_weights(model._stored, examples)
     return Scored({"model": scores}, copies.sample, model.target), watch, warnings
 
 

@@ -9,7 +9,12 @@ from evoroc.tables.table import Examples
 from evoroc.wording import brief
 
 
-def opening(curve: Curve, threshold: float, examples: Examples, rivals: Mapping[str, Curve]) -> str:
+def opening(
+    curve: Curve,
+    threshold: float,
+    examples: Examples,
+    rivals: Mapping[str, Curve],
+) -> str:
     """Chance and each rival flag as many customers as the model does."""
     cut = curve.cut_at(threshold)
     share = float(curve.shares(cut))
@@ -19,9 +24,10 @@ def opening(curve: Curve, threshold: float, examples: Examples, rivals: Mapping[
     flagged = CUSTOMERS * share
     others = [f"{brief(100 * share)}% by chance"]
     others += [f"{caught_within(own, share):.0%} by {name}" for name, own in rivals.items()]
+    whom = f"the {value} of all" if (value := examples.counted_by.get("value")) else "all"
     return (
         f"Of every {CUSTOMERS:,} {customers}, the model flags {brief(flagged)}, and "
         f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
-        f"{label.positive}: that is {curve.ca(cut):.0%} of all who do, where as many flags would "
-        f"find {' and '.join(others)}."
+        f"{label.positive}: that is {curve.ca(cut):.0%} of {whom} who do, where as many flags "
+        f"would find {' and '.join(others)}."
     )

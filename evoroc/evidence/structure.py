@@ -21,7 +21,7 @@ class Block(TypedDict):
     cr: float
     flagged: float
     met: bool
-    precision: NotRequired[float]
+    precision: float
     auc: NotRequired[float]
     gini: NotRequired[float]
     ks: NotRequired[float]
@@ -93,6 +93,7 @@ class Business(TypedDict):
     champion: Rival | None
     by: list[Group] | None
     by_column: str | None
+    counted_by: dict[str, str]
 
 
 class Evaluation(Block, Business):
@@ -113,6 +114,9 @@ class Money(TypedDict):
     baseline: float
     gain: float
     interval: list[float]
+    random: float  # of as many contacts at random
+    best_contact: float  # the share whose contact is expected to pay
+    best: float
 
 
 class Guarantee(TypedDict):
@@ -174,6 +178,7 @@ class Described(TypedDict):
     positives: int
     label: str
     positive: str
+    counted_by: dict[str, str]  # the column of the `weight` and of the `value`, if any
     settings: NotRequired[dict[str, Any]]
 
 

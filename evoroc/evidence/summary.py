@@ -1,5 +1,6 @@
 """Gathering a run's figures into its summary."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,7 @@ from evoroc.evidence.structure import (
 )
 from evoroc.evidence.verdict import advice, verdict
 from evoroc.model.file import StoredModel
+from evoroc.roc.curve import Curve
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples, Table
 from evoroc.wording import listed, quoted
@@ -68,17 +70,23 @@ def summarise(
     rows = "held-out" if holdout else "training"
     warnings = [
         *warnings,
-        *thin_threshold(deciding.curves["model"], target, stored.threshold, rows),
+        *thin_threshold(deciding.curves["model"], deciding.sample, target, stored.threshold, rows),
     ]
-    chosen = held_out if holdout and held_out is not None else slice(None)
+    chosen: np.ndarray | slice = slice(None) if held_out is None else held_out
+    if not holdout:  # training rows have their positives first
+        chosen = np.argsort(~examples.positive, kind="stable")
     rival = {BASELINE: holdout.curves["baseline"]} if holdout and "baseline" in blocks else {}
     figures, doubts = business(deciding, stored.threshold, examples, rival, chosen, settings)
     warnings += doubts
     card: CardSummary | None = None
     if stored.basis.whole:
-        table = cut_offs(deciding.curves["model"], stored.calibration, stored.threshold)
+        totals, cut_off = deciding.curves["model"], stored.threshold
+        if stored.value:  # no total is a cut-off, but each has its probability
+            totals = Curve.of(stored.scored(examples.table)[0][chosen], deciding.sample)
+            cut_off = math.inf
+        table = cut_offs(totals, stored.calibration, cut_off)
         card = {"questions": stored.lines(), "cut_offs": table}
-        warnings += far_from_target(table, target)
+        warnings += () if stored.value else far_from_target(table, target)
     dates = [column.name for column in stored.columns if column.kind == "date"]
     summary: Summary = {
         **described(examples),
@@ -89,9 +97,11 @@ def summarise(
         "unsearched": blocks.get("unsearched"),
         "gain": holdout.gain("baseline") if holdout and "baseline" in blocks else None,
         "search_gain": holdout.gain("unsearched") if holdout and "unsearched" in blocks else None,
-        "money": holdout.money(settings) if holdout else None,
+        "money": holdout.money(settings, stored.calibration) if holdout else None,
         "verdict": verdict(block, target, certified=bool(settings.confidence), set_here=True),
-        "nearest_targets": target.kind.easier(block, settings.confidence),
+        "nearest_targets": target.kind.easier(
+            block, deciding.deciding_curves["model"], settings.confidence
+        ),
         "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
@@ -103,7 +113,9 @@ def summarise(
         "warnings": warnings,
     }
     money = summary["money"]
-    loses = money["model"] <= 0 if money else below_break_even(block, stored, deciding.sample)
+    loses = (
+        money["model"] <= 0 if money else below_break_even(block, stored, deciding.curves["model"])
+    )
     summary["headline"] = headline(
         block, summary["verdict"], loses, target, summary["champion"], summary["gain"]
     )
@@ -119,6 +131,7 @@ def described(examples: Examples) -> Described:
         "positives": int(examples.positive.sum()),
         "label": examples.schema.label.name,
         "positive": examples.schema.label.positive,
+        "counted_by": dict(examples.counted_by),
     }
 
 
@@ -132,9 +145,9 @@ def _unused(stored: StoredModel, table: Table) -> list[str]:
 
 
 def _guarantee(rows: Scored, block: Block, covers: str) -> Guarantee | None:
-    if rows.confidence is None:
-        return None
     held = rows.target.held[0]
+    if rows.confidence is None or (held == "precision" and not block["flagged"]):
+        return None
     other = "cr" if held == "ca" else "ca"
     plain = rows.block("model", rows.target.kind.threshold(rows.curves["model"]))
     cost = rate_of(plain, other) - rate_of(block, other)

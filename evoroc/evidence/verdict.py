@@ -15,6 +15,8 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     if "intervals" not in block:
         return "unclear" if block["met"] else "missed"
     intervals, held = block["intervals"], target.held[0]
+    if held == "precision" and not block["flagged"]:  # which no guarantee makes up for
+        return "missed"
     sure, hopeless = [], []
     for rate, aim in target.kind.promises.items():
         low, high = intervals[rate]
@@ -39,9 +41,11 @@ def advice(summary: Summary, target: Target, loses_money: bool) -> str:
         return "This model flags nobody at this target, so ease the target before using it."
     low, high = block["intervals"]["ca"]
     customers = "these synthetic customers" if summary["synthetic"] else "customers"
+    value = summary["counted_by"].get("value")
+    catch, positives = ("reach", f"positives' {value}") if value else ("catch", "positives")
     outcome = (
         f"flag about {brief(100 * block['flagged'])}% of {customers} "
-        f"to catch about {block['ca']:.0%} of the positives (likely {low:.0%} to {high:.0%})"
+        f"to {catch} about {block['ca']:.0%} of the {positives} (likely {low:.0%} to {high:.0%})"
     )
     if not beats_chance(block):
         return f"Do not use this model yet: you would {outcome}, which chance might do as well."

@@ -4,17 +4,20 @@ import math
 
 import numpy as np
 
-from evoroc.fitness.card_kernel import WORD, count_totals, pack, read_rates
+from evoroc.fitness.card_kernel import count_totals, read_rates
+from evoroc.fitness.card_words import ONE, words_of
+from evoroc.roc.sample import Sample, mean_one
 from evoroc.settings import MOST_POINTS
 from evoroc.target import Target
+from evoroc.targets.kind import SLACK
 
-ONE = 1 << 16  # a positive's worth, so that sums are whole and exact
 # A row's outcome is mixed with its fitted chance, which counts as much at this many positives.
 STEADYING_POSITIVES = 400
 WHOLE_BLOCKS = 0.05  # the weight of the rates by whole blocks, beside those across ties
 # Charges, in units of 1 / sqrt(positives), the scale of a rate's sampling error.
 QUESTION_CHARGE = 0.002
 CATEGORY_CHARGE = 0.012  # for each category past two that a set could choose from
+DOUBTING_ROWS = 3  # negatives added to each total, so that a few rows give it no high chance
 
 
 class CardFitness:
@@ -29,28 +32,24 @@ class CardFitness:
         codes: np.ndarray,
         sizes: np.ndarray,
         unordered: np.ndarray,
-        positive: np.ndarray,
+        sample: Sample,
         chances: np.ndarray | None,
         target: Target,
         kind: str,
     ) -> None:
-        positives, aim = int(positive.sum()), target.kind
-        negatives, trust = len(positive) - positives, positives / (positives + STEADYING_POSITIVES)
+        positive, positives, aim = sample.positive, sample.positives, target.kind
+        trust = positives / (positives + STEADYING_POSITIVES)
         steadied = positive * 1.0 if chances is None else trust * positive + (1 - trust) * chances
-        # Sorted, so that the rows of a word are alike and can share one worth.
-        members = (np.flatnonzero(own) for own in (positive, ~positive))
-        in_order = (own[steadied[own].argsort(kind="stable")] for own in members)
-        rows = np.concatenate([np.r_[own, np.full(-len(own) % WORD, -1)] for own in in_order])
-        words = rows.reshape(-1, WORD)
         self._first = np.r_[0, sizes.cumsum()]
-        self._bitsets = pack(codes, self._first, rows)
-        self._outcomes = (ONE * positive[words[:, 0]]).astype(np.uint32)
-        self._steadied = np.rint(ONE * steadied[words].mean(1, where=words >= 0)).astype(np.uint32)
+        self._bands = words_of(codes, self._first, sample, steadied)
+        self._rows, self._valued = len(positive), sample.value is not None
 
-        self._aim = (aim.promises.get("ca", 0.0), float(aim.rival_share), aim.rivals == "rows")
+        rival = float(aim.rivals == "rows") - aim.alarms_a_catch * (1 + SLACK)
+        self._aim = (aim.promises.get("ca", 0.0), float(aim.rival_share), rival)
         self._measured = np.array([name in aim.measures for name in ("ca_at_cr", "cr_at_ca")])
         self._goals = np.array([aim.promises.get("ca", 1), aim.promises.get("cr", 1)])
-        self._classes = np.array([positives, negatives]) * self._measured
+        classes = np.bincount(~positive, mean_one(sample.weight))
+        self._classes = classes * self._measured
         self._scales = self._classes if kind == "count" else self._measured * 1.0
         choices = unordered * np.maximum(sizes - 3, 0)
         self._charges = (QUESTION_CHARGE + CATEGORY_CHARGE * choices) / math.sqrt(positives)
@@ -58,18 +57,39 @@ class CardFitness:
 
     def __call__(self, cards: np.ndarray) -> np.ndarray:
         cards = cards.reshape(len(cards), -1, 3)
-        rates = self._rates(cards, self._steadied)
+        rates = self._rates(cards, steadied=True)
         read = (1 - WHOLE_BLOCKS) * rates[:, :2] + WHOLE_BLOCKS * rates[:, 2:]
         charges = (self._charges[cards[:, :, 0]] * (cards[:, :, 2] != 0)).sum(axis=1)
         return ((self._goals - read) * self._scales).sum(axis=1) + charges
 
     def describe(self, cards: np.ndarray) -> np.ndarray:
         """(cards, 3): both rates across ties on the true outcomes, and the gap in rows."""
-        rates = self._rates(cards.reshape(len(cards), -1, 3), self._outcomes)[:, :2]
+        rates = self._rates(cards.reshape(len(cards), -1, 3), steadied=False)[:, :2]
         rows = np.rint(((self._goals - rates) * self._classes).sum(axis=1))
         return np.column_stack([np.where(self._measured, rates, np.nan), rows])
 
-    def _rates(self, cards: np.ndarray, worth: np.ndarray) -> np.ndarray:
-        totals = MOST_POINTS * cards.shape[1] + 1
-        counts = count_totals(self._bitsets, self._first, worth, np.array(cards), totals)
-        return read_rates(counts, ONE, *self._aim)
+    def _rates(self, cards: np.ndarray, *, steadied: bool) -> np.ndarray:
+        cards, totals = np.array(cards), MOST_POINTS * cards.shape[1] + 1
+        counts = [
+            count_totals(
+                own.bitsets,
+                self._first,
+                own.masses,
+                own.steadied if steadied else own.outcomes,
+                cards,
+                totals,
+            )
+            for own in self._bands
+        ]
+        cells = self._by_expected_value(counts) if self._valued else counts[0]
+        return read_rates(cells, ONE, *self._aim)
+
+    def _by_expected_value(self, counts: list[np.ndarray]) -> np.ndarray:
+        """A cell for each total and band of values, in order of the total's chance times value."""
+        cells, values = np.stack(counts, axis=2, dtype=float), [own.value for own in self._bands]
+        rows, hits = cells.sum(axis=2).swapaxes(0, 1)
+        doubt = DOUBTING_ROWS * rows[0].sum() / self._rows
+        chances = np.maximum.accumulate(hits / (rows + doubt), axis=1)
+        order = (chances[:, None] * np.c_[values]).reshape(len(cells), -1).argsort(kind="stable")
+        cells = np.concatenate([cells, cells[:, 1:] * np.c_[values]], axis=1)
+        return np.take_along_axis(cells.reshape(len(cells), 3, -1), order[:, None], axis=2)

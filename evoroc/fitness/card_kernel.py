@@ -39,11 +39,17 @@ def pack(codes: np.ndarray, first: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 @kernel
 def count_totals(
-    bitsets: np.ndarray, first: np.ndarray, worth: np.ndarray, cards: np.ndarray, totals: int
+    bitsets: np.ndarray,
+    first: np.ndarray,
+    masses: np.ndarray | None,
+    worth: np.ndarray,
+    cards: np.ndarray,
+    totals: int,
 ) -> np.ndarray:
     """(cards, 2, totals): the rows at each total above a card's lowest, and their summed worth.
 
-    `cards` is (cards, questions, 3). Each row of a word has that word's `worth`, a uint32.
+    `cards` is (cards, questions, 3). Each row of a word has that word's `worth`, a uint32,
+    and counts as many times as its entry in `masses` says.
     A question moves the rows that answer yes from the set of each total to a higher one.
     """
     counts = np.zeros((len(cards), 2, totals), np.uint64)
@@ -84,7 +90,9 @@ def count_totals(
                 members, rows, summed = sets[total], np.uint64(0), np.uint64(0)
                 for word in range(words):
                     ones = _count_ones(members[word])
-                    rows += ones
+                    rows += (
+                        ones if masses is None else ones * np.uint64(masses[np.uintp(start + word)])
+                    )
                     summed += ones * np.uint64(worths[word])
                 counts[card, 0, total] += rows
                 counts[card, 1, total] += summed
@@ -93,30 +101,35 @@ def count_totals(
 
 @kernel
 def read_rates(
-    counts: np.ndarray, one: int, ca: float, rival_share: float, rows_are_rivals: bool
+    counts: np.ndarray, one: int, ca: float, rival_share: float, catch_as_rival: float
 ) -> np.ndarray:
     """(cards, 4): CA at the rivals' share and CR at `ca`, across ties, then both by whole blocks.
 
-    `counts` is that of `count_totals`, where a positive is worth `one`.
+    `counts` is that of `count_totals`, where a positive is worth `one`. CA counts its last line,
+    so a third may hold the positives' value. A caught positive counts as `catch_as_rival`
+    rivals: 1 for a contact share, and for a precision minus the alarms that it allows.
     """
     rates = np.ones((len(counts), 4))
     for card in range(len(counts)):
-        positives = negatives = 0.0
+        positives = negatives = value = 0.0
         for total in range(counts.shape[2]):
             positives += counts[card, 1, total] / one
+            value += counts[card, -1, total] / one
             negatives += counts[card, 0, total] - counts[card, 1, total] / one
-        needed = ca * positives * (1 - 1e-12)
-        allowed = rival_share * (negatives + rows_are_rivals * positives) * (1 + 1e-12)
-        caught = alarms = 0.0
+        needed = ca * value * (1 - 1e-12)
+        allowed = rival_share * (negatives + catch_as_rival * positives) * (1 + 1e-12)
+        caught = alarms = won = 0.0
         for total in range(counts.shape[2] - 1, -1, -1):
-            hits = counts[card, 1, total] / one
+            hits, prize = counts[card, 1, total] / one, counts[card, -1, total] / one
             misses = counts[card, 0, total] - hits
-            rivals, more = alarms + rows_are_rivals * caught, misses + rows_are_rivals * hits
+            rivals, more = alarms + catch_as_rival * caught, misses + catch_as_rival * hits
             if rivals <= allowed < rivals + more:
-                rates[card, 0] = (caught + hits * (allowed - rivals) / more) / positives
-                rates[card, 2] = caught / positives
-            if caught < needed <= caught + hits:
-                rates[card, 1] = 1 - (alarms + misses * (needed - caught) / hits) / negatives
+                rates[card, 0] = (won + prize * (allowed - rivals) / more) / value
+                rates[card, 2] = won / value
+            elif rivals + more <= allowed:  # a precision can come back
+                rates[card, 0] = rates[card, 2] = 1
+            if won < needed <= won + prize:
+                rates[card, 1] = 1 - (alarms + misses * (needed - won) / prize) / negatives
                 rates[card, 3] = 1 - (alarms + misses) / negatives
-            caught, alarms = caught + hits, alarms + misses
+            caught, alarms, won = caught + hits, alarms + misses, won + prize
     return rates

@@ -13,12 +13,19 @@ class FormulaFitness:
     """Lower is better: minus the chi-square of the residuals over the formula's quantile bins."""
 
     def __init__(
-        self, inputs: np.ndarray, lone: np.ndarray, positive: np.ndarray, chances: np.ndarray
+        self,
+        inputs: np.ndarray,
+        lone: np.ndarray,
+        positive: np.ndarray,
+        chances: np.ndarray,
+        counts: np.ndarray | None = None,
     ) -> None:
         """`lone` marks the inputs that are formulas by themselves."""
         residuals = positive - chances
         # Half the observed variance, which still holds where the chances are too sure.
         noise = (chances * (1 - chances) + residuals**2) / 2
+        if counts is not None:
+            residuals, noise = residuals * counts, noise * counts**2
         self._arguments = inputs, residuals.astype(np.float32), noise.astype(np.float32)
         self._lone = lone
 

@@ -6,15 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from evoroc.errors import InputError
 from evoroc.fitness.gap_kernel import GROUP, TILE, Question, count_gaps
 from evoroc.fitness.screening import Screening
+from evoroc.fitness.stakes import LogOdds, Stakes
 from evoroc.genetic.population import Population
 from evoroc.options import choice
+from evoroc.roc.sample import Sample
 from evoroc.settings import FITNESS_KINDS
-from evoroc.tables.arrays import checked_numbers, checked_outcomes
+from evoroc.tables.arrays import checked_numbers, checked_outcomes, checked_weight
 from evoroc.target import Target, checked_target
+from evoroc.targets.kind import SLACK
 
 LARGEST_CELL = 1e30  # so that no sum of products overflows float32
 CACHE_LINE = 64
@@ -25,13 +29,19 @@ class Fitness:
 
     For both rates the signed gap is (negatives at or above theta_CA - m) + (k - positives at or
     above theta_CR), and at most 0 where the target is met. For CA alone it is the negatives
-    flagged, and for CR alone or a contact share the positives not flagged. `kind="count"` counts
-    rows; `kind="balanced"` counts each as a share of its class. The matrix is used as it is,
-    in float32.
+    flagged, and for CR alone, a contact share or a precision the positives not flagged.
+    `kind="count"` counts rows; `kind="balanced"` counts each as a share of its class. With a
+    `weight` for each row, they count in proportion. The matrix is used as it is, in float32.
     """
 
     def __init__(
-        self, matrix: Any, y: Any, target: Target, *, kind: str = FITNESS_KINDS[0]
+        self,
+        matrix: Any,
+        y: Any,
+        target: Target,
+        *,
+        kind: str = FITNESS_KINDS[0],
+        weight: Any = None,
     ) -> None:
         matrix = checked_numbers("The matrix", matrix, dimensions=2, largest=LARGEST_CELL)
         positive = checked_outcomes(y, len(matrix))
@@ -39,10 +49,13 @@ class Fitness:
         self._positives = int(positive.sum())
         self._negatives = len(positive) - self._positives
         self._kind = choice(FITNESS_KINDS)("kind", kind)
-        self._question = self._ask(kind)
         order = np.argsort(~positive, kind="stable")
-        self._tiles = _aligned((math.ceil(len(order) / TILE), matrix.shape[1], TILE))
-        _fill(self._tiles, lambda feature: matrix[:, feature], order)
+        tiles = _aligned((math.ceil(len(order) / TILE), matrix.shape[1], TILE))
+        _fill(tiles, lambda feature: matrix[:, feature], order)
+        sample = Sample(positive, weight=checked_weight("weight", weight, positive)).take(order)
+        self._rows = tiles, Stakes.of(sample)  # one attribute, since threads must see them paired
+        self._log_odds: LogOdds | None = None
+        self._question = self._ask(kind)
         self._one_search = False  # true once its maker promises that no other thread shares it
         self._head = len(positive)
         self._buffers: list[np.ndarray] = []
@@ -64,6 +77,23 @@ class Fitness:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_buffers": []}
 
+    @property
+    def _tiles(self) -> np.ndarray:
+        return self._rows[0]
+
+    def _by_value(self, sample: Sample, log_odds: LogOdds) -> None:
+        """Rank by expected value, and count the positives' value. Positives are first already."""
+        self._rows, self._log_odds = (self._tiles, Stakes.of(sample)), log_odds
+        self._question = self._ask(self._kind)
+
+    def _totals(self) -> tuple[int, int, int]:
+        """What the kernel counts in all: the positives, the negatives, and what CA counts."""
+        stakes, positives = self._rows[1], self._positives
+        if not len(stakes.mass):
+            return positives, self._negatives, positives
+        parts = stakes.mass[:positives], stakes.mass[positives:], stakes.worth
+        return int(parts[0].sum()), int(parts[1].sum()), int(parts[2].sum())
+
     def _aimed_at(self, target: Target) -> "Fitness":
         """The same rows, uncopied, for another target."""
         other = copy.copy(self)
@@ -74,38 +104,41 @@ class Fitness:
     def _describe(self, W: Any) -> np.ndarray:
         """(candidates, 3): both rates, and the gap as a count of rows."""
         _, caught, alarms = self._count(W).T
-        rows = self._ask("count")
+        rows, (_, negatives, worth) = self._ask("count"), self._totals()
         return np.column_stack(
             [
-                caught / self._positives if rows.per_catch else caught * np.nan,
-                (self._negatives - alarms) / self._negatives if rows.per_alarm else alarms * np.nan,
-                alarms - caught + rows.offset,
+                caught / worth if rows.per_catch else caught * np.nan,
+                (negatives - alarms) / negatives if rows.per_alarm else alarms * np.nan,
+                (rows.per_alarm * alarms - caught + rows.offset) / rows.divisor,
             ]
         )
 
     def _ask(self, kind: str) -> Question:
-        target, positives, negatives = self._target.kind, self._positives, self._negatives
-        needed = target.positives_needed(positives)
-        allowed = target.flags_allowed(positives, negatives)
+        target, (positives, negatives, worth) = self._target.kind, self._totals()
+        rows = self._positives + self._negatives
+        needed = int(target.positives_needed(worth))
+        allowed = int(target.flags_allowed(positives, negatives))
         # Whole numbers over one divisor, so that equal gaps are equal floats.
-        alarm, catch = (positives, negatives) if kind == "balanced" else (1, 1)
+        alarm, catch = (worth, negatives) if kind == "balanced" else (1, 1)
         per_alarm = alarm if "cr_at_ca" in target.measures else 0
         per_catch = catch if "ca_at_cr" in target.measures else 0
         return Question(
-            positives=positives,
-            rows=positives + negatives,
+            positives=self._positives,
+            rows=rows,
             needed=needed,
             allowed=allowed if per_catch else -1,
-            first_rival=target.first_rival(positives),
+            first_rival=target.first_rival(self._positives),
             per_alarm=per_alarm,
             per_catch=per_catch,
-            offset=per_catch * (needed or positives) - per_alarm * allowed,
-            divisor=alarm * catch,
+            offset=per_catch * (needed or worth) - per_alarm * allowed,
+            divisor=alarm * catch if kind == "balanced" else (positives + negatives) // rows,
+            alarms_a_catch=target.alarms_a_catch * (1 + SLACK),
+            bias=self._log_odds.mean if self._log_odds else 0.0,
         )
 
     def _count(self, W: Any, limit: float = math.inf) -> np.ndarray:
         """Rows of (gap, caught, alarms). Past `limit`, a gap may be only a lower bound."""
-        tiles = self._tiles
+        tiles, stakes = self._rows
         candidates = checked_numbers("W", W, dimensions=2, one_row=True, largest=None)
         if candidates.shape[1] != tiles.shape[1]:
             raise InputError(
@@ -113,13 +146,16 @@ class Fitness:
                 f"{tiles.shape[1]} columns. Give one weight a column, and no bias."
             )
         candidates = np.array(candidates, np.float64, order="C")  # one layout, compiled once
+        if self._log_odds:
+            candidates = self._log_odds.scaled(candidates)
         head = self._question.rows if limit == math.inf else self._head
         try:
             scores = self._buffers.pop()
         except IndexError:  # one buffer for each thread that is in here at once
             # An odd number of cache lines keeps the candidates in different cache sets.
             scores = _aligned((GROUP, len(tiles) * TILE + CACHE_LINE // 4))
-        results = count_gaps(tiles, tuple(self._question), candidates, head, limit, scores)
+        arrays = stakes.mass, stakes.worth, stakes.value
+        results = count_gaps(tiles, arrays, tuple(self._question), candidates, head, limit, scores)
         self._buffers.append(scores)
         return results
 
@@ -128,16 +164,22 @@ class Fitness:
 
         No result depends on the order, and other threads keep the tiles that they began with.
         """
-        tiles, question = self._tiles, self._question
-        direction = (weights / (np.abs(weights).max() or 1)).astype(np.float32)
-        scores = np.einsum("tfr,f->tr", tiles, direction).ravel()[self._positives : question.rows]
+        (tiles, stakes), question = self._rows, self._question
+        direction = weights / (np.abs(weights).max() or 1)
+        direction = self._log_odds.scaled(direction[None])[0] if self._log_odds else direction
+        scores = np.einsum("tfr,f->tr", tiles, direction.astype(np.float32)).ravel()
+        scores = expit(scores + question.bias) * stakes.value if self._log_odds else scores
+        scores = scores[self._positives : question.rows]
         order = np.r_[: self._positives, self._positives + np.argsort(-scores)]
         reordered = tiles if self._one_search else _aligned(tiles.shape)
         _fill(reordered, lambda feature: tiles[:, feature].flatten(), order)
-        self._tiles = reordered
+        self._rows = reordered, (stakes := stakes.reordered(order))
         # The head takes in the negatives that either threshold flags, with room for children.
         alarms = self._count(weights)[0, 2]
-        needed = self._positives + max(1.3 * alarms, 2.5 * (question.allowed + 1), TILE)
+        room = max((2 if question.alarms_a_catch else 1.3) * alarms, 2.5 * (question.allowed + 1))
+        if len(stakes.mass):
+            room = 1 + stakes.mass[self._positives :].cumsum().searchsorted(room)
+        needed = self._positives + max(room, TILE)
         self._head = min(math.ceil(needed / TILE) * TILE, question.rows)
 
 

@@ -3,6 +3,8 @@
 The matrix comes as tiles of shape (tiles, features, TILE), positives first. Every score is
 one chain of multiply-adds over the features in order, so identical rows tie exactly wherever
 they lie. A BLAS product does not promise that, and a search exploits the difference.
+
+A count is a sum of the rows' whole `masses`, or of ones where that array is empty.
 """
 
 import itertools
@@ -40,6 +42,9 @@ class Question(NamedTuple):
     per_catch: int
     offset: int
     divisor: int
+    # For a precision, the alarms that each catch allows; m then follows from that. 0: not asked.
+    alarms_a_catch: float
+    bias: float  # where rows have values, they rank by value * sigmoid(score + bias)
 
 
 def _spread(builder: Any, number: Any, lanes: int) -> Any:
@@ -133,6 +138,32 @@ def _count_from(scores: np.ndarray, threshold: np.float32) -> int:
 
 
 @kernel
+def _weigh_from(scores: np.ndarray, masses: np.ndarray, threshold: np.float32) -> tuple[int, int]:
+    """The mass at or above the threshold, and the rows."""
+    if not len(masses):
+        rows = _count_from(scores, threshold)
+        return rows, rows
+    mass, count = np.int32(0), np.int32(0)
+    for row in range(len(scores)):
+        flagged = np.int32(scores[row] >= threshold)
+        mass, count = np.int32(mass + (masses[row] & -flagged)), np.int32(count + flagged)
+    return int(mass), int(count)
+
+
+@kernel
+def _expect(scores: np.ndarray, values: np.ndarray, bias: np.float32) -> None:
+    """value * sigmoid(score + bias), in place. By a series, since exp would not vectorise."""
+    one, limit = np.float32(1), np.float32(20)
+    for row in range(len(scores)):
+        small = min(max(scores[row] + bias, -limit), limit) * np.float32(-1 / 64)
+        odds = np.float32(1 / 6) + small * np.float32(1 / 24)
+        odds = one + small * (one + small * (np.float32(0.5) + small * odds))
+        for _ in range(6):
+            odds *= odds
+        scores[row] = values[row] / (one + odds)
+
+
+@kernel
 def _flip(bits: np.int32) -> np.int32:
     """A float's bits as an integer that sorts as the float does, and back."""
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
@@ -170,19 +201,23 @@ def _inside(_: Any, scores: Any, low: Any, high: Any) -> Any:
 
 
 @kernel
-def _pick(scores: np.ndarray, low: np.float32, high: np.float32, few: np.ndarray) -> None:
-    """Copy the scores in [low, high) to the front of `few`."""
+def _pick(
+    scores: np.ndarray, masses: np.ndarray, low: np.float32, high: np.float32, few: np.ndarray
+) -> None:
+    """Copy the scores in [low, high) to the front of few[0], and their masses' bits to few[1]."""
+    weighted, picked = len(masses) > 0, few[1].view(np.int32)
     found = 0
     whole = len(scores) - len(scores) % TILE
     for start in range(0, whole, TILE):
         bits: Any = _inside(scores.ctypes.data + 4 * start, low, high)  # type: ignore[call-arg]
         while bits:
-            few[found] = scores[start + np.int64(trailing_zeros(bits))]
+            row = start + np.int64(trailing_zeros(bits))
+            few[0, found], picked[found] = scores[row], masses[row] if weighted else 1
             found += 1
             bits &= bits - np.uint64(1)
     for row in range(whole, len(scores)):
         if low <= scores[row] < high:
-            few[found] = scores[row]
+            few[0, found], picked[found] = scores[row], masses[row] if weighted else 1
             found += 1
 
 
@@ -192,31 +227,34 @@ def _log_odds(count: float, rows: int) -> float:
 
 
 @kernel
-def _secant(a: tuple[Any, int], b: tuple[Any, int], count: float, rows: int) -> np.float32:
+def _secant(a: tuple[Any, float], b: tuple[Any, float], count: float, rows: int) -> np.float32:
     """The score with this count, by two (score, count) pairs: log odds are nearly linear."""
     odds_a, odds_b = _log_odds(a[1], rows), _log_odds(b[1], rows)
     return np.float32(a[0] + (b[0] - a[0]) * (odds_a - _log_odds(count, rows)) / (odds_a - odds_b))
 
 
 @kernel
-def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
+def kth_highest(scores: np.ndarray, masses: np.ndarray, k: int, few: np.ndarray) -> np.float32:
     """Exactly, without moving a score: narrow a bracket by branch-free counts.
 
     `from_low` scores are at or above `low`, `from_high` at or above `high`, and always
-    from_high < k <= from_low.
+    from_high < k <= from_low. With masses those are sums, and the rows are counted beside them.
     """
     rows = len(scores)
     low, high = np.float32(-np.inf), np.float32(np.inf)
-    from_low, from_high = rows, 0
+    from_low, from_high = _weigh_from(scores, masses, low)[0] if len(masses) else rows, 0
+    rows_low, rows_high, unit = rows, 0, rows / from_low  # the secant works in rows
+    if from_low < k:  # a head of light rows, which bounds nothing
+        return np.float32(-np.finfo(np.float32).max)
     stalled, passes = True, 0
-    latest = earlier = (low, from_low)
-    while from_low - from_high > FEW:
+    latest = earlier = (low, from_low * unit)
+    while rows_low - rows_high > FEW:
         if stalled:  # at first, and at a block of ties or an empty stretch
             low, most = _extremes(scores, low, high)
             if low == most:
                 return low
             high = _above(most)
-            latest, earlier = (low, from_low), (high, from_high)
+            latest, earlier = (low, from_low * unit), (high, from_high * unit)
         passes += 1
         if passes > 6 and passes % 2:  # halving bounds the work on any distribution
             ends = _flip(np.float32(low).view(np.int32)), _flip(np.float32(high).view(np.int32))
@@ -224,22 +262,22 @@ def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
         else:
             # Aim past k, to pull in the farther end. By the latest counts rather than the
             # bracket's, since on skewed scores one end of the bracket would never move.
-            aim = k + FEW / 3 if from_low - k > k - from_high else k - FEW / 3
+            aim = k * unit + (FEW / 3 if from_low - k > k - from_high else -FEW / 3)
             pivot = _secant(latest, earlier, aim, rows)
             if not low < pivot < high:
-                pivot = _secant((low, from_low), (high, from_high), aim, rows)
+                pivot = _secant((low, from_low * unit), (high, from_high * unit), aim, rows)
         pivot = max(_above(low), min(pivot, np.nextafter(high, low)))
-        count = _count_from(scores, pivot)
+        count, flagged = _weigh_from(scores, masses, pivot)
         stalled = count in (from_low, from_high)
-        latest, earlier = (pivot, count), latest
+        latest, earlier = (pivot, count * unit), latest
         if count >= k:
-            low, from_low = pivot, count
+            low, from_low, rows_low = pivot, count, flagged
         else:
-            high, from_high = pivot, count
-    _pick(scores, low, high, few)
-    picked = few[: from_low - from_high]
+            high, from_high, rows_high = pivot, count, flagged
+    _pick(scores, masses, low, high, few)
+    picked, heavy = few[0, : rows_low - rows_high], few[1].view(np.int32)[: len(masses)]
     for score in picked:
-        if score > low and _count_from(picked, score) >= k - from_high:
+        if score > low and _weigh_from(picked, heavy, score)[0] >= k - from_high:
             low = score
     return low
 
@@ -247,7 +285,8 @@ def kth_highest(scores: np.ndarray, k: int, few: np.ndarray) -> np.float32:
 @kernel
 def count_gaps(
     tiles: np.ndarray,
-    asked: tuple[int, ...],
+    stakes: tuple[np.ndarray, ...],
+    asked: tuple[Any, ...],
     candidates: np.ndarray,
     head: int,
     limit: float,
@@ -257,18 +296,20 @@ def count_gaps(
 
     The first `head` rows (whole tiles, or all rows) are read first. More negatives can only
     widen the gap, so a candidate already past `limit` is left with that lower bound.
+    `stakes` holds the arrays of a `Stakes`.
     """
     question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
     results = np.full((len(candidates), AHEAD + 1), np.nan)
-    _read(tiles, question, candidates, limit, np.int64(0), head, scores, results)
+    _read(tiles, stakes, question, candidates, limit, np.int64(0), head, scores, results)
     if head < question.rows:
-        _read(tiles, question, candidates, limit, head, question.rows, scores, results)
+        _read(tiles, stakes, question, candidates, limit, head, question.rows, scores, results)
     return results[:, :THETA_CA]
 
 
 @kernel
 def _read(
     tiles: np.ndarray,
+    stakes: tuple[np.ndarray, ...],
     question: Question,
     candidates: np.ndarray,
     limit: float,
@@ -280,11 +321,12 @@ def _read(
     """Tally rows start to stop for each candidate not yet past `limit`."""
     weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
     owners = np.empty(GROUP, np.int64)
-    few = np.empty(FEW, np.float32)
+    few = np.empty((2, FEW), np.float32)
+    (masses, worths, values), bias = stakes, np.float32(question.bias)
     live = 0
     for candidate in range(len(candidates)):
         waiting = start == 0 or results[candidate, GAP] <= limit
-        if waiting and _load(candidates[candidate], weights[live]):
+        if waiting and _load(candidates[candidate], weights[live], len(values) == 0):
             owners[live] = candidate
             live += 1
         if live == GROUP or (live and candidate == len(candidates) - 1):
@@ -292,55 +334,96 @@ def _read(
             has_head = False
             for slot in range(live):
                 own, result = scores[slot, :stop], results[owners[slot]]
-                if not _tally(question, own, start, few, result):
+                if len(values):
+                    _expect(own[start:], values[start:], bias)
+                if not _tally(question, own, masses, worths, start, few, result):
                     if not has_head:
                         _score_rows(tiles, weights, scores, live, np.int64(0), start // TILE)
                         has_head = True
-                    _tally(question, own, np.int64(0), few, result)
+                    if len(values):
+                        _expect(own[:start], values, bias)
+                    _tally(question, own, masses, worths, np.int64(0), few, result)
             live = 0
 
 
 @kernel
 def _tally(
-    q: Question, scores: np.ndarray, start: int, few: np.ndarray, result: np.ndarray
+    q: Question,
+    scores: np.ndarray,
+    masses: np.ndarray,
+    worths: np.ndarray,
+    start: int,
+    few: np.ndarray,
+    result: np.ndarray,
 ) -> bool:
     """Fill in a result from the first rows, or from `start` on, add to it.
 
     False where the added rivals push theta_CR past a positive: all rows must then be tallied.
     """
     positives = scores[: q.positives]
-    if start == 0:
+    if q.alarms_a_catch:
+        if start:
+            return False
+        theta, result[ALARMS] = _lowest_precise(q, scores, masses, few)
+        result[CAUGHT] = _weigh_from(positives, worths, theta)[0]
+        result[LAST_CAUGHT] = np.inf
+    elif start == 0:
         result[CAUGHT] = result[ALARMS] = result[AHEAD] = 0
         result[LAST_CAUGHT] = np.inf
         if q.needed:
-            result[THETA_CA] = kth_highest(positives, q.needed, few)
+            result[THETA_CA] = kth_highest(positives, worths, q.needed, few)
         if q.allowed >= 0:
-            theta_cr = _above(kth_highest(scores[q.first_rival :], q.allowed + 1, few))
-            result[CAUGHT] = _count_from(positives, theta_cr)
+            first = q.first_rival
+            theta_cr = _above(kth_highest(scores[first:], masses[first:], q.allowed + 1, few))
+            result[CAUGHT] = _weigh_from(positives, worths, theta_cr)[0]
             if result[CAUGHT] and len(scores) < q.rows:
                 result[LAST_CAUGHT] = _extremes(positives, theta_cr, theta_cr)[0]
     if result[LAST_CAUGHT] < np.inf:
-        rivals = scores[max(start, q.first_rival) :]
-        result[AHEAD] += _count_from(rivals, np.float32(result[LAST_CAUGHT]))
+        first, last = max(start, q.first_rival), np.float32(result[LAST_CAUGHT])
+        result[AHEAD] += _weigh_from(scores[first:], masses[first:], last)[0]
         if result[AHEAD] > q.allowed:
             return False
     if q.needed:
-        negatives = scores[max(start, q.positives) :]
-        result[ALARMS] += _count_from(negatives, np.float32(result[THETA_CA]))
+        first, theta_ca = max(start, q.positives), np.float32(result[THETA_CA])
+        result[ALARMS] += _weigh_from(scores[first:], masses[first:], theta_ca)[0]
     total = q.per_alarm * result[ALARMS] - q.per_catch * result[CAUGHT] + q.offset
     result[GAP] = total / q.divisor
     return True
 
 
 @kernel
-def _load(candidate: np.ndarray, weights: np.ndarray) -> bool:
-    """Cast to float32 after scaling by a power of two, which changes no rank. False if NaN."""
+def _lowest_precise(
+    q: Question, scores: np.ndarray, masses: np.ndarray, few: np.ndarray
+) -> tuple[np.float32, int]:
+    """The lowest threshold that holds the precision, and the alarms that it may have.
+
+    Allow the alarms that all positives would pay for; that catches fewer, who pay for fewer. No
+    step passes a threshold that holds, so the first that changes nothing is the lowest.
+    """
+    positives, negatives, theirs = (
+        scores[: q.positives],
+        scores[q.positives :],
+        masses[q.positives :],
+    )
+    theta = np.float32(-np.inf)
+    every, caught = _weigh_from(negatives, theirs, theta)[0], -1
+    while True:
+        before, caught = caught, _weigh_from(positives, masses, theta)[0]
+        allowed = int(min(q.alarms_a_catch * caught, every))
+        if caught == before or allowed == every:
+            return theta, allowed
+        theta = _above(kth_highest(negatives, theirs, allowed + 1, few))
+
+
+@kernel
+def _load(candidate: np.ndarray, weights: np.ndarray, scale: bool) -> bool:
+    """Cast to float32, scaled by a power of two, which changes no rank. False if NaN."""
     largest = 0.0
     for weight in candidate:
         if not np.isfinite(weight):
             return False
         largest = max(largest, abs(weight))
-    exponent = math.frexp(largest)[1]
+    exponent = math.frexp(largest)[1] if scale else 0
     for feature in range(len(candidate)):
         weights[feature] = math.ldexp(candidate[feature], -exponent)
     return True

@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 from evoroc.gradient.descent import Loss, Rows, minimise, whiten
 from evoroc.gradient.kernels import smooth_share, steepness
+from evoroc.roc.sample import mean_one
 from evoroc.target import Target
 from evoroc.targets.kind import TargetKind
 
@@ -54,14 +55,23 @@ class Lagrangian:
     ) -> tuple[float, float, np.ndarray, tuple[float, ...]]:
         """The smooth share flagged of each class, then their slopes in the scores and in t."""
         slopes, positives = np.empty_like(scores), self.rows.positives
-        ca, ca_in_t = smooth_share(scores[:positives], float(self.beta), t, slopes[:positives])
-        alarms, alarms_in_t = smooth_share(
-            scores[positives:], float(self.beta), t, slopes[positives:]
+        (ca, ca_in_t), (alarms, alarms_in_t) = (
+            smooth_share(scores[own], float(self.beta), t, slopes[own], counts)
+            for own, counts in zip(
+                (slice(positives), slice(positives, None)), self._counts, strict=True
+            )
         )
         return ca, alarms, slopes, (ca_in_t, alarms_in_t)
 
     def _terms(self, ca: float, cr: float) -> tuple[float, float, np.ndarray, np.ndarray]:
-        return self._kind.smooth_terms(ca, cr, self.rows.positives / len(self.rows))
+        return self._kind.smooth_terms(ca, cr, self.rows.classes[0] / len(self.rows))
+
+    @cached_property
+    def _counts(self) -> list[np.ndarray | None]:
+        """Within each class."""
+        if (weight := self.rows.weight) is None:
+            return [None, None]
+        return list(map(mean_one, np.split(weight, [self.rows.positives])))
 
     @cached_property
     def _kind(self) -> TargetKind:
@@ -80,7 +90,7 @@ def multiplier_rounds(
     scores = rows.scores(start)
     parameters = np.append(start, _first_threshold(lagrangian, scores))
     earlier = math.inf
-    balance = np.where(rows.positive, 1 / rows.positives, 1 / rows.negatives).astype(scores.dtype)
+    balance = rows.counted(1 / np.where(rows.positive, *rows.classes)).astype(scores.dtype)
     while True:
         whitening = whiten(rows, balance * steepness(scores), ridge, (lagrangian.beta,))
         parameters = minimise(

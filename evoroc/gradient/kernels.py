@@ -1,14 +1,16 @@
 """Each loss's work on the rows, in one compiled call.
 
 As NumPy expressions they take dozens of short steps, and threads then spend their time handing
-the GIL to and fro. Scores have their positives first. Sums are in float64.
+the GIL to and fro. Scores have their positives first. Sums are in float64. `counts` are the
+rows' weights, with a mean of 1, or None.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from evoroc.runtime.compiled import inlined, kernel, summing_kernel
+from evoroc.runtime.compiled import count_of, inlined, kernel, summing_kernel
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))
@@ -52,13 +54,15 @@ def steepness(scores: np.ndarray) -> np.ndarray:
 
 
 @summing_kernel
-def log_loss(scores: np.ndarray, positives: int) -> tuple[float, np.ndarray]:
+def log_loss(
+    scores: np.ndarray, positives: int, counts: np.ndarray | None
+) -> tuple[float, np.ndarray]:
     """The mean, and its slope in each score."""
     total, share, slopes = 0.0, 1 / len(scores), np.empty_like(scores)
     for row in range(len(scores)):
         score, label = np.float64(scores[row]), 1.0 if row < positives else 0.0
-        total += _softplus(score) - label * score
-        slopes[row] = share * (_sigmoid(score) - label)
+        total += count_of(counts, row) * (_softplus(score) - label * score)
+        slopes[row] = share * count_of(counts, row) * (_sigmoid(score) - label)
     return share * total, slopes
 
 
@@ -84,15 +88,15 @@ def _tidy(slope: float) -> float:
 
 @summing_kernel
 def smooth_share(
-    scores: np.ndarray, beta: float, t: float, slopes: np.ndarray
+    scores: np.ndarray, beta: float, t: float, slopes: np.ndarray, counts: np.ndarray | None
 ) -> tuple[float, float]:
     """The mean of sigmoid(beta * (sigmoid(score) - t)), and its slope in t; fills in `slopes`."""
     total, in_t, share = 0.0, 0.0, 1 / len(scores)
     for row in range(len(scores)):
         chance = _sigmoid(np.float64(scores[row]))
         flag = _sigmoid(beta * (chance - t))
-        steep = share * beta * flag * (1 - flag)
-        total += flag
+        steep = share * beta * flag * (1 - flag) * count_of(counts, row)
+        total += flag * count_of(counts, row)
         in_t -= steep
         slopes[row] = _tidy(steep * chance * (1 - chance))
     return share * total, in_t
@@ -100,15 +104,16 @@ def smooth_share(
 
 @inlined
 def _soft_count(
-    scores: np.ndarray, t: float, width: float, pulls: np.ndarray
+    scores: np.ndarray, t: float, width: float, pulls: np.ndarray, counts: Any, first: int
 ) -> tuple[float, float]:
     """The sum of sigmoid((score - t) / width), and that of the slopes, which go in `pulls`."""
     count, pull, scale = 1e-30, 1e-30, 1 / width
     for row in range(len(scores)):
         flag = _sigmoid((scores[row] - t) * scale)
-        count += flag
-        pull += flag * (1 - flag)
-        pulls[row] = flag * (1 - flag)
+        counted = flag * count_of(counts, first + row)
+        count += counted
+        pull += counted * (1 - flag)
+        pulls[row] = counted * (1 - flag)
     return count, pull
 
 
@@ -128,6 +133,7 @@ def add_soft_count(
     factor: float,
     width: float,
     slopes: np.ndarray,
+    counts: np.ndarray | None,
 ) -> float:
     """factor * the soft count of a range of rows, at the t that `wanted` of another exceed.
 
@@ -137,13 +143,13 @@ def add_soft_count(
     pulls, direct = np.empty_like(setting), np.empty_like(counting)
     precision = 1e-3 if scores.itemsize == 4 else 1e-8
     for _ in range(50):
-        count, pull = _soft_count(setting, t, width, pulls)
+        count, pull = _soft_count(setting, t, width, pulls, counts, setters[0])
         # Newton's step for the log of the count, which is nearly linear in the tail.
         step = math.log(count / wanted) * count / pull
         t += width * min(max(step, -2.0), 2.0)
         if abs(step) < precision:
             break
-    count, push = _soft_count(counting, t, width, direct)
+    count, push = _soft_count(counting, t, width, direct, counts, counted[0])
     _add(direct, factor / width, slopes[counted[0] : counted[1]])
     _add(pulls, -factor / width * push / pull, slopes[setters[0] : setters[1]])
     return float(factor * count)

@@ -27,16 +27,17 @@ class Logistic:
 
 
 def log_loss(rows: Rows) -> Loss:
-    return without_extras(lambda scores: kernels.log_loss(scores, rows.positives))
+    return without_extras(lambda scores: kernels.log_loss(scores, rows.positives, rows.counts))
 
 
 def fit_logistic(
     rows: Rows, ridge: float, start: np.ndarray | None = None, tolerance: float = 2e-5
 ) -> Logistic:
     if start is None:
-        start = np.append(np.zeros(rows.features), math.log(rows.positives / rows.negatives))
+        start = np.append(np.zeros(rows.features), math.log(rows.classes[0] / rows.classes[1]))
     mean_ridge = ridge / len(rows)
-    whitening = whiten(rows, kernels.steepness(rows.scores(start)) / len(rows), mean_ridge)
+    curvature = rows.counted(kernels.steepness(rows.scores(start))) / len(rows)
+    whitening = whiten(rows, curvature, mean_ridge)
     parameters = minimise(
         rows, log_loss(rows), start, ridge=mean_ridge, whitening=whitening, tolerance=tolerance
     )
@@ -46,7 +47,7 @@ def fit_logistic(
 def as_log_odds(rows: Rows, weights: np.ndarray) -> np.ndarray:
     """Weights and a bias that rank as `weights` do, scaled to feed a sigmoid."""
     direction = rows.unit_spread(weights)
-    line = fit_logistic(Rows(rows.scores(direction)[:, None], rows.positives), UNTUNED_RIDGE)
+    line = fit_logistic(Rows.of(rows.scores(direction)[:, None], rows.sample), UNTUNED_RIDGE)
     slope, bias = line.parameters
     return np.append(direction * max(slope, 0.01), bias)
 
@@ -60,7 +61,9 @@ def cross_validated(folds: Sequence[tuple[Rows, Rows]], threads: int) -> list[Lo
     def step(ridge: float, starts: list[Logistic], fold: int) -> tuple[Logistic, float]:
         seen, unseen = folds[fold]
         fit = fit_logistic(seen, ridge, starts[fold].parameters if starts else None, 2e-4)
-        return fit, kernels.log_loss(unseen.scores(fit.parameters), unseen.positives)[0]
+        return fit, kernels.log_loss(
+            unseen.scores(fit.parameters), unseen.positives, unseen.counts
+        )[0]
 
     best: list[Logistic] = []
     least = math.inf

@@ -1,12 +1,14 @@
 """Emphasis and deemphasis: retrain std, round by round, on reweighted examples."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evoroc.gradient.descent import Round, Rows
 from evoroc.gradient.squared_error import fit_weighted
+from evoroc.roc.sample import whole_masses
 from evoroc.target import Target
 
 # A one-sided target borrows its other threshold from an aim this share of the way from the
@@ -19,21 +21,25 @@ LIGHTEST = 1e-20
 Choice = Callable[[np.ndarray, int, float, float], np.ndarray]
 
 
-def thresholds(scores: np.ndarray, positives: int, target: Target) -> tuple[float, float]:
+def thresholds(
+    scores: np.ndarray, positives: int, target: Target, masses: np.ndarray | None = None
+) -> tuple[float, float]:
     """theta_CA and theta_CR of scores whose first `positives` are the positives'."""
-    of_positives, of_negatives = scores[:positives], scores[positives:]
     kind = target.kind
-    allowed = kind.flags_allowed(positives, len(of_negatives))
+    of_positives, of_negatives, rivals = (
+        _Scores(scores[own], None if masses is None else masses[own])
+        for own in (np.s_[:positives], np.s_[positives:], np.s_[kind.first_rival(positives) :])
+    )
+    total = of_positives.count()
+    allowed = target.flags_allowed(total, of_negatives.count())
     if "cr_at_ca" not in kind.measures:
-        rivals = scores[kind.first_rival(positives) :]
-        theta_cr = _just_above(_highest(rivals, allowed + 1))
-        caught = np.count_nonzero(of_positives >= theta_cr)
-        aim = int(np.ceil(caught + BAND * (positives - caught)))
-        return _highest(of_positives, aim), theta_cr
-    theta_ca = _highest(of_positives, kind.positives_needed(positives))
+        theta_cr = _just_above(rivals.highest(allowed + 1))
+        caught = of_positives.count(theta_cr)
+        return of_positives.highest(int(np.ceil(caught + BAND * (total - caught)))), theta_cr
+    theta_ca = of_positives.highest(target.positives_needed(total))
     if "ca_at_cr" not in kind.measures:
-        allowed = int((1 - BAND) * np.count_nonzero(of_negatives >= theta_ca))
-    return theta_ca, _just_above(_highest(of_negatives, allowed + 1))
+        allowed = int((1 - BAND) * of_negatives.count(theta_ca))
+    return theta_ca, _just_above(of_negatives.highest(allowed + 1))
 
 
 def in_the_gap(scores: np.ndarray, _: int, theta_ca: float, theta_cr: float) -> np.ndarray:
@@ -56,9 +62,10 @@ def reweighting_rounds(
 ) -> Iterator[Round]:
     """Endless, unless no example is left to reweight. Each round starts from the last."""
     parameters, emphasis = start, np.ones(len(rows), rows.matrix.dtype)
+    masses = None if rows.weight is None else whole_masses(rows.weight)
     while True:
         scores = rows.scores(parameters)
-        chosen = choose(scores, rows.positives, *thresholds(scores, rows.positives, target))
+        chosen = choose(scores, rows.positives, *thresholds(scores, rows.positives, target, masses))
         if not chosen.any():
             note = "The rounds ended early: the target is met on the training rows."
             yield Round(parameters[:-1], note)
@@ -68,8 +75,20 @@ def reweighting_rounds(
         yield Round(parameters[:-1])
 
 
-def _highest(scores: np.ndarray, k: int) -> Any:
-    return np.partition(scores, len(scores) - k)[len(scores) - k]
+@dataclass(frozen=True)
+class _Scores:
+    scores: np.ndarray
+    masses: np.ndarray | None  # whole numbers: how often each counts
+
+    def count(self, threshold: float = -np.inf) -> int:
+        flags = self.scores >= threshold
+        return int(np.count_nonzero(flags) if self.masses is None else self.masses[flags].sum())
+
+    def highest(self, k: int) -> Any:
+        if self.masses is None:
+            return np.partition(self.scores, len(self.scores) - k)[len(self.scores) - k]
+        order = np.argsort(-self.scores)
+        return self.scores[order[self.masses[order].cumsum().searchsorted(k)]]
 
 
 def _just_above(score: Any) -> Any:

@@ -22,9 +22,9 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
     terms, kind = [], target.kind
     if "ca_at_cr" in kind.measures:
         rivals = (kind.first_rival(rows.positives), len(rows))
-        terms.append((rivals, kind.rival_share, positives, -1 / rows.positives))
+        terms.append((rivals, kind.rival_share, positives, -1 / rows.classes[0]))
     if "cr_at_ca" in kind.measures:
-        factor = 1 / (rows.negatives if balanced else rows.positives)
+        factor = 1 / rows.classes[balanced]
         terms.append((positives, kind.promises["ca"], negatives, factor))
 
     def loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
@@ -35,8 +35,11 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
             wanted = min(max(share * size, 0.5), size - 0.5)
             rank = int(size - wanted)
             t = float(np.partition(scores[slice(*setters)], rank)[rank])
+            if rows.counts is not None:
+                wanted *= float(rows.counts[slice(*setters)].mean())
+            width = temperature * spread
             gap += add_soft_count(
-                scores, setters, wanted, t, counted, factor, temperature * spread, slopes
+                scores, setters, wanted, t, counted, factor, width, slopes, rows.counts
             )
         ignore_scale(scores, mean, spread, slopes)
         return gap, slopes

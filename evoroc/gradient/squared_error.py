@@ -14,12 +14,13 @@ def squared_error(rows: Rows, shares: np.ndarray) -> Loss:
 
 def std_ridge(rows: Rows, logistic: Logistic) -> float:
     """The logistic fit's ridge, scaled to this loss's gentler curvature."""
-    return logistic.ridge / len(rows) * rows.positives * rows.negatives / len(rows) ** 2
+    return logistic.ridge / len(rows) * rows.classes[0] * rows.classes[1] / len(rows) ** 2
 
 
 def fit_weighted(
     rows: Rows, emphasis: np.ndarray, start: np.ndarray, ridge: float, tolerance: float = 1e-5
 ) -> np.ndarray:
+    emphasis = rows.counted(emphasis)
     shares = (emphasis / emphasis.sum()).astype(rows.matrix.dtype, copy=False)
     curvature = 2 * kernels.steepness(rows.scores(start)) ** 2 * shares
     loss, whitening = squared_error(rows, shares), whiten(rows, curvature, ridge)

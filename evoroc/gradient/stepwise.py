@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from evoroc.runtime.compiled import kernel
+from evoroc.genetic.genomes.card import lawful_signs
+from evoroc.runtime.compiled import count_of, kernel
 from evoroc.settings import MOST_POINTS
 
 RIDGE = 1.0
@@ -48,15 +49,23 @@ def roundings(weights: np.ndarray) -> np.ndarray:
 
 
 def stepwise(
-    codes: np.ndarray, sizes: np.ndarray, unordered: np.ndarray, positive: np.ndarray, most: int
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    unordered: np.ndarray,
+    positive: np.ndarray,
+    most: int,
+    counts: np.ndarray | None = None,
+    signs: np.ndarray | None = None,
 ) -> Stepwise:
     """Add the question with the largest score statistic, refit, and repeat `most` times.
 
     `codes` is (columns, rows) of bins. A question takes a run of a column's ordered bins from
-    either end, and never bin 0.
+    either end, and never bin 0. Rows count by `counts`, and no question enters against its
+    column's entry in `signs`.
     """
     first = np.r_[0, sizes.cumsum()]
-    order, candidates, runs, flat = _candidates(codes, first, unordered, positive)
+    order, candidates, runs, flat = _candidates(codes, first, unordered, positive, counts)
+    lawful = 0 if signs is None else lawful_signs(candidates, sizes, signs)
     # Rows with the same outcome and answers are one pattern: (outcome, 1, answers...).
     pattern_of, patterns = positive.astype(np.intp), np.array([[0.0, 1], [1, 1]])
     parameters = np.array([math.log(positive.mean() / (1 - positive.mean()))])
@@ -64,7 +73,7 @@ def stepwise(
     chosen: list[int] = []
     promise, leaning = np.zeros((2, len(candidates)))
     while True:
-        rows = np.bincount(pattern_of, minlength=len(patterns))
+        rows = np.bincount(pattern_of, counts, len(patterns))
         outcomes, answers = patterns[:, 0], patterns[:, 1:]
         parameters, curvature = _newton(answers, outcomes, rows, parameters)
         if chosen:
@@ -75,9 +84,9 @@ def stepwise(
         chances = expit(answers @ parameters)
         terms = np.column_stack([outcomes - chances, answers * (chances * (1 - chances))[:, None]])
         running = np.zeros((first[-1] + 1, terms.shape[1]))
-        sums_by_bin(codes, first, pattern_of, terms)[flat].cumsum(axis=0, out=running[1:])
+        sums_by_bin(codes, first, pattern_of, terms, counts)[flat].cumsum(axis=0, out=running[1:])
         sums = running[runs[1]] - running[runs[0]]
-        effects, overlaps = sums[:, 0], sums[:, 1:]
+        effects, overlaps = sums[:, 0] * (sums[:, 0] * lawful >= 0), sums[:, 1:]
         explained = np.einsum("qi,qi->q", overlaps @ np.linalg.inv(curvature), overlaps)
         strengths = effects**2 / (overlaps[:, 0] - explained + RIDGE) + 1e-12
         promise += strengths / strengths.sum()
@@ -87,16 +96,20 @@ def stepwise(
         column, bins = candidates[chosen[-1]]
         pattern_of, patterns = _split(pattern_of, patterns, bins >> codes[column] & 1)
         parameters = np.append(parameters, 0)
-    signed = np.column_stack([candidates, np.where(leaning < 0, -1, 1)])
+    signed = np.column_stack([candidates, np.where(np.where(lawful, lawful, leaning) < 0, -1, 1)])
     return Stepwise(steps, (answers @ parameters)[pattern_of], order, signed, promise)
 
 
 def _candidates(
-    codes: np.ndarray, first: np.ndarray, unordered: np.ndarray, positive: np.ndarray
+    codes: np.ndarray,
+    first: np.ndarray,
+    unordered: np.ndarray,
+    positive: np.ndarray,
+    counts: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The order of the bins, the questions, and where each one's run lies among all bins."""
-    rows, found = sums_by_bin(codes, first, positive.astype(np.intp), np.tri(2)).T
-    shares = (found + PRIOR_ROWS * positive.mean()) / (rows + PRIOR_ROWS)
+    rows, found = sums_by_bin(codes, first, positive.astype(np.intp), np.tri(2), counts).T
+    shares = (found + PRIOR_ROWS * np.average(positive, weights=counts)) / (rows + PRIOR_ROWS)
     order = np.tile(np.arange(64), (len(codes), 1))
     questions, flat = [], []
     for column, (start, end) in enumerate(itertools.pairwise(first)):
@@ -142,7 +155,11 @@ def _newton(
 
 @kernel
 def sums_by_bin(
-    codes: np.ndarray, first: np.ndarray, pattern_of: np.ndarray, terms: np.ndarray
+    codes: np.ndarray,
+    first: np.ndarray,
+    pattern_of: np.ndarray,
+    terms: np.ndarray,
+    counts: np.ndarray | None,
 ) -> np.ndarray:
     """Row first[c] + b: the sum of terms[pattern_of[r]] over the rows r with codes[c, r] = b."""
     width = terms.shape[1]
@@ -151,5 +168,5 @@ def sums_by_bin(
         for row in range(len(pattern_of)):
             place, pattern = np.uintp(first[column] + codes[column, row]), np.uintp(pattern_of[row])
             for term in range(width):
-                sums[place, term] += terms[pattern, term]
+                sums[place, term] += terms[pattern, term] * count_of(counts, row)
     return sums

@@ -1,6 +1,6 @@
 """A basis of three columns: the scores of a linear model, a scorecard and boosted trees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -18,6 +18,7 @@ from evoroc.kinds.scorecards import ADDITIVE, LINEAR
 from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
 from evoroc.runtime.threads import on_threads, thread_count
 from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 from evoroc.wording import option
 
@@ -68,6 +69,10 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
     def check(self, weights: tuple[float, ...]) -> None:
         Basis.check(self, weights)
         refuse_huge(self.scorecard.centres + self.scorecard.scales)
+
+    def signs(self, columns: Mapping[str, Column]) -> np.ndarray | None:
+        """Each part keeps the directions, so a mix does while it subtracts none."""
+        return None if self.scorecard.signs(columns) is None else np.ones(self.width)
 
     def scores(self, table: Table, weights: np.ndarray) -> np.ndarray:
         def scores(start: int) -> np.ndarray:
@@ -166,14 +171,20 @@ class BlendKind(ModelKind):
         from evoroc.gradient.logistic import fit_logistic
 
         parts = _parts_in_folds(training)
-        positive = [training.parted(fold)[1].positive for fold in range(INNER_FOLDS)]
+        folds = training.inner_folds()
+        assert folds is not None
+        members = list(map(folds.unseen_rows, range(INNER_FOLDS)))
+        signs = np.ones(3) if any(column.sign for column in training.columns.values()) else None
 
         def scores(fold: int) -> np.ndarray:
-            matrix, y = (np.concatenate(own[:fold] + own[fold + 1 :]) for own in (parts, positive))
-            matrix = np.asfortranarray(
-                matrix[np.argsort(~y, kind="stable")] - matrix.mean(0), np.float32
+            matrix, rows = (
+                np.concatenate(own[:fold] + own[fold + 1 :]) for own in (parts, members)
             )
-            mix = fit_logistic(Rows(matrix, int(y.sum())), MIX_RIDGE).weights
+            order = np.argsort(~training.positive[rows], kind="stable")
+            matrix = np.asfortranarray(matrix[order] - matrix.mean(0), np.float32)
+            mix = fit_logistic(
+                Rows.of(matrix, training.sample.take(rows[order]), signs), MIX_RIDGE
+            ).weights
             return weighted_sum(parts[fold].T, mix)
 
         return list(map(scores, range(INNER_FOLDS)))
@@ -186,9 +197,12 @@ def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
 
     def trees(fold: int) -> np.ndarray:
         seen, unseen = training.parted(fold)
-        terms = fit_linear(seen.table).terms
+        linear = fit_linear(seen.table)
+        terms, signs = linear.terms, linear.signs(training.columns)
         watched = random_holdout(seen.sample, WATCHED_SHARE, training.seed + fold)
-        forest = grow(tree_inputs(terms, seen.table), seen.positive, watched, training.seed + fold)
+        forest = grow(
+            tree_inputs(terms, seen.table), seen.sample, watched, training.seed + fold, signs
+        )
         return np.asarray(leaf_sums(tree_inputs(terms, unseen.table).T, forest.arrays()))
 
     if Blend not in training.shared:
@@ -208,10 +222,11 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
 
     import_lightgbm()
     table = training.table
-    linear, scorecard = fit_linear(table), fit_additive(table, training.positives)
-    additive_rows = Rows(scorecard.matrix(table), training.positives)
+    linear, scorecard = fit_linear(table), fit_additive(table, training.sample, training.columns)
+    additive_rows = training.rows(scorecard)
     # The scorecard begins with the linear basis.
-    linear_rows = Rows(additive_rows.matrix[:, : linear.width], training.positives)
+    signs = linear.signs(training.columns)
+    linear_rows = Rows.of(additive_rows.matrix[:, : linear.width], training.sample, signs)
     folds = training.inner_folds()
     tuned = [
         (rows, fit_logistic(rows, FoldFits.of(training, kind.fit).fits[0].ridge))
@@ -230,7 +245,7 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
         line[-1:-1] = [0.0] * (len(curves) - len(line))
         sample = training.sample.take(seen)
         watched = random_holdout(sample, WATCHED_SHARE, training.seed + fold)
-        trees = grow(inputs[seen], sample.positive, watched, training.seed + fold)
+        trees = grow(inputs[seen], sample, watched, training.seed + fold, signs)
         return Member(tuple(line), tuple(curves), trees)
 
     members = tuple(on_threads(member, range(FOLDS), training.threads))

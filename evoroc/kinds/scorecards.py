@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def _additive(training: "TrainingSet") -> Scorecard:
     from evoroc.bases.additive import fit_additive
 
-    return fit_additive(training.table, training.positives)
+    return fit_additive(training.table, training.sample, training.columns)
 
 
 @dataclass(frozen=True)

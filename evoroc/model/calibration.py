@@ -36,13 +36,18 @@ def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     positive, base_rate = sample.positive, sample.base_rate
     distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     hits, share = np.bincount(places, positive), positive.mean()
-    bins = int(
-        np.clip(min(share, 1 - share) * len(scores) // ROWS_OF_RARER_CLASS_A_BIN, 4, MOST_BINS)
-    )
+    rarer = min(share, 1 - share) * len(scores)
+    if sample.weight is not None:
+        rarer = min(map(sample.by_heads.effective_units, sample.classes.values()))
+        sizes, hits = (
+            np.bincount(places, own * sample.weight / sample.weight.mean()) for own in (1, positive)
+        )
+        share = hits.sum() / sizes.sum()
+    bins = int(np.clip(rarer // ROWS_OF_RARER_CLASS_A_BIN, 4, MOST_BINS))
     mass = (hits / hits.sum() + (sizes - hits) / (sizes - hits).sum()) / 2
     bin_of = np.unique(((mass.cumsum() - mass / 2) * bins).astype(int), return_inverse=True)[1]
     rows, found = np.bincount(bin_of, sizes), np.bincount(bin_of, hits)
-    medians = distinct[sizes.cumsum().searchsorted(rows.cumsum() - rows / 2)]
+    medians = distinct[sizes.cumsum()[:-1].searchsorted(rows.cumsum() - rows / 2)]
     levels, level_of = np.unique(
         isotonic_regression(found / rows, weights=rows).x, return_inverse=True
     )

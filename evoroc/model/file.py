@@ -56,6 +56,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     rows: Fingerprint
     # From format 2 on.
     break_even: Share | None = None
+    weighted: bool = False
     questions: int | None = None
     formulas: int = 0
     unasked: tuple[Column, ...] = ()  # how training read the columns that a card leaves out

@@ -34,8 +34,11 @@ class Model:
         return self._stored.target
 
     def scores(self, X: Any) -> np.ndarray:
-        """float64; higher means more likely positive. Warns where X is unlike the training rows."""
-        return self._read(X)[1]
+        """float64; higher means more likely positive, or with `value`, more value expected.
+
+        Warns where X is unlike the training rows.
+        """
+        return self._read(X)[2]
 
     def flags(self, X: Any) -> np.ndarray:
         """Whether each row's score is at least the stored threshold."""
@@ -43,14 +46,14 @@ class Model:
 
     def probabilities(self, X: Any) -> np.ndarray:
         """Each row's calibrated chance of being positive."""
-        return self._stored.calibration(self.scores(X))
+        return self._stored.calibration(self._read(X)[1])
 
     def reasons(self, X: Any, top: int = REASONS) -> list[list[dict[str, Any]]]:
         """For each row, what raises its score most: dicts of `column`, `value`, `points`, `text`.
 
         A card gives only the questions that scored, so a row may have fewer than `top`.
         """
-        top, (table, _) = count(1)(option("top"), top), self._read(X)
+        top, (table, *_) = count(1)(option("top"), top), self._read(X)
         amount = int if self._stored.basis.whole else float
         rows: list[list[dict[str, Any]]] = [[] for _ in range(len(table))]
         for own in self._reasons(table, top):
@@ -92,14 +95,15 @@ class Model:
         text = state.get("model.json") or encode(state["_stored"])  # the first release's form
         Model.__init__(self, decode(text.encode(), "The pickled model"))
 
-    def _read(self, X: Any) -> tuple[Table, np.ndarray]:
+    def _read(self, X: Any) -> tuple[Table, np.ndarray, np.ndarray]:
+        """The table, and both results of `StoredModel.scored`."""
         messages: list[str] = []
         table = frame_table(X, self._stored.schema, messages.append)
-        scores, watch = self._scores(table), self._drift_watch()
+        (risks, scores), watch = self._stored.scored(table), self._drift_watch()
         watch.add(table, scores)
         for message in (*messages, *watch.warnings()):
             warnings.warn(message, InputWarning, stacklevel=3)
-        return table, scores
+        return table, risks, scores
 
     def _scores(self, table: Table) -> np.ndarray:
         return self._stored.scored(table)[1]

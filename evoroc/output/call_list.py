@@ -57,12 +57,15 @@ def score_file(
     watch, pieces = model._drift_watch(), []
     with whole_file(out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as spool:
         for number, batch in enumerate(read(warnings.append)):
-            pieces.append(model._scores(batch.table))
-            watch.add(batch.table, pieces[-1])
+            risks, scores = model._stored.scored(batch.table)
+            pieces.append(
+                np.column_stack([risks, scores]) if model._stored.value else scores[:, None]
+            )
+            watch.add(batch.table, scores)
             if batch.ids is not None and top is None and not reasons:
                 batch.ids.to_frame().write_ipc(Path(spool, str(number)))
-        ranks = _ranks(np.concatenate(pieces))
-        flagged = sum(int((scores >= model.threshold).sum()) for scores in pieces)
+        ranks = _ranks(np.concatenate([own[:, -1] for own in pieces]))
+        flagged = sum(int((own[:, -1] >= model.threshold).sum()) for own in pieces)
         listed = len(ranks) if top is None else top(len(ranks))
         by_batch = zip(
             pieces, np.split(ranks, np.cumsum([len(p) for p in pieces])[:-1]), strict=True
@@ -128,10 +131,16 @@ def _riskiest(
 
 
 def _results(model: Model, scores: np.ndarray, ranks: np.ndarray) -> pl.DataFrame:
-    flags = (scores >= model.threshold).astype(np.uint8)
-    chances = model._stored.calibration(scores)
+    """Here and above, `scores` has the basis's scores first and the final ones last."""
+    value, final = model._stored.value, scores[:, -1]
+    columns = {
+        "score": final if value else _amounts(model, final),
+        "probability": model._stored.calibration(scores[:, 0]),
+        "flag": (final >= model.threshold).astype(np.uint8),
+        "rank": ranks,
+    }
     return pl.DataFrame(
-        {"score": _amounts(model, scores), "probability": chances, "flag": flags, "rank": ranks}
+        columns | ({"expected_money": value.expected_money(final)} if value else {})
     )
 
 
@@ -142,7 +151,7 @@ def _reasons(model: Model, table: Table, scores: np.ndarray) -> list[pl.Series]:
         points = _amounts(model, own.points).alias(f"points_{place}")
         amounts += [_texts(f"reason_{place}", own.names), points]
         words += [_texts(f"value_{place}", own.shown), _texts(f"text_{place}", own.texts)]
-    rest = scores - np.nansum([own.points for own in reasons], axis=0)
+    rest = scores[:, 0] - np.nansum([own.points for own in reasons], axis=0)
     return [*amounts, _amounts(model, rest).alias("rest"), *words]
 
 

@@ -13,13 +13,15 @@ EACH = f"for each {CUSTOMERS:,} customers"
 
 def budget_rows(figures: Business) -> list[list[str]]:
     budgets, champion = figures["budgets"], figures["champion"]
+    value = figures["counted_by"].get("value")
+    whose = f"positives' {value}" if value else "positives"
     columns = {
         "Contact": [percent(own["contact"]) for own in budgets],
         "Customers": [f"{own['customers']:,}" for own in budgets],
         "Positives caught": [brief(own["caught"]) for own in budgets],
         "Precision": [f"{own['precision']:.0%}" for own in budgets],
         "Lift": [f"{own['lift']:.1f}" for own in budgets],
-        "Of all positives": [f"{own['ca']:.0%}" for own in budgets],
+        f"Of all {whose}": [f"{own['ca']:.0%}" for own in budgets],
     }
     if champion:
         columns[f"With {champion['name']}"] = [f"{own['champion_ca']:.0%}" for own in budgets]

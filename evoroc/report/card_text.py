@@ -18,16 +18,26 @@ def rule(summary: Summary) -> str:
     assert card is not None
     unseen = any(line["if_unseen"] for line in card["questions"])
     coded = any("special codes" in reading for reading in summary["columns"].values())
+    flag = f"and flag a total of {math.ceil(summary['threshold'])} or more"
+    if value := summary["counted_by"].get("value"):
+        least = f"{summary['threshold']:,.6g}"
+        flag = f"multiply the total's probability by {value}, and flag {least} or more"
     return (
-        f"Add up the points, and flag a total of {math.ceil(summary['threshold'])} or more."
+        f"Add up the points, {flag}."
         + " A category that is not listed answers no." * unseen
         + " In a question on an amount, a special code counts as missing." * coded
     )
 
 
-def cut_off_rows(card: CardSummary, most: int = SHOWN_CUT_OFFS) -> list[list[str]]:
+def cut_off_rows(summary: Summary, most: int = SHOWN_CUT_OFFS) -> list[list[str]]:
     """Those around the chosen one. A row's figures are for its total and all higher ones."""
-    table = card["cut_offs"]
+    assert summary["card"] is not None
+    table = summary["card"]["cut_offs"]
+    if "value" in summary["counted_by"]:
+        return [
+            ["Total", "Probability"],
+            *([str(r["total"]), f"{r['probability']:.1%}"] for r in table),
+        ]
     chosen = next((place for place, row in enumerate(table) if row["chosen"]), 0)
     first = max(0, min(chosen - most // 2, len(table) - most))
     header = ["Flag from", "Flagged", "CA", "CR", "Precision", "Probability at this total", ""]

@@ -29,7 +29,7 @@ def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
     """CR against CA, as the paper draws it. In steps, since no threshold splits a tie."""
     earlier = sum(line.get_gid() == "curve" for line in ax.lines)
     for number, (name, curve) in enumerate(curves.items(), start=earlier):
-        rates = curve.caught / curve.positives, 1 - curve.alarms / curve.negatives
+        rates = curve.cas, 1 - curve.alarms / curve.negatives
         ax.plot(
             *rates,
             label=plain(name),
@@ -77,8 +77,7 @@ def roc_figure(
 def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
     earlier = sum(line.get_gid() == "curve" for line in ax.lines)
     for number, (name, curve) in enumerate(curves.items(), start=earlier):
-        caught = curve.caught / curve.positives
-        ax.plot(curve.shares(), caught, label=plain(name), gid="curve", **line_style(number))
+        ax.plot(curve.shares(), curve.cas, label=plain(name), gid="curve", **line_style(number))
     if not earlier:
         ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="at random")
         if share := target.kind.promises.get("flagged"):

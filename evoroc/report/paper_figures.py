@@ -31,8 +31,7 @@ def _roc(comparison: Comparison) -> Figure | None:
         if results := _finished(comparison, method):
             # Pooled by rank, since each fold's scores have a scale of their own.
             ranks = [np.sort(r.scores).searchsorted(r.scores) / len(r.scores) for r in results]
-            outcomes = np.concatenate([comparison.samples[r.fold].positive for r in results])
-            pooled = Sample(outcomes, base_rate=summary["settings"]["base_rate"])
+            pooled = Sample.joined([comparison.samples[r.fold] for r in results])
             curves[method] = Curve.of(np.concatenate(ranks), pooled)
     title = f"ROC curves: {summary['data']}, all folds' held-out rows"
     return roc_figure(title, curves, target_of(summary), None) if curves else None

@@ -1,7 +1,7 @@
 """A summary in words and rows, shared by the terminal and the page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evoroc.evidence.headline import BASELINE
@@ -21,7 +21,7 @@ from evoroc.target import Target
 from evoroc.wording import counted, option, percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged"}
+_RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged", "precision": "precision"}
 _PLAIN_NAMES = {
     "flagged": "Customers flagged",
     "precision": "Flags that are right (precision)",
@@ -95,8 +95,17 @@ def contest_table(summary: Summary) -> list[list[str]]:
 def data_line(summary: Described) -> str:
     return (
         f"{summary['data']}: {summary['rows']:,} rows, {summary['positives']:,} positive "
-        f"({summary['label']} = {summary['positive']})"
+        f"({summary['label']} = {summary['positive']}){counting(summary['counted_by'])}"
     )
+
+
+def counting(counted_by: Mapping[str, str]) -> str:
+    """Sentences that go on from another, and lack their last full stop."""
+    says = {
+        "weight": "Every share counts rows by {}",
+        "value": "The score is probability × {0}, and CA is a share of the positives' {0}",
+    }
+    return "".join(f". {says[role].format(column)}" for role, column in counted_by.items())
 
 
 def with_interval(block: Block, rate: str) -> str:
@@ -209,8 +218,15 @@ def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
         low, high = money["interval"]
         yield (
-            f"Money for each 1,000 customers: {money['model']:,.0f}, which is "
+            f"Money for each 1,000 customers: {money['model']:,.0f} against no campaign, "
+            f"{money['model'] - money['random']:+,.0f} against as many calls at random, and "
             f"{money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against logistic regression."
+        )
+        yield (
+            f"It pays best to contact {money['best_contact']:.1%}, all whose expected saving is "
+            f"above the cost. That earns {money['best']:,.0f}."
+            if money["best_contact"]
+            else "At these prices nobody's expected saving is above the cost of a contact."
         )
 
 

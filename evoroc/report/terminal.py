@@ -66,7 +66,7 @@ def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
     if card := summary["card"]:
         show_table(card_text.question_rows(card))
         say([card_text.rule(summary), ""], style="bold")
-        _show_part(card_text.cut_off_rows(card, 5))
+        _show_part(card_text.cut_off_rows(summary, 5))
     else:
         _show_part(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
     if summary["formulas"] and not card:
@@ -88,7 +88,8 @@ def show_evaluation(result: Evaluation, source: str, target: Target, threshold: 
     useless = result["headline"]["tone"] == "useless"
     headline = result["headline"]["text"] + ", so do not use it" * useless
     say([result["opening"], f"{headline}.", ""], style="bold")
-    say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive"])
+    counting = sentences.counting(result["counted_by"])
+    say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"])
     say([f"Target: {target}. Brackets hold 95% intervals.", ""])
     _show_budgets(result)
     _show_rival(result["champion"], target)

@@ -27,30 +27,45 @@ class OperatingPoint:
 class Curve:
     """An ROC curve. Cut c flags the c highest distinct scores.
 
-    With a `base_rate`, shares of rows are those of a population with that share of positives.
+    Rows count by their weights. With a `base_rate`, shares of rows are those of a population with
+    that share of positives.
     """
 
     scores: np.ndarray  # distinct, highest first
     caught: np.ndarray  # positives flagged at each cut, from cut 0
     alarms: np.ndarray  # negatives flagged at each cut
     base_rate: float | None = None
+    reached: np.ndarray | None = None  # the value of the positives flagged, where rows have one
 
     @classmethod
     def of(cls, scores: np.ndarray, sample: Sample) -> "Curve":
         distinct, places = np.unique(-scores.astype(np.float64), return_inverse=True)
-        caught, alarms = (
-            np.bincount(places[members] + 1, minlength=len(distinct) + 1).cumsum()
-            for members in sample.classes.values()
-        )
-        return cls(-distinct, caught, alarms, sample.base_rate)
+
+        def flagged(members: np.ndarray, weight: np.ndarray | None) -> np.ndarray:
+            own = None if weight is None else weight[members]
+            return np.bincount(places[members] + 1, own, len(distinct) + 1).cumsum()
+
+        caught, alarms = (flagged(members, sample.weight) for members in sample.classes.values())
+        reached = None if sample.value is None else flagged(sample.positive, sample.worth)
+        return cls(-distinct, caught, alarms, sample.base_rate, reached)
 
     @property
-    def positives(self) -> int:
-        return int(self.caught[-1])
+    def positives(self) -> float:
+        """An int, where rows have no weights."""
+        return self.caught.item(-1)
 
     @property
-    def negatives(self) -> int:
-        return int(self.alarms[-1])
+    def negatives(self) -> float:
+        return self.alarms.item(-1)
+
+    @property
+    def won(self) -> np.ndarray:
+        """What CA counts at each cut: the positives' value, or else the positives."""
+        return self.caught if self.reached is None or not self.reached[-1] else self.reached
+
+    @property
+    def cas(self) -> np.ndarray:
+        return self.won / self.won[-1]
 
     @property
     def positive_share(self) -> float:
@@ -59,17 +74,18 @@ class Curve:
     @property
     def area(self) -> float:
         """Under the curve, with a tie counted as half."""
-        return float(np.trapezoid(self.caught / self.positives, self.alarms / self.negatives))
+        return float(np.trapezoid(self.cas, self.alarms / self.negatives))
 
     def ca(self, cut: int) -> float:
-        return int(self.caught[cut]) / self.positives
+        return self.won.item(cut) / self.won.item(-1)
 
     def cr(self, cut: int) -> float:
-        return (self.negatives - int(self.alarms[cut])) / self.negatives
+        return (self.negatives - self.alarms.item(cut)) / self.negatives
 
     def precision(self, cut: int) -> float:
         """The share of positives among the flagged; 0 where none is."""
-        return self.positive_share * self.ca(cut) / float(self.shares(cut)) if cut else 0.0
+        found = self.positive_share * (self.caught.item(cut) / self.positives)
+        return min(1.0, found / float(self.shares(cut))) if cut else 0.0
 
     def shares(self, cuts: int | slice = slice(None)) -> np.ndarray:
         """The share of rows that these cuts flag."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import betainc, betaincinv
 
 from evoroc.errors import InputError
+from evoroc.roc.sample import Sample
 from evoroc.wording import percent
 
 
@@ -20,13 +21,15 @@ def certifying_rank(rows: int, rate: float, confidence: float) -> int:
     return 1 + bisect_left(ranks, True, key=lambda k: betainc(k, rows - k + 1, rate) <= risk)
 
 
-def certified_rank(rows: int, kind: str, rate: float, promise: str, confidence: float) -> int:
+def certified_rank(
+    rows: int, kind: str, rate: float, promise: str, confidence: float, tests: int = 1
+) -> int:
     """`certifying_rank`, or a refusal that names the promise and the kind of rows it lacks."""
     if rate == 1:
         raise InputError(f"No number of rows can guarantee {promise}. Ask for less.")
-    rank = certifying_rank(rows, rate, confidence)
+    rank = certifying_rank(rows, rate, confidence if tests == 1 else 1 - (1 - confidence) / tests)
     if rank > rows:
-        needed = math.ceil(math.log(1 - confidence) / math.log(rate) - 1e-9)
+        needed = math.ceil(math.log((1 - confidence) / tests) / math.log(rate) - 1e-9)
         raise InputError(
             f"To guarantee {promise} with {percent(confidence)} confidence takes "
             f"{needed} {kind} that training never saw, and there are {rows}. "
@@ -39,6 +42,15 @@ def upper_bound(hits: np.ndarray | float, rows: float, risk: float) -> np.ndarra
     """The Beta (Clopper-Pearson) bound that a rate exceeds with probability `risk` at most."""
     misses = rows - np.asarray(hits, dtype=float)
     return np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - risk), 1.0)
+
+
+def share_interval(
+    sample: Sample, rows: np.ndarray, hits: np.ndarray, level: float
+) -> tuple[float, float]:
+    """For the share of these rows' worth that `hits` marks."""
+    worth = rows * (1 if sample.worth is None else sample.worth)
+    share = min(1.0, float((worth * hits).sum() / (worth.sum() or 1)))
+    return beta_interval(share, sample.effective_units(rows, hits), level)
 
 
 def beta_interval(rate: float, rows: float, level: float) -> tuple[float, float]:

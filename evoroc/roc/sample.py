@@ -1,9 +1,14 @@
 """Who counts: what every rate, split and resample needs to know of its rows."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+
+ALL = slice(None)
+ARRAYS = ("positive", "groups", "weight", "value")
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,8 @@ class Sample:
     positive: np.ndarray  # bool, one a row
     groups: np.ndarray | None = None  # whole numbers; rows that share one are not independent
     base_rate: float | None = None  # the population's share of positives, if these rows' differs
+    weight: np.ndarray | None = None  # above 0: how many of the population each row stands for
+    value: np.ndarray | None = None  # 0 or more; CA is then a share of the positives' value
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -27,6 +34,18 @@ class Sample:
     def classes(self) -> dict[str, np.ndarray]:
         return {"positives": self.positive, "negatives": ~self.positive}
 
+    @cached_property
+    def worth(self) -> np.ndarray | None:
+        """What each row counts for in the rate of its class. None: all count alike."""
+        if self.value is None:
+            return self.weight
+        return np.where(self.positive, self.value, 1) * (1 if self.weight is None else self.weight)
+
+    @property
+    def by_heads(self) -> "Sample":
+        """For a share of rows, in which value plays no part."""
+        return self if self.value is None else replace(self, value=None)
+
     @property
     def units(self) -> np.ndarray:
         """Each row's independent unit, numbered from 0: its group, or else the row itself."""
@@ -34,25 +53,67 @@ class Sample:
             return np.arange(len(self))
         return np.unique(self.groups, return_inverse=True)[1]
 
-    def count_units(self, rows: np.ndarray | slice = slice(None)) -> int:
+    def count_units(self, rows: np.ndarray | slice = ALL) -> int:
         return len(self.positive[rows] if self.groups is None else np.unique(self.groups[rows]))
 
-    def effective_units(self, rows: np.ndarray | slice = slice(None)) -> float:
-        """Kish's (Σn)² / Σn² over groups' sizes: as many equal groups would prove as much."""
-        if self.groups is None:
+    def effective_units(
+        self, rows: np.ndarray | slice = ALL, hits: np.ndarray | None = None
+    ) -> float:
+        """Kish's (Σn)² / Σn² over the units' worth: as many equal units would prove as much.
+
+        For the share of these rows that `hits` marks it may be fewer, since heavy rows can gather
+        on its rare side. It is then as many as give the share's variance (Korn and Graubard).
+        """
+        if self.groups is None and self.worth is None:
             return len(self.positive[rows])
-        sizes = np.unique(self.groups[rows], return_counts=True)[1]
-        return float(sizes.sum() ** 2 / (sizes**2).sum())
+        units, worth = self.units[rows], None if self.worth is None else self.worth[rows]
+        sizes = np.bincount(units, worth)
+        if not (total := sizes.sum()):
+            return 0.0
+        squares = (sizes**2).sum()
+        if worth is not None and hits is not None:
+            found = np.bincount(units, worth * hits[rows])
+            if 0 < (share := found.sum() / total) < 1:
+                squares = max(squares, ((found - share * sizes) ** 2).sum() / (share - share**2))
+        return float(total**2 / squares)
 
     def take(self, rows: np.ndarray) -> "Sample":
         """`rows` is a mask, or row numbers."""
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, positive=self.positive[rows], groups=groups)
+        arrays = {name: vars(self)[name] for name in ARRAYS}
+        return replace(self, **{name: own[rows] for name, own in arrays.items() if own is not None})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sample"]) -> "Sample":
+        """Parts of one sample, one after another."""
+        names = (name for name in ARRAYS if vars(parts[0])[name] is not None)
+        return replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
 
     def independent_rows(self, by_class: bool) -> np.ndarray:
-        """One random row of each group, or of each class in it: those that a guarantee counts."""
+        """One random row of each group, or of each class in it."""
         if self.groups is None:
             return np.arange(len(self))
         shuffled = np.random.default_rng(0).permutation(len(self))
         units = 2 * self.groups.astype(np.int64) + (self.positive & by_class)
         return shuffled[np.unique(units[shuffled], return_index=True)[1]]
+
+    def plain_draw(self, by_class: bool) -> tuple[np.ndarray, "Sample"]:
+        """Rows that are a plain random sample of the population, or of each class, as a guarantee
+        needs: independent ones, each kept with a chance of its worth over the largest.
+        """
+        rows = self.independent_rows(by_class)
+        if (worth := self.worth) is not None:
+            largest = np.where(self.positive, *(worth[own].max() for own in self.classes.values()))
+            chances = worth / (largest if by_class else worth.max())
+            rows = rows[np.random.default_rng(1).random(len(rows)) < chances[rows]]
+        return rows, Sample(self.positive[rows], base_rate=self.base_rate)
+
+
+def mean_one(weight: np.ndarray | None) -> np.ndarray | None:
+    """For a fit, whose ridge and tests must not depend on the weights' unit."""
+    return None if weight is None else (weight / weight.mean()).astype(np.float32)
+
+
+def whole_masses(weight: np.ndarray, total: float | None = None) -> np.ndarray:
+    """int32 in proportion, so that sums are exact in any order. Whole weights lose nothing."""
+    doublings = 30 - math.frexp(weight.sum() if total is None else total)[1]
+    return np.rint(np.ldexp(weight, doublings)).clip(1).astype(np.int32)

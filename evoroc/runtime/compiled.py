@@ -7,6 +7,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import overload
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -41,6 +42,18 @@ def callee(function: Callable[..., Any], fastmath: set[str] | bool = False) -> A
 def summing_kernel(function: Callable[..., Any]) -> Any:
     """A kernel whose sums may be regrouped, so that they vectorise. NaN keeps its meaning."""
     return kernel(function, {"reassoc", "contract", "nsz"})
+
+
+def count_of(counts: Any, row: int) -> float:
+    """A row's weight in a kernel. With None it is 1, and the compiled code has no trace of it."""
+    return 1.0 if counts is None else counts[row]
+
+
+@overload(count_of)
+def _count_of(counts, row):  # type: ignore[no-untyped-def]  # Numba compares the signatures
+    if isinstance(counts, numba.types.NoneType):
+        return lambda counts, row: 1.0
+    return lambda counts, row: counts[numba.uintp(row)]
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -14,6 +14,7 @@ from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import UNTUNED_RIDGE, fit_logistic
 from evoroc.gradient.smooth import REFINE_TEMPERATURES
 from evoroc.gradient.stepwise import roundings, stepwise
+from evoroc.roc.sample import Sample, mean_one
 from evoroc.search.methods import (
     METHOD_ENDS_BEFORE_REFINEMENT,
     METHODS,
@@ -32,11 +33,17 @@ SHORTENING_EVALUATIONS = 256  # for each shorter card
 class BinnedRows:
     """Rows with their positives first, and all that is known of them before a search."""
 
-    def __init__(self, bins: Bins, positive: np.ndarray, line: np.ndarray, length: int) -> None:
+    def __init__(self, bins: Bins, sample: Sample, line: np.ndarray, length: int) -> None:
         """`line` holds the rows' log odds by the linear model."""
-        self.bins, self.positive, self.length = bins, positive, length
+        self.bins, self.sample, self.length = bins, sample, length
         self._stepwise = stepwise(
-            bins.codes, bins.sizes, bins.unordered, positive, length + FURTHER_STEPS
+            bins.codes,
+            bins.sizes,
+            bins.unordered,
+            sample.positive,
+            length + FURTHER_STEPS,
+            mean_one(sample.weight),
+            bins.signs,
         )
         self.log_odds = (self._stepwise.log_odds + line) / 2
 
@@ -51,6 +58,7 @@ class BinnedRows:
             order=found.order,
             candidates=found.candidates,
             promise=found.promise,
+            signs=bins.signs,
         )
 
     def stepwise_card(self, length: int) -> np.ndarray:
@@ -58,7 +66,7 @@ class BinnedRows:
 
     def fitness(self, settings: Settings) -> CardFitness:
         bins, chances = self.bins, expit(self.log_odds)
-        arguments = self.positive, chances, settings.target, str(settings.fitness)
+        arguments = self.sample, chances, settings.target, str(settings.fitness)
         return CardFitness(bins.codes, bins.sizes, bins.unordered, *arguments)
 
 
@@ -128,7 +136,7 @@ class CardTrial(Trial):
     def _on_answers(self, card: np.ndarray) -> WeightTrial:
         """For a gradient method, which sees a card's answers as the columns of a matrix."""
         answers = np.array(list(self.rows.bins.answers(card)), np.float32).T
-        rows = Rows(answers - answers.mean(axis=0), int(self.rows.positive.sum()))
+        rows = Rows.of(answers - answers.mean(axis=0), self.rows.sample)
         unwatched = Oversight(stop=self.oversight.stop)
         return WeightTrial(rows, fit_logistic(rows, UNTUNED_RIDGE), self.settings, None, unwatched)
 

@@ -9,8 +9,8 @@ import numpy as np
 from evoroc.bases.basis import Fitted
 from evoroc.bases.bins import Bins
 from evoroc.bases.card import Card
-from evoroc.roc.curve import Curve
 from evoroc.search.card_trial import BinnedRows, CardTrial
+from evoroc.search.expected import curve_of
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import merit
 from evoroc.search.space import Choice, Space
@@ -39,7 +39,7 @@ class CardSpace(Space):
         self._line, length = training.line, settings.questions or QUESTIONS
         self._bins = Bins.of(training.table, training.columns)
         self._fold_bins = [Bins.of(table, training.columns) for table in training.fold_tables]
-        self._rows = BinnedRows(self._bins, training.positive, self._line.log_odds, length)
+        self._rows = BinnedRows(self._bins, training.sample, self._line.log_odds, length)
         self.unsearched, self._start = self._rows.stepwise_card(length), None
         if start:
             card = self._bins.card_of(cast(Card, start.basis), start.weights, training.table)
@@ -52,8 +52,8 @@ class CardSpace(Space):
     def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
         assert self.folds is not None
         seen, length = self.folds.seen_rows(fold), self._rows.length
-        positive, line = self._sample.positive[seen], self._line.fold_log_odds[fold][seen]
-        rows = BinnedRows(self._bins_of(fold).take(seen), positive, line, length)
+        sample, line = self._sample.take(seen), self._line.fold_log_odds[fold][seen]
+        rows = BinnedRows(self._bins_of(fold).take(seen), sample, line, length)
         settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
         trial = CardTrial(rows, settings, None, oversight).run()
         cards = [
@@ -65,7 +65,7 @@ class CardSpace(Space):
             self._bins_of(fold).take(unseen),
             replace(self._sample.take(unseen), base_rate=None),
         )
-        curves = [[Curve.of(bins.totals(card), sample) for card in own] for own in cards]
+        curves = [[curve_of(bins.totals(card), sample) for card in own] for own in cards]
         rates = np.array([[merit(curve, settings.target) for curve in own] for own in curves])
         areas = np.array([[curve.area for curve in own] for own in curves])
         return _Check(cards, rates, areas, settings)

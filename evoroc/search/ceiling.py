@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from evoroc.bases.additive import fit_additive
-from evoroc.gradient.descent import Rows
-from evoroc.roc.curve import Curve
 from evoroc.runtime.threads import single_threaded_blas
+from evoroc.search.expected import curve_of
 from evoroc.search.folds import TrainingSet, tuned_logistic
 from evoroc.search.guard import merit
 from evoroc.target import Target
@@ -27,12 +26,12 @@ def additive_rate(training: TrainingSet, target: Target) -> float | None:
     if (folds := training.inner_folds()) is None:
         return None
     with single_threaded_blas():
-        basis = fit_additive(training.table, training.positives)
-        rows = Rows(basis.matrix(training.table), training.positives)
+        basis = fit_additive(training.table, training.sample, training.columns)
+        rows = training.rows(basis)
         fits = tuned_logistic(rows, folds, training.threads)[1]
     unseen = (folds.unseen_rows(fold) for fold in range(len(fits)))
     curves = (
-        Curve.of(rows.take(own).scores(fit.parameters), training.sample.take(own))
+        curve_of(rows.take(own).scores(fit.parameters), training.sample.take(own))
         for own, fit in zip(unseen, fits, strict=True)
     )
     return float(np.mean([merit(curve, target) for curve in curves]))

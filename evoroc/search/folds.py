@@ -78,6 +78,8 @@ class TrainingSet:
         rows = np.concatenate([np.flatnonzero(chosen & own) for own in sample.classes.values()])
         columns = {column.name: column for column in examples.schema.columns}
         table = with_codes(examples.table, examples.schema.columns)
+        dropped = {name for name, column in columns.items() if column.reason}  # but for its value
+        table = replace(table, values={n: v for n, v in table.values.items() if n not in dropped})
         return cls(table.take(rows), sample.take(rows), seed, threads, columns)
 
     @property
@@ -93,6 +95,9 @@ class TrainingSet:
         tables = tuple(table.take(rows) for table in self.fold_tables)
         table, sample = self.table.take(rows), self.sample.take(rows)
         return replace(self, table=table, sample=sample, fold_tables=tables, plain=None)
+
+    def rows(self, basis: Scorecard) -> Rows:
+        return Rows.of(basis.matrix(self.table), self.sample, basis.signs(self.columns))
 
     def narrowed(self, most: int) -> "TrainingSet":
         """A copy, with only the `most` columns that alone say most about the outcome."""
@@ -114,7 +119,7 @@ class TrainingSet:
         if self.plain:
             return self.plain.line
         basis = fit_linear(self.table)
-        rows = Rows(basis.matrix(self.table), self.positives)
+        rows = self.rows(basis)
         fit, fold_fits = tuned_logistic(rows, self.inner_folds(), self.threads)
         log_odds = [rows.scores(each.parameters) for each in (fit, *fold_fits)]
         return StraightLine(Fitted(basis, fit.weights), log_odds[0], log_odds[1:])
@@ -150,8 +155,7 @@ class FoldFits:
         def rows(fold: int) -> tuple[Rows, Rows]:
             parts = training.parted(fold)
             basis = fit(parts[0])
-            seen_rows, unseen_rows = (Rows(basis.matrix(p.table), p.positives) for p in parts)
-            return seen_rows, unseen_rows
+            return parts[0].rows(basis), parts[1].rows(basis)
 
         if fit not in training.shared:
             pairs = list(on_threads(rows, range(INNER_FOLDS), training.threads))

@@ -21,6 +21,7 @@ from evoroc.genetic.genomes import formula as genes
 from evoroc.genetic.stopping import Record
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
+from evoroc.roc.sample import mean_one
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.search.trial import Oversight
@@ -93,13 +94,16 @@ def find_formulas(training: TrainingSet, most: int, late: Callable[[], bool]) ->
         return Found()
     shuffled = rng.permutation(len(rows.sample))
     matrix = np.array([_values(rows.table, own)[shuffled] for own in inputs])
+    counts = mean_one(rows.sample.take(shuffled).weight)
     lone = np.array([len(own) > 1 for own in inputs])
     genome = genes.Formulas(MOST_INPUTS, 1 / (4 + np.arange(len(inputs))) ** 0.5, OPERATIONS)
     formulas: list[Formula] = []
     history: list[Record] = []
     starts = _of_two_inputs(genome, lone)
     while len(formulas) < most and not late():
-        fitness = FormulaFitness(matrix, lone, rows.positive[shuffled], model.chances[shuffled])
+        fitness = FormulaFitness(
+            matrix, lone, rows.positive[shuffled], model.chances[shuffled], counts
+        )
         fittest = starts[fitness(starts).argsort(kind="stable")[: POPULATION // 2]]
         plan = Plan(
             budget=EVALUATIONS,
@@ -129,7 +133,7 @@ class _Explained:
     """What curves in single columns explain, and then curves in the formulas so far."""
 
     def __init__(self, rows: TrainingSet) -> None:
-        self._table, self._positives = rows.table, rows.positives
+        self._table, self._positives, self._sample = rows.table, rows.positives, rows.sample
         self._basis = fit_curves(rows.table)
         self._matrix = self._basis.matrix(rows.table)
         self._formulas: list[np.ndarray] = []
@@ -172,7 +176,7 @@ class _Explained:
         return abs(float(line[: self._positives].sum()))
 
     def _refit(self, start: np.ndarray | None) -> None:
-        rows = Rows(self._matrix, self._positives)
+        rows = Rows.of(self._matrix, self._sample)
         self._fit = fit_logistic(rows, RIDGE, start, tolerance=2e-4)
         self.chances = expit(rows.scores(self._fit.parameters).astype(np.float64))
 
@@ -186,8 +190,12 @@ def _few_independent_rows(training: TrainingSet, rng: np.random.Generator) -> Tr
 
 
 def _inputs(rows: TrainingSet, strengths: dict[str, float]) -> list[tuple[str, ...]]:
-    """Each a number, or two dates to subtract; the strongest first."""
+    """Each a number, or two dates to subtract; the strongest first.
+
+    No formula takes a column that has a direction, which it could undo.
+    """
     names = [n for n in strengths if not isinstance(rows.table.values[n], Categories)]
+    names = [n for n in names if not (n in rows.columns and rows.columns[n].sign)]
     names.sort(key=lambda name: -strengths[name])
     dates = [n for n in names if n in rows.columns and rows.columns[n].kind == "date"]
     inputs: list[tuple[str, ...]] = [(name,) for name in names if name not in dates]

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoroc.fitness.gap import Fitness
 from evoroc.genetic.evaluation import values_of
 from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import Logistic
 from evoroc.roc.curve import Curve
+from evoroc.search.expected import exact_fitness
 from evoroc.search.weight_trial import own_fitness
 from evoroc.settings import Settings
 from evoroc.target import Target
@@ -27,11 +28,13 @@ def part_way(rows: Rows, start: np.ndarray, result: np.ndarray, share: float) ->
     return (1 - share) * rows.unit_spread(start) + share * rows.unit_spread(result)
 
 
-def unseen_merits(unseen: Rows, candidates: np.ndarray, settings: Settings) -> np.ndarray:
+def unseen_merits(
+    unseen: Rows, start: Logistic, candidates: np.ndarray, settings: Settings
+) -> np.ndarray:
     """Higher is better: the target's rates, steadied over a band, or else the user's fitness."""
     if fitness := own_fitness(unseen, settings):
         return -values_of(fitness, candidates)
-    exact = Fitness(unseen.matrix, unseen.positive, settings.target)
+    exact = exact_fitness(unseen, start, settings.target)
     rates = [exact._aimed_at(shifted(settings.target, f)).rates(candidates) for f in BAND]
     return np.asarray(np.nanmean(rates, axis=(0, 2)))
 

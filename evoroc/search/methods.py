@@ -39,13 +39,13 @@ def reweighted(name: str, trial: WeightTrial, short: bool = False) -> Iterator[R
     rule = (in_the_gap, settings.kappa_e) if name == "emphasis" else (not_needed, settings.kappa_d)
     yield Round(trial.origin[:-1])
     ridge = std_ridge(rows, trial.logistic)
-    rounds = reweighting_rounds(rows, settings.target, trial.origin, ridge, *rule)
+    rounds = reweighting_rounds(rows, trial.aim, trial.origin, ridge, *rule)
     yield from islice(rounds, SEED_ROUNDS if short else settings.rounds)
 
 
 def constrained(trial: WeightTrial, short: bool = False) -> Iterator[Round]:
     rows, settings = trial.rows, trial.settings
-    lagrangian = Lagrangian(rows, settings.target, settings.beta, settings.mu)
+    lagrangian = Lagrangian(rows, trial.aim, settings.beta, settings.mu)
     updates, steps = (SEED_ROUNDS, SEED_STEPS) if short else (settings.rounds, 50)
     yield Round(trial.origin[:-1])
     for factor in (SEED_RIDGE_FACTOR,) if short else RIDGE_FACTORS:
@@ -65,7 +65,7 @@ def smooth(
     trial: WeightTrial, start: np.ndarray, temperatures: tuple[float, ...]
 ) -> Iterator[Round]:
     balanced = trial.settings.fitness != "count"
-    return smooth_rounds(trial.rows, trial.settings.target, start, temperatures, balanced)
+    return smooth_rounds(trial.rows, trial.aim, start, temperatures, balanced)
 
 
 SEED_METHODS: dict[str, Callable[[WeightTrial], Iterator[Round]]] = {
@@ -103,7 +103,7 @@ def seeds(trial: WeightTrial) -> np.ndarray:
 
 def genetic(trial: WeightTrial, share_of_time: float) -> None:
     starts = seeds(trial)
-    trial.evolve(Weights(starts), starts, share_of_time)
+    trial.evolve(Weights(starts, trial.rows.signs), starts, share_of_time)
 
 
 def _by_rounds(name: str, rounds: Callable[[WeightTrial], Iterator[Round]]) -> "Method":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoroc.bases.basis import Fitted, scores_of
+from evoroc.search.expected import ranked
 from evoroc.search.folds import InnerFolds, TrainingSet
 from evoroc.search.trial import Oversight, Trial
 from evoroc.settings import Settings
@@ -54,7 +55,8 @@ class Space(ABC):
     def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
         """With the target in the form that the search must take it."""
         kind = settings.target.kind
-        rates = kind.for_search(training.sample, lambda: self.smooth_scores(training.table))
+        sample = training.sample
+        rates = kind.for_search(sample, lambda: ranked(self.smooth_scores(training.table), sample))
         return replace(settings, target=Target(**rates)) if rates else settings
 
     def smooth_scores(self, table: Table) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A trial of weights: on a matrix, from its logistic fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -11,8 +11,11 @@ from evoroc.fitness.gap import Fitness
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import Logistic, as_log_odds
 from evoroc.gradient.squared_error import fit_std
+from evoroc.search.expected import curve_of, exact_fitness
 from evoroc.search.trial import Oversight, Trial
 from evoroc.settings import Settings
+from evoroc.target import Target
+from evoroc.wording import option
 
 
 class WeightTrial(Trial):
@@ -27,11 +30,27 @@ class WeightTrial(Trial):
         """`start` holds a saved run's weights."""
         self.rows, self.logistic, self.start = rows, logistic, start
         kind = settings.fitness if isinstance(settings.fitness, str) else "balanced"
-        exact = Fitness(rows.matrix, rows.positive, settings.target, kind=kind)
+        exact = exact_fitness(rows, logistic, settings.target, kind)
         exact._one_search = True  # spares a copy of the matrix when its rows are reordered
         best = logistic.weights if start is None else start
         fitness = own_fitness(rows, settings) or exact
         super().__init__(fitness, exact._describe, best, settings, oversight)
+
+    def follow(
+        self, phase: str, rounds: Iterable[tuple[np.ndarray, str]], share_of_time: float = 1.0
+    ) -> None:
+        """A user's method may know nothing of the signs."""
+        lawful = ((self.rows.within_signs(weights), note) for weights, note in rounds)
+        super().follow(phase, lawful, share_of_time)
+
+    @cached_property
+    def aim(self) -> Target:
+        """The target in the form that gradient methods can take."""
+        rows, target = self.rows, self.settings.target
+        rates = target.kind.for_gradients(
+            lambda: curve_of(rows.scores(self.logistic.weights), rows.sample)
+        )
+        return Target(**rates) if rates else target
 
     @cached_property
     def origin(self) -> np.ndarray:
@@ -45,6 +64,12 @@ def own_fitness(rows: Rows, settings: Settings) -> Callable[[np.ndarray], Any] |
     """The user's fitness for these rows, if they brought one."""
     if isinstance(settings.fitness, str):
         return None
+    for name in ("weight", "value"):
+        if getattr(rows, name) is not None:
+            raise InputError(
+                f"Your own {option('fitness')} gets only (matrix, y, target), so it cannot count "
+                f"rows by {option(name)}. Leave out one or the other."
+            )
     make = settings.fitness
     fitness = (
         None if isinstance(make, Fitness) else make(rows.matrix, rows.positive, settings.target)

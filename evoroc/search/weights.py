@@ -39,7 +39,8 @@ class WeightSpace(Space):
         With `apart`, the inner folds have matrices of their own.
         """
         self.basis, self._out_of_fold = basis, out_of_fold
-        self.rows, self.folds = Rows(matrix, training.positives), training.inner_folds()
+        self.rows = Rows.of(matrix, training.sample, basis.signs(training.columns))
+        self.folds = training.inner_folds()
         if apart:
             self.logistic, self._fold_fits = (
                 fit_logistic(self.rows, apart.fits[0].ridge),
@@ -61,7 +62,7 @@ class WeightSpace(Space):
         run_method(trial := WeightTrial(seen, start, settings, None, oversight))
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
         unseen = self._fold_rows(fold, unseen=True)
-        return _Check(candidates, unseen_merits(unseen, candidates, settings))
+        return _Check(candidates, unseen_merits(unseen, start, candidates, settings))
 
     def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
         if not checks:

@@ -7,6 +7,7 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.settings import Roles
 from evoroc.tables.labels import given_outcomes
+from evoroc.tables.weights import refuse_bad_weights, refuse_weightless_class, weight_array
 from evoroc.wording import places
 
 
@@ -46,6 +47,16 @@ def checked_outcomes(y: Any, rows: int, positive: Any = None) -> np.ndarray:
     if (values < 0).any():
         raise InputError(f"y is missing in {_rows(values < 0)}. Remove those rows.")
     return np.asarray(values == 1)
+
+
+def checked_weight(name: str, weight: Any, positive: np.ndarray) -> np.ndarray | None:
+    """One for each row, 0 or more, and above 0 somewhere in each class."""
+    if weight is None:
+        return None
+    weight = weight_array(name, weight, len(positive))
+    refuse_bad_weights(name, weight, np.arange(len(weight)), "row", " (counted from 0)")
+    refuse_weightless_class(name, weight, positive)
+    return weight
 
 
 def _rows(mask: np.ndarray) -> str:

@@ -18,11 +18,12 @@ from evoroc.tables.labels import (
 )
 from evoroc.tables.parsing.cells import Block
 from evoroc.tables.parsing.gathering import as_texts, gather
-from evoroc.tables.rules import absent_codes, with_rules
+from evoroc.tables.rules import absent_codes, with_rules, with_value_column
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.sources.frames import index_warnings, open_frame
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories, Examples, RoleColumn
+from evoroc.tables.weights import refuse_bad_weights, refuse_weightless_class, weight_array
 from evoroc.tables.words import is_id_name
 from evoroc.wording import counted, option, places, quoted
 
@@ -30,7 +31,7 @@ from evoroc.wording import counted, option, places, quoted
 # A column with two roles is stored under the later one, since the schema names its id anyway.
 _ROLES = {"id": "category", "time": None, "group": "category"}
 # Those whose column is read into Examples.by_role, and whether it may be a feature as well.
-_READ_ROLES: dict[str, bool] = {"champion": False, "by": True}
+_READ_ROLES: dict[str, bool] = {"champion": False, "by": True, "value": True, "weight": False}
 
 
 def read_examples(
@@ -70,6 +71,12 @@ def examples_of(
     }
     aside |= {name: role for role, name in named.items()}
     given = {role: name for role in _READ_ROLES if isinstance(name := getattr(roles, role), str)}
+    if (
+        stored
+        and roles.weight is None
+        and (weighed := table.look_up(stored.column_for("weight") or ""))
+    ):
+        given["weight"] = weighed
     read = {role: table.find(name, option(role)) for role, name in given.items()}
     aside |= {name: role for role, name in read.items() if not _READ_ROLES[role]}
     known = stored.label if stored else None
@@ -103,6 +110,17 @@ def examples_of(
 
     # The schema is applied, or inferred.
     converter = Converter(table, roles)
+    positive, weight = outcomes.values[outcomes.values >= 0] == 1, None
+    if "weight" in read or roles.weight is not None:
+        weight = _weight(table, read.get("weight"), roles.weight, block, outcomes, converter)
+        if zeros := int((weight == 0).sum()):
+            table.notes.append(f"Left out {counted(zeros, 'row')} with a weight of 0.")
+            block, positive, weight = (
+                block.keep(weight > 0),
+                positive[weight > 0],
+                weight[weight > 0],
+            )
+    counted_by = {} if weight is None else {"weight": read.pop("weight", "the weights given")}
     by_role = {role: _role_column(table, name, block, converter) for role, name in read.items()}
     if stored:
         typed = converter.apply(needed, block)
@@ -111,13 +129,15 @@ def examples_of(
         features = {name: name in categorical for name in free if name != label}
         found, typed = infer(table, block, features, converter)
         schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
+        if "value" in by_role:
+            schema, typed = with_value_column(schema, typed, by_role["value"], table.name)
         schema = with_rules(schema, roles)
         table.warnings += absent_codes(schema, typed, table.name)
     time = named.get("time")
     ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
     return Examples(
         typed,
-        outcomes.values[outcomes.values >= 0] == 1,
+        positive,
         schema,
         table.name,
         times=None if time is None else _times(table, time, block, converter),
@@ -126,6 +146,8 @@ def examples_of(
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings(schema)),
         ids=ids,
         by_role=by_role,
+        weight=weight,
+        counted_by=counted_by,
     )
 
 
@@ -214,6 +236,32 @@ def _role_column(table: RawTable, name: str, block: Block, converter: Converter)
     convention = converter.conventions.settle({column: readings}, block.places)[column]
     numbers = converter.values(column, readings, convention, block.places).astype(np.float64)
     return RoleColumn(column, numbers, block.places, table.unit)
+
+
+def _weight(
+    table: RawTable,
+    name: str | None,
+    given: Any,
+    block: Block,
+    outcomes: Outcomes,
+    converter: Converter,
+) -> np.ndarray:
+    """Of the labelled rows: from the column with this name, or else as given for all rows."""
+    labelled = outcomes.values >= 0
+    if name is None:
+        what, weight = (
+            option("weight"),
+            weight_array(option("weight"), given, len(labelled))[labelled],
+        )
+    else:
+        what = f"{table.name}: the {option('weight')} column {quoted(name)}"
+        read = _role_column(table, name, block, converter)
+        if isinstance(read.values, Categories) or read.column.kind != "number":
+            raise InputError(f"{what} must hold a number for each row. Name another column.")
+        weight = read.values
+    refuse_bad_weights(what, weight, block.places, table.unit)
+    refuse_weightless_class(what, weight, outcomes.values[labelled] == 1)
+    return weight
 
 
 def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:

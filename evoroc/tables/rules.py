@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evoroc.errors import InputError
 from evoroc.settings import Roles
 from evoroc.tables.schema import Column, Schema
-from evoroc.tables.table import Table
+from evoroc.tables.table import RoleColumn, Table
 from evoroc.tables.words import fold
 from evoroc.wording import listed, option, quoted
 
@@ -23,7 +23,40 @@ def with_rules(schema: Schema, roles: Roles) -> Schema:
                 "table has one already. Rename that one."
             )
         columns[column.name] = replace(column, special=tuple(sorted({*column.special, *codes})))
+    for direction in ("increasing", "decreasing"):
+        for name in getattr(roles, direction):
+            column = columns[ordered_column(schema, name, direction, ("number", "date")).name]
+            if column.direction not in (None, direction):
+                raise InputError(
+                    f"{quoted(column.name)} cannot be both {option('increasing')} and "
+                    f"{option('decreasing')}. To keep it from counting, use {option('drop')}."
+                )
+            if direction == "decreasing" and fold(column.name) == fold(str(roles.value)):
+                raise InputError(
+                    f"The score is a probability times the {option('value')} column "
+                    f"{quoted(column.name)}, so it cannot be {option('decreasing')} in it."
+                )
+            columns[column.name] = replace(column, direction=direction)
     return replace(schema, columns=tuple(columns.values()))
+
+
+def with_value_column(
+    schema: Schema, table: Table, value: RoleColumn, source: str
+) -> tuple[Schema, Table]:
+    """Scoring needs it, so it is read even where it is dropped from what the model learns from."""
+    name, columns = value.column.name, {column.name: column for column in schema.columns}
+    is_text = name in columns and columns[name].kind == "category"
+    if name not in columns or is_text or value.column.kind != "number":
+        raise InputError(
+            f"{source}: the {option('value')} column {quoted(name)} must hold what each customer "
+            "is worth, as numbers, and cannot be the label or categorical. Name another column."
+        )
+    if columns[name].reason in ("id", "time", "group", "champion", "weight"):
+        raise InputError(f"{quoted(name)} cannot be both the value and the {columns[name].reason}.")
+    if columns[name].kind == "ignored":
+        columns[name] = replace(value.column, reason="dropped")
+        table = Table({**table.values, name: value.values}, table.size)
+    return replace(schema, columns=tuple(columns.values())), table
 
 
 def ordered_column(schema: Schema, name: object, role: str, kinds: tuple[str, ...]) -> Column:

@@ -21,17 +21,23 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     # "truth" also reads yes and no. "share" lay mostly within ±1, so 12% is 0.12 there, not 12.
     unit: Literal["truth", "share", "percent"] | None = None
     reason: (
-        Literal["id", "time", "group", "dropped", "empty", "too many values", "champion"] | None
+        Literal["id", "time", "group", "dropped", "empty", "too many values", "champion", "weight"]
+        | None
     ) = None
     edition: Literal[1, 2] = 1
     # A two-digit year lies in the hundred years from here.
     first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None
     currency: str | None = None
     special: tuple[float, ...] = ()  # codes that are no amounts: see bases/special.py
+    direction: Literal["increasing", "decreasing"] | None = None  # that the score keeps in it
 
     def __post_init__(self) -> None:
         if self.special and self.kind != "number":
             raise ValueError("only a column of numbers has special codes")
+
+    @property
+    def sign(self) -> int:
+        return {"increasing": 1, "decreasing": -1, None: 0}[self.direction]
 
     @property
     def codes_name(self) -> str:
@@ -43,7 +49,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         if self.kind == "ignored":
             return f"ignored ({self.reason})" if self.reason else "ignored"
         if self.unit == "truth":
-            return "true/false"
+            return "true/false" + (f", {self.direction}" if self.direction else "")
         details = {
             "decimal comma": self.decimal == "comma",
             "thousands separators": self.thousands,
@@ -51,6 +57,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             "day first": self.order == "dmy",
             "month first": self.order == "mdy",
             f"special codes {' '.join(f'{code:.12g}' for code in self.special)}": self.special,
+            str(self.direction): self.direction,
+            "only as the value": self.reason == "dropped",
         }
         return ", ".join([self.kind, *(detail for detail, holds in details.items() if holds)])
 

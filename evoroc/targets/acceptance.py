@@ -21,7 +21,7 @@ class Acceptance(TargetKind):
         return certified_rank(positives, "positives", self.ca, f"CA {percent(self.ca)}", confidence)
 
     def certified_cut(self, curve: Curve, confidence: float) -> int:
-        rank = self.certified_rank(curve.positives, curve.negatives, confidence)
+        rank = self.certified_rank(int(curve.positives), int(curve.negatives), confidence)
         return int(curve.caught.searchsorted(rank))
 
     def smooth_terms(

@@ -37,11 +37,13 @@ class BothRates(Rejection):
     def cuts(self, curve: Curve) -> dict[str, int]:
         return Acceptance(self.ca).cuts(curve) | super().cuts(curve)
 
-    def easier(self, block: Mapping[str, Any], confidence: float | None) -> list[dict[str, float]]:
+    def easier(
+        self, block: Mapping[str, Any], curve: Curve, confidence: float | None
+    ) -> list[dict[str, float]]:
         """Keep either rate, and ask less of the other."""
         if block["met"]:
             return []
-        cr, negatives = block["cr_at_ca"], block["rows"] - block["positives"]
+        cr, negatives = block["cr_at_ca"], curve.negatives
         if confidence:  # the CR that can be guaranteed there
             cr = 1 - float(upper_bound(round((1 - cr) * negatives), negatives, 1 - confidence))
         ca, cr = (math.floor(rate * 1000) / 1000 for rate in (block["ca"], cr))

@@ -20,7 +20,7 @@ class Contact(TargetKind):
     def __init__(self, contact: float) -> None:
         self.rival_share, self.promises = contact, {"flagged": contact}
 
-    def flags_allowed(self, positives: int, negatives: int) -> int:
+    def flags_allowed(self, positives: float, negatives: float) -> float:
         """floor(contact * (P + N)) rows."""
         return -ceiling(-self.rival_share, positives + negatives)
 
@@ -30,13 +30,16 @@ class Contact(TargetKind):
         allowed = self.flags_allowed(curve.positives, curve.negatives)
         return last_within(curve.caught + curve.alarms, allowed)
 
+    def certifying(self, sample: Sample) -> tuple[np.ndarray, Sample]:
+        return sample.by_heads.plain_draw(sample.base_rate is not None)
+
     def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
         promise = f"a contact share of {percent(self.rival_share)}"
         rows, unflagged = positives + negatives, 1 - self.rival_share
         return certified_rank(rows, "rows", unflagged, promise, confidence)
 
     def certified_cut(self, curve: Curve, confidence: float) -> int:
-        positives, negatives = curve.positives, curve.negatives
+        positives, negatives = int(curve.positives), int(curve.negatives)
         rank = self.certified_rank(positives, negatives, confidence)
         if curve.base_rate is None:
             return last_within(curve.caught + curve.alarms, positives + negatives - rank)

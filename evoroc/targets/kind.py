@@ -9,16 +9,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from evoroc.errors import InputError
 from evoroc.roc.curve import Curve, OperatingPoint
 from evoroc.roc.sample import Sample
 from evoroc.wording import percent
 
 IN_CA, IN_CR = np.eye(2)
+SLACK = 1e-12  # a share of a sum of floats, so that its rounding cannot undo an equality
 
 
-@lru_cache(maxsize=64)
-def ceiling(share: float, rows: int) -> int:
-    """Of share * rows, from the decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0."""
+@lru_cache(maxsize=64, typed=True)
+def ceiling(share: float, rows: float) -> float:
+    """Of share * rows, from the decimal that was typed. In floats, floor((1 - 0.9) * 10) is 0.
+
+    A float is a sum of weights, which has no whole numbers to be rounded to.
+    """
+    if isinstance(rows, float):
+        return share * rows - SLACK * abs(share * rows)
     return math.ceil(Fraction(str(share)) * rows)
 
 
@@ -31,12 +38,13 @@ class TargetKind(ABC):
     rivals: ClassVar[str] = "negatives"  # or "rows"
     promises: dict[str, float]  # by rate; the threshold holds the first
     rival_share = 0.0
+    alarms_a_catch = 0.0  # further negatives that may be flagged, for each positive that is
 
-    def positives_needed(self, positives: int) -> int:
+    def positives_needed(self, positives: float) -> float:
         """k = ceil(ca * P), or 0 where the target has no CA."""
         return ceiling(self.promises.get("ca", 0), positives)
 
-    def flags_allowed(self, positives: int, negatives: int) -> int:
+    def flags_allowed(self, positives: float, negatives: float) -> float:
         """m, the rivals that may be flagged, or 0 where the target has no such limit."""
         return 0
 
@@ -70,12 +78,34 @@ class TargetKind(ABC):
     def cuts(self, curve: Curve) -> dict[str, int]:
         """The cuts that the target sets, by the names that figures give them."""
 
-    def certifying_rows(self, sample: Sample) -> np.ndarray:
-        return sample.independent_rows(self.rivals == "negatives" or sample.base_rate is not None)
+    def certifying(self, sample: Sample) -> tuple[np.ndarray, Sample]:
+        """The rows that a guarantee counts. `certified_cut` takes the curve of these."""
+        return sample.plain_draw(by_class=True)
+
+    def certifiable(self, sample: Sample, confidence: float) -> tuple[np.ndarray, Sample]:
+        """`certifying`, or a refusal where those rows are too few."""
+        rows, plain = self.certifying(sample)
+        try:
+            self.certified_rank(plain.positives, plain.negatives, confidence)
+        except InputError as error:
+            if sample.worth is None or len(rows) == len(sample):
+                raise
+            raise InputError(
+                f"{error} Of rows that count unequally, a guarantee can use only a random part: "
+                f"here {len(rows):,} of {len(sample):,}. Capping the largest leaves it more."
+            ) from None
+        return rows, plain
+
+    def deciding_curve(self, scores: np.ndarray, sample: Sample, confidence: float | None) -> Curve:
+        """Of the rows that set the threshold."""
+        if not confidence:
+            return Curve.of(scores, sample)
+        rows, plain = self.certifiable(sample, confidence)
+        return Curve.of(scores[rows], plain)
 
     def cut_at_ca(self, curve: Curve) -> int:
         """theta_CA: the highest cut that catches enough positives."""
-        return int(curve.caught.searchsorted(self.positives_needed(curve.positives)))
+        return int(curve.won.searchsorted(self.positives_needed(curve.won.item(-1))))
 
     def rates(self, curve: Curve) -> tuple[float, float]:
         """`ca_at_cr` and `cr_at_ca`; NaN where the target has none."""
@@ -86,7 +116,7 @@ class TargetKind(ABC):
 
     def rates_across_ties(self, curve: Curve) -> tuple[float, float]:
         """As `rates`, but as if the tied block at each threshold were split at random."""
-        ca, alarms = curve.caught / curve.positives, curve.alarms / curve.negatives
+        ca, alarms = curve.cas, curve.alarms / curve.negatives
         rivals = curve.shares() if self.rivals == "rows" else alarms
         ca_at_cr = float(np.interp(self.rival_share + 1e-15, rivals, ca))
         cr_at_ca = 1 - float(np.interp(-self.promises.get("ca", 0), -ca[::-1], alarms[::-1]))
@@ -114,13 +144,30 @@ class TargetKind(ABC):
         """Another target that the search must take in this one's place, by its start's scores."""
         return None
 
-    def easier(self, block: Mapping[str, Any], confidence: float | None) -> list[dict[str, float]]:
-        """The nearest targets that these rows meet, where they miss this one."""
+    def for_gradients(self, start: Callable[[], Curve]) -> dict[str, float] | None:
+        """Another that the gradient methods must take, by their start's curve."""
+        return None
+
+    def easier(
+        self, block: Mapping[str, Any], curve: Curve, confidence: float | None
+    ) -> list[dict[str, float]]:
+        """The nearest targets that these rows meet, where they miss this one.
+
+        `curve` is the one that set the threshold.
+        """
         return []
 
     def measure_name(self, measure: str, short: bool = False) -> str:
         name, rate = ("CR at CA", "ca") if measure == "cr_at_ca" else ("CA at CR", "cr")
         return name if short else f"{name} {percent(self.promises.get(rate, 0))}"
+
+    def why_nobody(self, curve: Curve, rows: str) -> str:
+        """Why the threshold flags none of these rows, which `rows` names: 'held-out'."""
+        return (
+            f"the {curve.caught[1] + curve.alarms[1]:,.12g} {rows} row(s) tied at the top score "
+            "are already more than the target allows, and ties are never split. "
+            f"The nearest {self.nearest_that_flags(curve)}."
+        )
 
     def nearest_that_flags(self, curve: Curve) -> str:
         return f"CR that flags anybody is {percent(math.floor(curve.cr(1) * 1e4) / 1e4)}"

@@ -16,7 +16,7 @@ class Rejection(TargetKind):
     def __init__(self, cr: float) -> None:
         self.cr, self.promises, self.rival_share = cr, {"cr": cr}, 1 - cr
 
-    def flags_allowed(self, positives: int, negatives: int) -> int:
+    def flags_allowed(self, positives: float, negatives: float) -> float:
         """m = floor((1 - cr) * N) negatives."""
         return negatives - ceiling(self.cr, negatives)
 
@@ -27,7 +27,7 @@ class Rejection(TargetKind):
         return certified_rank(negatives, "negatives", self.cr, f"CR {percent(self.cr)}", confidence)
 
     def certified_cut(self, curve: Curve, confidence: float) -> int:
-        rank = self.certified_rank(curve.positives, curve.negatives, confidence)
+        rank = self.certified_rank(int(curve.positives), int(curve.negatives), confidence)
         return last_within(curve.alarms, curve.negatives - rank)
 
     def smooth_terms(

@@ -10,6 +10,7 @@ from evoroc.errors import InputError
 from evoroc.evidence.structure import Tried
 from evoroc.kinds import kind_of
 from evoroc.roc.curve import Curve
+from evoroc.search.expected import curve_of
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import merit, shifted
 from evoroc.search.trial import Oversight
@@ -47,7 +48,7 @@ def contest(
         own = replace(settings.kinds[name], time_limit=seconds and max(0.001, left / 4 / ROOM))
         try:
             scores = kind_of(name).fold_scores(training, own, Oversight(stop=oversight.stop))
-            curves[name] = list(map(Curve.of, scores, samples))
+            curves[name] = list(map(curve_of, scores, samples))
         except InputError as error:
             if not curves:
                 raise

@@ -17,6 +17,8 @@ from evoroc.evidence.copies import find_copies
 from evoroc.evidence.structure import Compared
 from evoroc.evidence.summary import described
 from evoroc.kinds import kind_of
+from evoroc.model.calibration import calibrate
+from evoroc.model.value import value_for, valued
 from evoroc.options import count
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -78,6 +80,7 @@ def compare(
             f"compare sets methods side by side on one kind of model, so {option('model')} must "
             "name it. evolve's auto compares the kinds."
         )
+    examples = valued(examples, value_for(examples, settings, None))
     copies = find_copies(examples, settings.base_rate)
     sample = copies.sample
     fold_of = _folds(copies.source, sample, count(2)(option("folds"), folds), settings.seed)
@@ -164,8 +167,11 @@ def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldR
                 space = space or kind_of(common.model).space(training, common, None)
                 settings = replace(space.aimed(common, training), **CONTESTANTS[method])
                 found = optimise(space, settings, Workers(1), Oversight())
-                basis, weights = space.fitted(found.choice.genome)
-                scores = basis.scores(table, weights)
+                model = space.fitted(found.choice.genome)
+                scores = model.basis.scores(table, model.weights)
+                if sample.value is not None:
+                    seen = space.training_scores({"": model}, training.table)[""]
+                    scores = calibrate(seen, training.sample)(scores) * sample.value[unseen]
                 rates = common.target.kind.rates(Curve.of(scores, sample.take(unseen)))
                 results.append(FoldResult(fold, method, rates, scores, found.history, found.notes))
             except Exception as error:  # one method's failure must not cost the others' results

@@ -54,6 +54,4 @@ def check_enough(
             "(is the file sorted by its label?)."
         )
     if settings.confidence:
-        aim, held = settings.target.kind, sample.take(held_out)
-        counting = held.take(aim.certifying_rows(held))
-        aim.certified_rank(counting.positives, counting.negatives, settings.confidence)
+        settings.target.kind.certifiable(sample.take(held_out), settings.confidence)

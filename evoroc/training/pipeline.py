@@ -13,16 +13,19 @@ from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.copies import find_copies
+from evoroc.evidence.directions import against_directions
 from evoroc.evidence.rivals import check_champion
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
 from evoroc.model.file import StoredModel
+from evoroc.model.value import value_for, valued
 from evoroc.runtime.threads import granting, single_threaded_blas, thread_count
 from evoroc.search.ceiling import additive_rate, ceiling_rows
 from evoroc.search.folds import TrainingSet
 from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Examples
+from evoroc.training.expecting import expected, value_calibrations
 from evoroc.training.holdout import check_enough, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
 from evoroc.training.resuming import saved_holdout
@@ -40,6 +43,7 @@ def train(
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_champion(examples, settings)
+    examples = valued(examples, value := value_for(examples, settings, start and start.value))
     copies, times = find_copies(examples, settings.base_rate), _times(examples, settings)
     sample, warnings = copies.sample, list(examples.warnings)
     if start:
@@ -53,20 +57,32 @@ def train(
 
     with single_threaded_blas():
         learnt = learn(training, settings, oversight, start)
+        warnings += against_directions(training)
 
-    seen = Scored(learnt.scores, training.sample, settings.target, settings.confidence, threads)
+    calibrations = value_calibrations(learnt, training.sample)
+    scores = expected(learnt.scores, calibrations, training.sample)
+    seen = Scored(scores, training.sample, settings.target, settings.confidence, threads)
     holdout = None
     if held_out.any():
         table = with_codes(examples.table, examples.schema.columns).take(np.flatnonzero(held_out))
         table = extended(table, learnt.found.formulas)
         with granting(threads):
-            scores = scores_of(learnt.models, table)
-        holdout = replace(seen, scores=scores, sample=sample.take(held_out))
+            risks, unseen = scores_of(learnt.models, table), sample.take(held_out)
+        holdout = replace(seen, scores=expected(risks, calibrations, unseen), sample=unseen)
     deciding, by_time = holdout or seen, times is not None
-    stored = stored_model(learnt, examples, training, held_out, deciding, by_time=by_time)
+    stored = stored_model(
+        learnt,
+        examples,
+        training,
+        held_out,
+        deciding,
+        by_time=by_time,
+        valuing=value and (value, calibrations["model"]),
+    )
 
     warnings += cautions.leaks(training.table, training.sample)
     warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
+    warnings += cautions.lost_weights(start, examples) if start else ()
     warnings += cautions.overlap_in_time(times, held_out)
     search = _search(learnt, stored, resumed=start is not None)
     summary = summarise(stored, examples, settings, seen, holdout, search, warnings, held_out)

@@ -33,6 +33,8 @@ def recipe_of(stored: StoredModel, settings: Settings, roles: Roles) -> Recipe:
     options = settings.recorded() | vars(roles)
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
+    if not isinstance(roles.weight, str | None):
+        options["weight"] = object()  # they are those of the old rows
     return _recipe(options | {"toolbox": settings.toolbox})
 
 

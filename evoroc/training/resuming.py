@@ -28,20 +28,25 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
     if start is None:
         return settings_of(given), Roles.of(given)
     kept = {name: getattr(start.evidence, name) for name in KEPT}
-    settings, roles = Settings.of(given), Roles.of(given)
-    columns = {role: start.schema.column_for(role) for role in ("time", "group")}
+    valued = start.value.prices if start.value else {}
+    settings, roles = Settings.of(valued | dict(given)), Roles.of(given)
+    columns = {role: start.schema.column_for(role) for role in ("time", "group", "weight")}
     kinds = {fold(column.name): column.kind for column in start.columns}
     changed = {name: getattr(settings, name) != kept[name] for name in kept if name in given}
     for role, stored in columns.items():
         named = getattr(roles, role)
-        changed[role] = named is not None and fold(str(named)) != fold(stored or "")
-    changed["drop"] = any(kinds.get(fold(str(name))) != "ignored" for name in roles.drop)
+        changed[role] = isinstance(named, str | int) and fold(str(named)) != fold(stored or "")
+    unlearnt = {fold(c.name) for c in start.columns if c.kind == "ignored" or c.reason}
+    changed["drop"] = any(fold(str(name)) not in unlearnt for name in roles.drop)
     changed["champion"] = kinds.get(fold(roles.champion or ""), "ignored") != "ignored"
     changed["categorical"] = any(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )
-    ruled = with_rules(start.training_schema, roles)
-    changed["special"] = ruled != start.training_schema
+    for rule in ("special", "increasing", "decreasing"):
+        ruled = with_rules(start.training_schema, Roles(**{rule: getattr(roles, rule)}))
+        changed[rule] = ruled != start.training_schema
+    column = settings.value if isinstance(settings.value, str) else ""
+    changed["value"] = fold(column) != fold(valued.get("value", ""))
     if flags := [option(name) for name, differs in changed.items() if differs]:
         raise InputError(
             f"{option('start')} keeps that run's model, columns and held-out rows, so "
@@ -49,7 +54,7 @@ def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settin
             f"without {option('start')}."
         )
     earlier = {"target": start.target, "base_rate": start.evidence.base_rate}
-    settings = settings_of({**earlier, **given, **kept})
+    settings = settings_of({**earlier, **valued, **given, **kept})
     return settings, replace(roles, time=columns["time"], group=columns["group"])
 
 

@@ -13,6 +13,7 @@ from evoroc.model.file import FORMAT, Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
 from evoroc.model.reasons import typical_values
 from evoroc.model.stability import Histogram
+from evoroc.model.value import Value
 from evoroc.search.folds import TrainingSet
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
@@ -27,13 +28,21 @@ def stored_model(
     deciding: Scored,
     *,
     by_time: bool,
+    valuing: tuple[Value, Calibration] | None,
 ) -> StoredModel:
     """`deciding` holds the rows that set the threshold."""
     (basis, weights), settings = learnt.models["model"], learnt.settings
     coded = code_columns(examples.schema.columns)
     read = [coded[name].name if name in coded else name for name, _ in basis.uses()]
     formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
-    used, threshold = sources(read, formulas), deciding.threshold("model")
+    value, calibration = valuing or (
+        None,
+        _calibration(learnt, deciding, by_time and bool(held_out.any())),
+    )
+    used, threshold = (
+        sources(read + ([value.column] if value else []), formulas),
+        deciding.threshold("model"),
+    )
     point = settings.target.kind.point(deciding.curves["model"], threshold)
     # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
     unasked = [name for name in examples.table.values if basis.whole and name not in used]
@@ -47,7 +56,7 @@ def stored_model(
         weights=tuple(weights.tolist()),
         threshold=threshold,
         target=settings.target,
-        calibration=_calibration(learnt, deciding, latest=by_time and bool(held_out.any())),
+        calibration=calibration,
         evidence=Evidence(
             source=examples.source,
             synthetic=examples.synthetic,
@@ -64,6 +73,7 @@ def stored_model(
             profiles=profile(replace(training.table, values=examples.table.values), used),
             rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
             break_even=settings.break_even,
+            weighted=examples.weight is not None,
             questions=settings.questions,
             formulas=settings.formulas,
             unasked=tuple(training.columns[name] for name in unasked),
@@ -72,8 +82,9 @@ def stored_model(
         ),
         formulas=formulas,
         tallies=basis.tallies(
-            extended(training.table, formulas), training.positive, training.columns
+            extended(training.table, formulas), training.sample, training.columns
         ),
+        value=value,
     )
 
 

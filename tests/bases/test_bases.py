@@ -13,6 +13,7 @@ from evoroc.bases.linear import fit_linear
 from evoroc.bases.terms import Pair
 from evoroc.bases.tree_walk import add_credits, leaf_sums
 from evoroc.bases.trees import Forest, forest_of
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import granting
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
@@ -57,7 +58,7 @@ def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs
     a, b, c = rng.normal(size=(3, 4000))
     y = np.abs(a) + c + interaction * a * b + rng.logistic(size=4000) > 2
     table = table_of(a=a, b=b, c=c).take(np.argsort(~y))
-    terms = fit_additive(table, int(y.sum())).terms
+    terms = fit_additive(table, Sample(np.sort(y)[::-1]), {}).terms
     assert {tuple(sorted(term.columns)) for term in terms if isinstance(term, Pair)} == pairs
 
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from evoroc.bases.bins import Bins
 from evoroc.bases.round_cuts import date_cuts, number_cuts
 from evoroc.bases.written import written
+from evoroc.roc.sample import Sample
 from evoroc.search.card_trial import BinnedRows
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Categories, Table
@@ -48,7 +49,7 @@ def test_a_stored_card_ranks_rows_as_its_genome_does_and_gives_that_genome_back(
     }
     table = Table(columns, 600)
     bins = Bins.of(table, {"day": Column("day", "date")})
-    genome = BinnedRows(bins, np.r_[:600] < 100, np.zeros(600), 6).genome(6)
+    genome = BinnedRows(bins, Sample(np.r_[:600] < 100), np.zeros(600), 6).genome(6)
     for card in genome.mutate(genome.sample(100, rng), rng):
         basis, points = bins.fitted(card)
         assert np.ptp(basis.scores(table, points) - bins.totals(card)) == 0

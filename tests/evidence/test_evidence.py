@@ -8,6 +8,7 @@ from evoroc import Target
 from evoroc.evidence import bootstrap
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.verdict import verdict
+from evoroc.model.calibration import Calibration
 from evoroc.roc.sample import Sample
 from evoroc.settings import Settings
 
@@ -91,7 +92,8 @@ def test_the_verdict_follows_the_intervals(separation, target, confidence, expec
 @pytest.mark.parametrize("confidence", [None, 0.95])
 def test_the_nearest_targets_can_be_met_and_no_stricter_ones(confidence):
     rows = Scored(sample(np.random.default_rng(0)), Sample(POSITIVE), TARGET, confidence=confidence)
-    less_ca, less_cr = TARGET.kind.easier(rows.block("model", rows.threshold("model")), confidence)
+    block = rows.block("model", rows.threshold("model"))
+    less_ca, less_cr = TARGET.kind.easier(block, rows.curves["model"], confidence)
 
     def met(ca, cr):
         curve, target = rows.curves["model"], Target(ca=ca, cr=cr)
@@ -106,9 +108,12 @@ def test_money_is_saved_value_less_the_cost_of_contacts():
     positive = np.arange(10) < 2
     scores = {"model": np.array([9.0, 8, *range(8)]), "baseline": np.array([9.0, -1, *range(8)])}
     rows = Scored(scores, Sample(positive), Target(contact=0.2))
-    money = rows.money(Settings(value=100, save_rate=0.5, contact_cost=10))
+    chances = Calibration((6.0, 7.0), (0.1, 0.3))
+    money = rows.money(Settings(value=100, save_rate=0.5, contact_cost=10), chances)
     # Two calls cost 20 for ten customers, and each churner reached is worth 50.
     assert (money["model"], money["baseline"], money["gain"]) == pytest.approx((8000, 3000, 5000))
+    # At random, a call earns what it costs. It pays above a chance of 0.2: for three customers.
+    assert (money["random"], money["best_contact"], money["best"]) == pytest.approx((0, 0.3, 7000))
 
 
 @pytest.mark.parametrize(

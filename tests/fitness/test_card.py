@@ -4,13 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoroc import Target
-from evoroc.fitness.card import ONE, CardFitness
+from evoroc.fitness.card import CardFitness
 from evoroc.fitness.card_kernel import SPAN, WORD, count_totals, pack, read_rates
+from evoroc.fitness.card_words import ONE
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 
 TARGETS = [Target(ca=0.5, cr=0.9), Target(ca=0.8), Target(cr=0.75), Target(contact=0.1)]
-TARGETS += [Target(ca=1), Target(cr=1)]
+TARGETS += [Target(ca=1), Target(cr=1), Target(precision=0.4), Target(precision=0.25)]
 
 
 def random_problem(seed, rows, questions):
@@ -32,19 +33,23 @@ def test_the_kernel_counts_each_total_as_plain_sums_do(seed, words, questions):
     sizes, codes, _, cards = random_problem(seed, words * WORD - 5, questions)
     rows = np.r_[np.arange(codes.shape[1]), [-1] * 5]
     worth = np.random.default_rng(seed).integers(0, ONE + 1, words).astype(np.uint32)
+    masses = worth // 7 if seed % 2 else None
+    each = None if masses is None else masses.repeat(WORD)[:-5]
     first, most = np.r_[0, sizes.cumsum()], 5 * questions + 1
-    counts = count_totals(pack(codes, first, rows), first, worth, cards, most)
+    counts = count_totals(pack(codes, first, rows), first, masses, worth, cards, most)
     for card, (found, summed) in zip(cards, counts, strict=True):
         totals = plain_totals(codes, card) - card[:, 2].clip(max=0).sum()
-        assert (found == np.bincount(totals, minlength=most)).all()
+        assert (found == np.bincount(totals, each, most)).all()
         assert (summed == np.bincount(totals, worth.repeat(WORD)[:-5], most)).all()
 
 
 @given(st.integers(0, 999), st.integers(2, 300), st.sampled_from(TARGETS))
 def test_rates_across_ties_are_those_of_the_roc_curve(seed, rows, target):
     sizes, codes, positive, cards = random_problem(seed, rows, 4)
-    fitness = CardFitness(codes, sizes, sizes > 5, positive, None, target, "balanced")
-    curves = [Curve.of(plain_totals(codes, card), Sample(positive)) for card in cards]
+    weight = np.random.default_rng(seed).choice([1.0, 2, 3, 10], rows) if seed % 2 else None
+    sample = Sample(positive, weight=weight)
+    fitness = CardFitness(codes, sizes, sizes > 5, sample, None, target, "balanced")
+    curves = [Curve.of(plain_totals(codes, card), sample) for card in cards]
     expected = [target.kind.rates_across_ties(curve) for curve in curves]
     np.testing.assert_allclose(fitness.describe(cards)[:, :2], expected, atol=1e-9)
 
@@ -54,10 +59,23 @@ def test_rates_by_whole_blocks_are_the_targets_own(seed, rows, target):
     _, codes, positive, cards = random_problem(seed, rows, 4)
     totals, aim = plain_totals(codes, cards[0]) + 20, target.kind
     counts = [np.bincount(totals, worth, 41) for worth in (None, ONE * positive)]
-    arguments = target.ca or 0.0, float(aim.rival_share), aim.rivals == "rows"
+    arguments = (
+        target.ca or 0.0,
+        float(aim.rival_share),
+        (aim.rivals == "rows") - aim.alarms_a_catch * (1 + 1e-12),
+    )
     rates = read_rates(np.array([counts], np.uint64), ONE, *arguments)[0, 2:]
     expected = np.array(aim.rates(Curve.of(totals, Sample(positive))))
     assert rates[~np.isnan(expected)] == pytest.approx(expected[~np.isnan(expected)])
+
+
+def test_with_values_a_card_is_judged_by_its_chances_times_them():
+    # Yes has a chance of 0.4 and no of 0.2, so a no that is worth 9 comes before a yes worth 1.
+    yes, value = np.r_[:4000] < 2000, np.tile([1.0, 9], 2000)
+    sample = Sample(np.r_[:4000] // 2 % 5 < 1 + yes, value=value)
+    arguments = np.array([yes], np.uint8), np.array([2]), np.array([False]), sample, None
+    fitness = CardFitness(*arguments, Target(contact=0.5), "balanced")
+    assert fitness.describe(np.array([[0, 2, 1]]))[0, 0] == pytest.approx(0.9)
 
 
 def test_a_tied_block_is_split_along_a_straight_line():
@@ -70,7 +88,9 @@ def test_of_cards_that_are_equal_across_ties_the_one_with_a_near_cut_off_is_fitt
     positive = np.r_[:1000] < 200
     coarse, fine = (np.r_[:1000] < 200), (np.r_[:1000] < 100)
     codes, sizes = np.array([coarse, fine], np.uint8), np.array([2, 2])
-    fitness = CardFitness(codes, sizes, sizes > 5, positive, None, Target(contact=0.1), "balanced")
+    fitness = CardFitness(
+        codes, sizes, sizes > 5, Sample(positive), None, Target(contact=0.1), "balanced"
+    )
     cards = np.array([[0, 2, 1], [1, 2, 1]])
     assert fitness.describe(cards)[:, 0] == pytest.approx([0.5, 0.5])
     assert fitness(cards)[1] < fitness(cards)[0]

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.metrics import roc_curve
 
 from evoroc import Fitness, InputError, Target
 from evoroc.fitness.gap_kernel import FEW, kth_highest
+from evoroc.fitness.stakes import LogOdds
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 
@@ -20,6 +22,7 @@ TARGETS = st.one_of(
     st.builds(Target, ca=RATES),
     st.builds(Target, cr=RATES),
     st.builds(Target, contact=RATES.filter(lambda rate: rate < 1)),
+    st.builds(Target, precision=RATES.filter(lambda rate: rate < 1)),
 )
 DEFAULT = Target(ca=0.5, cr=0.9)
 
@@ -40,6 +43,13 @@ def oracle(scores, y, target, kind):
         rival = negatives[m] if target.cr else sorted(scores, reverse=True)[top]
         caught = sum(score > rival for score in positives)
         gap, ca = gap + Fraction(k - int(caught), P if kind == "balanced" else 1), caught / P
+    if target.precision:
+        rate, cuts = Fraction(str(target.precision)), np.unique(positives)[:, None]
+        counts = zip(
+            *((own >= cuts).sum(axis=1).tolist() for own in (scores[y], scores)), strict=True
+        )
+        caught = max((hits for hits, flags in counts if hits >= rate * flags), default=0)
+        gap, ca = Fraction(P - caught, P if kind == "balanced" else 1), caught / P
     return float(gap), ca, cr
 
 
@@ -67,13 +77,45 @@ def test_the_kernel_equals_the_oracle_and_the_curve(problem, target, kind):
     )
 
 
-@settings(max_examples=200)
-@given(problems(), TARGETS, st.floats(0, 1), st.booleans())
+@given(problems(), TARGETS, st.sampled_from([1, 0.1, 1e9]))
+def test_whole_weights_give_the_rates_of_repeated_rows_in_any_unit(problem, target, unit):
+    matrix, y, W = problem
+    times = np.random.default_rng(len(y)).choice([1, 1, 2, 3, 30], len(y))
+    expected = Fitness(matrix.repeat(times, axis=0), y.repeat(times), target).rates(W)
+    np.testing.assert_array_equal(Fitness(matrix, y, target, weight=times).rates(W), expected)
+    curves = [Curve.of(matrix @ w, Sample(y, weight=times * float(unit))) for w in W]
+    np.testing.assert_allclose(list(map(target.kind.rates, curves)), expected, atol=1e-12)
+
+
+def with_stakes(matrix, y, target, stakes):
+    """A fitness whose rows have none, weights, or those and values, and the rows' sample."""
+    rng, order = np.random.default_rng(len(y)), np.argsort(~y)
+    weight, value = (rng.lognormal(size=len(y)) if stakes > n else None for n in range(2))
+    sample = Sample(y[order], weight=weight, value=value)
+    fitness = Fitness(matrix[order], sample.positive, target, weight=weight)
+    if value is not None:
+        fitness._by_value(sample, LogOdds.of(matrix, np.array([-3.0, 1.0])))
+    return fitness, matrix[order], sample
+
+
+@settings(max_examples=50)
+@given(problems(), TARGETS)
+def test_with_values_rows_rank_by_expected_value_and_ca_counts_value(problem, target):
+    matrix, y, W = problem
+    fitness, matrix, sample = with_stakes(matrix, y, target, 2)
+    log_odds = (matrix @ w * 2 / (np.sqrt(np.mean((matrix @ w) ** 2)) or 1) - 1 for w in W)
+    expected = [target.kind.rates(Curve.of(expit(z) * sample.value, sample)) for z in log_odds]
+    # The kernel's sigmoid is good to five digits, which now and then swaps two neighbours.
+    assert np.nanmedian(np.abs(fitness.rates(W) - expected)) < 1e-5
+
+
+@settings(max_examples=300)
+@given(problems(), TARGETS, st.floats(0, 1), st.booleans(), st.integers(0, 2))
 def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
-    problem, target, quantile, in_place
+    problem, target, quantile, in_place, stakes
 ):
     matrix, y, W = problem
-    fitness = Fitness(matrix, y, target)
+    fitness = with_stakes(matrix, y, target, stakes)[0]
     exact = fitness(W)
     limit = np.quantile(exact, quantile, method="nearest")
     fitness._one_search = in_place
@@ -94,8 +136,10 @@ def test_selection_equals_sorting_on_any_distribution(seed, size, place, shape):
         1 + rng.integers(0, 3, size) * 2.0**-23,
         rng.choice([-1, 1], size) * 10 ** rng.uniform(-44, 34, size),
     ][shape].astype(np.float32)
-    k = max(1, round(place * size))
-    assert kth_highest(scores, k, np.empty(FEW, np.float32)) == np.sort(scores)[-k]
+    for masses in (np.empty(0, np.int32), rng.choice([1, 1, 2, 40], size).astype(np.int32)):
+        rising = np.sort(scores.repeat(masses if len(masses) else 1))
+        k = max(1, round(place * len(rising)))
+        assert kth_highest(scores, masses, k, np.empty((2, FEW), np.float32)) == rising[-k]
 
 
 def test_rates_agree_with_scikit_learns_roc_curve():

@@ -11,8 +11,10 @@ def test_sums_by_bin_are_plain_sums(seed, rows, width):
     rng, sizes = np.random.default_rng(seed), np.array([2, 7, 63])
     codes = rng.integers(0, sizes[:, None], (3, rows)).astype(np.uint8)
     pattern_of, terms = rng.integers(0, 5, rows), rng.normal(size=(5, width))
-    plain = [terms[pattern_of][codes[c] == b].sum(0) for c in range(3) for b in range(sizes[c])]
-    found = sums_by_bin(codes, np.r_[0, sizes.cumsum()], pattern_of, terms)
+    counts = rng.random(rows).astype(np.float32) if seed % 2 else None
+    by_row = terms[pattern_of] * (1 if counts is None else counts[:, None])
+    plain = [by_row[codes[c] == b].sum(0) for c in range(3) for b in range(sizes[c])]
+    found = sums_by_bin(codes, np.r_[0, sizes.cumsum()], pattern_of, terms, counts)
     np.testing.assert_allclose(found, plain, atol=1e-9)
 
 

@@ -21,6 +21,7 @@ class Cards(Genome):
     `order` is (columns, 64): each column's bins, bin 0 first. A set is a run of them from either
     end, or any set where the column is `unordered`, and never holds bin 0. `closed` columns have
     nothing in bin 0. New questions are `candidates`, drawn in proportion to their `promise`.
+    A total never moves against a column's entry in `signs`.
     """
 
     def __init__(
@@ -34,8 +35,9 @@ class Cards(Genome):
         order: np.ndarray,
         candidates: np.ndarray,
         promise: np.ndarray,
+        signs: np.ndarray | None = None,
     ) -> None:
-        self.length, self._most_points = length, most_points
+        self.length, self._most_points, self._signs = length, most_points, signs
         self._sizes, self._unordered, self._closed, self._order = sizes, unordered, closed, order
         self._candidates, self._odds = candidates, promise.cumsum() / promise.sum()
 
@@ -58,18 +60,30 @@ class Cards(Genome):
         )
         fresh = self._drawn(dice[:, :, 5])
         _move(cards, fresh, dice, self._sizes, self._unordered, self._order, self._most_points)
-        _tidy(cards, self._sizes, self._closed, self._candidates[0])
+        self._tidy(cards)
         return children
 
     def tidied(self, cards: np.ndarray) -> np.ndarray:
         """(cards, at most `length`, 3) as genomes."""
         padded = np.zeros((len(cards), self.length, 3), np.int64)
         padded[:, : cards.shape[1]] = cards
-        _tidy(padded, self._sizes, self._closed, self._candidates[0])
+        self._tidy(padded)
         return padded.reshape(len(cards), 3 * self.length)
+
+    def _tidy(self, cards: np.ndarray) -> None:
+        if self._signs is not None:
+            cards[:, :, 2] *= lawful_signs(cards, self._sizes, self._signs) * cards[:, :, 2] >= 0
+        _tidy(cards, self._sizes, self._closed, self._candidates[0])
 
     def _drawn(self, uniform: np.ndarray) -> np.ndarray:
         return self._candidates.take(self._odds.searchsorted(uniform), axis=0, mode="clip")
+
+
+def lawful_signs(questions: np.ndarray, sizes: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """That each question's points must have; 0 where they are free, as for "is missing"."""
+    columns, bins = questions[..., 0], questions[..., 1]
+    sides = (bins >> sizes[columns] - 1 & 1) - (bins >> 1 & 1)
+    return np.asarray(signs[columns] * sides)
 
 
 @kernel

@@ -13,9 +13,10 @@ ENTRY_GOAL = 0.3  # the share of children that a well-sized step gets into the p
 
 
 class Weights(Genome):
-    """`step` is the length of a whole child's move."""
+    """`step` is the length of a whole child's move. No gene goes against its entry in `signs`."""
 
-    def __init__(self, starts: np.ndarray) -> None:
+    def __init__(self, starts: np.ndarray, signs: np.ndarray | None = None) -> None:
+        self._signs = signs
         self._starts = np.array(list({self.key(start): start for start in starts}.values()))
         self.step = FIRST_STEP * (np.linalg.norm(starts, axis=1).mean() or 10)
         self._shortest, self._longest = self.step * 1e-4, self.step * 10
@@ -40,6 +41,11 @@ class Weights(Genome):
         places = np.arange(count)[:, None], (genes * rng.random((count, moved))).astype(np.intp)
         children[places] += rng.normal(0, self.step / math.sqrt(moved), (count, moved))
         return children
+
+    def repair(self, candidates: np.ndarray) -> np.ndarray:
+        if self._signs is None:
+            return candidates
+        return np.where(candidates * self._signs < 0, 0, candidates)
 
     def adapt(self, entered: int, children: int) -> None:
         """Lengthen the step while many children get in, and shorten it while few do."""

@@ -1,0 +1,35 @@
+"""What a campaign earns for each 1,000 customers, over no campaign at all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoroc.evidence.structure import CUSTOMERS
+from evoroc.roc.curve import Curve
+from evoroc.settings import Prices
+
+
+@dataclass(frozen=True)
+class Campaign:
+    positive_share: float
+    worth: float  # of contacting an average positive
+    cost: float
+
+    @classmethod
+    def of(cls, curve: Curve, prices: Prices | None) -> "Campaign | None":
+        """None unless all prices are known."""
+        if not prices or prices.save_rate is None or prices.contact_cost is None:
+            return None
+        value = curve.won[-1] / curve.positives if isinstance(prices.value, str) else prices.value
+        return cls(curve.positive_share, float(value * prices.save_rate), prices.contact_cost)
+
+    def profit(self, ca: Any, flagged: Any) -> Any:
+        """Of numbers, or of arrays."""
+        return CUSTOMERS * (self.positive_share * ca * self.worth - flagged * self.cost)
+
+    def paying_cut(self, curve: Curve, chances: np.ndarray, prices: Prices) -> int:
+        """It flags whoever is expected to earn their contact. No outcome here chooses it."""
+        if isinstance(prices.value, str):
+            return int(np.count_nonzero(curve.scores * (prices.save_rate or 0) > self.cost))
+        return int(np.count_nonzero(chances * self.worth > self.cost))

@@ -1,0 +1,35 @@
+"""Judging candidates as the finished model will be judged: by weight, and by expected value."""
+
+import numpy as np
+from scipy.special import expit
+
+from evoroc.fitness.gap import Fitness
+from evoroc.fitness.stakes import LogOdds
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import Logistic, as_log_odds
+from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
+from evoroc.settings import FITNESS_KINDS
+from evoroc.target import Target
+
+
+def exact_fitness(
+    rows: Rows, logistic: Logistic, target: Target, kind: str = FITNESS_KINDS[0]
+) -> Fitness:
+    fitness = Fitness(rows.matrix, rows.positive, target, kind=kind, weight=rows.weight)
+    if rows.value is not None:
+        fitness._by_value(rows.sample, LogOdds.of(rows.matrix, rows.scores(logistic.parameters)))
+    return fitness
+
+
+def ranked(scores: np.ndarray, sample: Sample) -> np.ndarray:
+    """Where rows have values, times a sigmoid's chance. The sample has its positives first."""
+    if sample.value is None:
+        return scores
+    rows = Rows.of((scores - scores.mean())[:, None], sample)
+    slope, bias = as_log_odds(rows, np.ones(1))
+    return np.asarray(expit(slope * rows.matrix[:, 0] + bias) * sample.value)
+
+
+def curve_of(scores: np.ndarray, sample: Sample) -> Curve:
+    return Curve.of(ranked(scores, sample), sample)
