@@ -19,8 +19,7 @@ from evoroc.settings import CARD_EVALUATIONS, QUESTIONS, Settings
 from evoroc.tables.table import Table
 
 FOLD_EVALUATIONS = 5000
-# A shorter card ties if it is behind by no more than this, plus this many standard errors.
-TIE, TIE_ERRORS = 0.001, 0.5
+TIE = 0.002  # a shorter card ties if, less a standard error, it is behind by no more than this
 SURELY = 3.0  # standard errors
 
 
@@ -122,6 +121,6 @@ def card_to_keep(rates: np.ndarray, areas: np.ndarray) -> tuple[int, int]:
 
     ties = np.ones(rates.shape[2], bool)
     for figures in (rates[:, 0], areas[:, 0]):
-        ties &= lead(figures, figures[:, :1], TIE_ERRORS) >= -TIE
+        ties &= lead(figures, figures[:, :1], -1) >= -TIE
     dropped = int(np.flatnonzero(ties)[-1])
     return int(lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0), dropped

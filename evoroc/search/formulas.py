@@ -46,6 +46,7 @@ STEPS: dict[int, Step] = {
     genes.GREATEST: "max",
 }
 OPERATIONS = np.array(list(STEPS))
+ARITHMETIC = OPERATIONS[:4]
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,21 @@ def with_formulas(
     seconds: float | None,
     oversight: Oversight,
     saved: tuple[Formula, ...] | None = None,
+    *,
+    straight: bool = False,
 ) -> tuple[TrainingSet, Found]:
-    """With a column for each formula, and for each inner fold with those found without it."""
+    """With a column for each formula, and for each inner fold with those found without it.
+
+    Only a `straight` model, which cannot bend by itself, gains by min and max.
+    """
+    operations = OPERATIONS if straight else ARITHMETIC
     share = (seconds or math.inf) / (1 + INNER_FOLDS)
 
     def find(rows: TrainingSet) -> Found:
         ends = time.monotonic() + share
-        return find_formulas(rows, most, lambda: oversight.stop.is_set() or time.monotonic() > ends)
+        return find_formulas(
+            rows, most, operations, lambda: oversight.stop.is_set() or time.monotonic() > ends
+        )
 
     found = find(training) if saved is None else Found(saved)
     if not found.formulas:
@@ -81,7 +90,9 @@ def with_formulas(
     return replace(training, table=table, fold_tables=tuple(tables), plain=training), found
 
 
-def find_formulas(training: TrainingSet, most: int, late: Callable[[], bool]) -> Found:
+def find_formulas(
+    training: TrainingSet, most: int, operations: np.ndarray, late: Callable[[], bool]
+) -> Found:
     """Stops at the first search whose best is below the bar."""
     rng = np.random.default_rng([training.seed, 3])
     rows = _few_independent_rows(training, rng)
@@ -96,7 +107,7 @@ def find_formulas(training: TrainingSet, most: int, late: Callable[[], bool]) ->
     matrix = np.array([_values(rows.table, own)[shuffled] for own in inputs])
     counts = mean_one(rows.sample.take(shuffled).weight)
     lone = np.array([len(own) > 1 for own in inputs])
-    genome = genes.Formulas(MOST_INPUTS, 1 / (4 + np.arange(len(inputs))) ** 0.5, OPERATIONS)
+    genome = genes.Formulas(MOST_INPUTS, 1 / (4 + np.arange(len(inputs))) ** 0.5, operations)
     formulas: list[Formula] = []
     history: list[Record] = []
     starts = _of_two_inputs(genome, lone)
@@ -215,7 +226,7 @@ def _values(table: Table, columns: tuple[str, ...]) -> np.ndarray:
 def _of_two_inputs(genome: genes.Formulas, lone: np.ndarray) -> np.ndarray:
     """Every operation on the pairs of the strongest inputs, and each difference of dates."""
     pairs = ((a, b) for b in range(len(lone)) for a in range(b))
-    steps = ((a, b, operation) for a, b in pairs for operation in OPERATIONS)
+    steps = ((a, b, operation) for a, b in pairs for operation in genome.operations)
     alone = ((own, genes.END, genes.END) for own in np.flatnonzero(lone))
     return genome.padded(np.array([*alone, *itertools.islice(steps, SCREENED)]))
 

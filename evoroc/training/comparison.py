@@ -160,7 +160,13 @@ def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldR
     table = with_codes(table, experiment.examples.schema.columns)
     with single_threaded_blas():
         if common.formulas:
-            training, admitted = with_formulas(training, common.formulas, None, Oversight())
+            training, admitted = with_formulas(
+                training,
+                common.formulas,
+                None,
+                Oversight(),
+                straight=kind_of(common.model).is_baseline,
+            )
             table = extended(table, admitted.formulas)
         for method in methods:
             try:

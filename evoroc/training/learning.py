@@ -16,7 +16,7 @@ from evoroc.search.formulas import Found, with_formulas
 from evoroc.search.optimisation import Optimised, optimise
 from evoroc.search.space import Space
 from evoroc.search.trial import Oversight
-from evoroc.settings import Settings
+from evoroc.settings import AUTO, Settings
 from evoroc.training.asking import AutoSettings
 from evoroc.training.choosing import Contest, contest
 
@@ -50,7 +50,10 @@ def learn(
             stage = oversight.between(0, done := FORMULAS_SHARE)
             saved = start.formulas if start else None
             seconds = limit and FORMULAS_SHARE * limit
-            training, found = with_formulas(training, settings.formulas, seconds, stage, saved)
+            straight = settings.model != AUTO and kind_of(settings.model).is_baseline
+            training, found = with_formulas(
+                training, settings.formulas, seconds, stage, saved, straight=straight
+            )
         if isinstance(settings, AutoSettings):
             stage = oversight.between(done, done := done + CONTEST_SHARE)
             tried = contest(training, settings, left(), stage)

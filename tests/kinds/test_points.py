@@ -138,6 +138,8 @@ def test_the_guard_prefers_a_shorter_card_at_a_tie_and_the_stepwise_one_only_if_
     assert card_to_keep(rates[:, ::-1], rates[:, ::-1]) == (1, 1)
     rates[:, 1, 1] = 0.7 + np.array([0.05, -0.03, 0.04, -0.02])
     assert card_to_keep(rates, rates) == (0, 1)
+    rates[:, 0, 1] += [0.02, -0.02, 0.02, -0.02]  # level on average, but that may be luck
+    assert card_to_keep(rates, rates) == (0, 0)
 
 
 def test_the_cut_off_table_is_what_each_total_delivers(xy):

@@ -24,7 +24,7 @@ class Formulas(Genome):
     """A formula is its steps in postfix order. Inputs and operations are drawn by their odds."""
 
     def __init__(self, most_inputs: int, input_odds: np.ndarray, operations: np.ndarray) -> None:
-        self._genes, self._operations = 2 * most_inputs - 1, operations
+        self._genes, self.operations = 2 * most_inputs - 1, operations
         self._odds = input_odds.cumsum() / input_odds.sum()
 
     def padded(self, steps: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ class Formulas(Genome):
 
     def _drawn(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         inputs = self._odds.searchsorted(rng.random(count)).clip(max=len(self._odds) - 1)
-        return inputs, self._operations[rng.integers(len(self._operations), size=count)]
+        return inputs, self.operations[rng.integers(len(self.operations), size=count)]
 
 
 @lru_cache(maxsize=4096)
