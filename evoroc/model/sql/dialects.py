@@ -93,6 +93,9 @@ class Dialect:
     def finite(self, value: str) -> str:
         return f"CASE WHEN ABS({value}) <= {LARGEST!r} THEN {value} END"
 
+    def log_size(self, value: str) -> str:
+        return self._translated("LN(ABS(:x))", value)
+
     def number_in(self, column: str) -> str:
         return self.double(column)
 
@@ -100,9 +103,11 @@ class Dialect:
         return self.finite(self._translated("TRY_CAST(:x AS DOUBLE)", text))
 
     def days_in(self, column: str) -> str:
-        """Since 1970."""
-        seconds = self._translated("EPOCH(CAST(:x AS TIMESTAMP))", column)
-        return f"{self.double(seconds)} / 86400"
+        """Since 1970. More dialects have a difference of dates than have an epoch."""
+        day, moment = "CAST(:x AS DATE)", "CAST(:x AS TIMESTAMP)"
+        days = self._translated(f"DATE_DIFF('day', DATE '1970-01-01', {day})", column)
+        rest = self._translated(f"DATE_DIFF('second', CAST({day} AS TIMESTAMP), {moment})", column)
+        return f"{days} + {self.double(rest)} / 86400"
 
     def table(self, parts: Sequence[str]) -> str:
         return ".".join(map(self.identifier, parts))

@@ -49,7 +49,7 @@ def _operation(dialect: Dialect, step: str, a: str, b: str) -> str:
         fits = f"ABS({a} / 2 {step} {b} / 2) <= {LARGEST / 2!r}"
         return case([(f"ABS({a}) < 1 OR ABS({b}) < 1", value), (fits, value)])
     # Logarithms settle all but the last step to overflow, where a quarter of the result is exact.
-    size = f"LN(ABS({a})) {'+' if step == '*' else '-'} LN(ABS({b}))"
+    size = f"{dialect.log_size(a)} {'+' if step == '*' else '-'} {dialect.log_size(b)}"
     return case(
         [
             (f"{a} = 0 OR {b} = 0 OR {b} IS NULL", value),

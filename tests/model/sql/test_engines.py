@@ -21,6 +21,7 @@ from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.terms import Levels, Missing, Pair, Ramps
 from evoroc.bases.trees import Forest
 from evoroc.kinds.blend import Blend, Member
+from evoroc.model.sql import dialects
 from evoroc.model.value import Value
 from evoroc.tables.schema import Column, Label
 from evoroc.tables.words import category_key, display_name, fold, tidy
@@ -266,6 +267,13 @@ def test_with_a_value_the_score_is_the_expected_value(check, built, basis):
     values = [70.0, 19.99, 0.0, -5.0, 5e-324, 1e300, np.inf, 999.0, None]
     risks = [risk for risk in (0.0, 0.7, 1.0) for _ in values]
     assert set(check(model, *doubles(risk=risks, value=values * 3))["flag"]) == {0, 1}
+
+
+@pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
+def test_what_untested_dialects_are_given_is_right_where_it_can_be_run(check, monkeypatch):
+    monkeypatch.setitem(dialects.TESTED, "duckdb", dialects.Dialect)
+    X, _ = accounts(100, 2, ("o'neil\t", "MÜLLER", "never  seen", None))
+    check(trained("linear"), typed(X), X)
 
 
 def blend_of(built, forest, low=0.0):
