@@ -104,10 +104,12 @@ class Dialect:
 
     def days_in(self, column: str) -> str:
         """Since 1970. More dialects have a difference of dates than have an epoch."""
-        day, moment = "CAST(:x AS DATE)", "CAST(:x AS TIMESTAMP)"
-        days = self._translated(f"DATE_DIFF('day', DATE '1970-01-01', {day})", column)
-        rest = self._translated(f"DATE_DIFF('second', CAST({day} AS TIMESTAMP), {moment})", column)
-        return f"{days} + {self.double(rest)} / 86400"
+        days = self._translated("DATE_DIFF('day', DATE '1970-01-01', CAST(:x AS DATE))", column)
+        hour, minute, second = (
+            self._translated(f"EXTRACT({unit} FROM CAST(:x AS TIMESTAMP))", column)
+            for unit in ("HOUR", "MINUTE", "SECOND")
+        )
+        return f"{days} + {self.double(f'3600 * {hour} + 60 * {minute} + {second}')} / 86400"
 
     def table(self, parts: Sequence[str]) -> str:
         return ".".join(map(self.identifier, parts))
