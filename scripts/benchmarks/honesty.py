@@ -16,6 +16,7 @@ from scipy.stats import norm
 
 import evoroc
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.rivals import duel
 from evoroc.kinds import MODELS
 from evoroc.roc.sample import Sample
 
@@ -121,6 +122,41 @@ def coverage(population: Population, samples: int) -> dict[str, float]:
     return {name: count / samples for name, count in covered.items()}
 
 
+CHAMPIONS = {
+    "a score nearly as good": (1.3, None),
+    "as good a score": (1.5, None),
+    "a much weaker score": (0.5, None),
+    "a grade with three values": (1.3, (0, 1)),
+}
+
+
+def champion_coverage(
+    separation: float, grades: tuple[float, ...] | None, samples: int
+) -> dict[str, float]:
+    """At a contact share of 10%, on 2,000 rows with 10% positive. The model's separation is 1.5."""
+
+    def flagged(threshold: float, separation: float) -> float:
+        return 0.1 * norm.sf(threshold - separation) + 0.9 * norm.sf(threshold)
+
+    def caught(separation: float, cuts: np.ndarray) -> float:
+        cuts = cuts[::-1]
+        return np.interp(0.1, [0, *flagged(cuts, separation)], [0, *norm.sf(cuts - separation)])
+
+    rng, fine, counts = np.random.default_rng(0), np.linspace(-5, 5, 10_001), Counter[str]()
+    truth = caught(1.5, fine) - caught(separation, np.array(grades) if grades else fine)
+    for _ in range(samples):
+        positive, (shared, first, second) = (
+            rng.random(2000) < 0.1,
+            rng.normal(0, 0.5**0.5, (3, 2000)),
+        )
+        ours, theirs = shared + first + 1.5 * positive, shared + second + separation * positive
+        rows = Scored({"model": ours}, Sample(positive), evoroc.Target(contact=0.1))
+        result = duel(rows, "old", np.digitize(theirs, grades) if grades else theirs).result
+        counts["covered"] += bool(result["interval"][0] <= truth <= result["interval"][1])
+        counts["gain claimed"] += result["finding"] == "gain"
+    return {"true gain": truth} | {name: count / samples for name, count in counts.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="of each model on each table")
@@ -138,6 +174,10 @@ def main() -> None:
         print(markdown(pd.DataFrame(claims)), end="\n\n", flush=True)
     if options.samples:
         covered = {name: coverage(own, options.samples) for name, own in POPULATIONS.items()}
+        print(markdown((100 * pd.DataFrame(covered).T).round(1)), end="\n\n")
+        covered = {
+            name: champion_coverage(*own, options.samples) for name, own in CHAMPIONS.items()
+        }
         print(markdown((100 * pd.DataFrame(covered).T).round(1)))
 
 
