@@ -224,14 +224,6 @@ class Prices(Options):
     )
     contact_cost: float | None = declare(None, "What one contact costs.", "MONEY", _money)
 
-    @property
-    def break_even(self) -> float | None:
-        """The share of positives among those contacted at which contacts begin to pay."""
-        if not isinstance(self.value, float) or self.save_rate is None or self.contact_cost is None:
-            return None
-        worth = self.value * self.save_rate
-        return self.contact_cost / worth if worth > self.contact_cost else 1.0
-
 
 @dataclass(frozen=True, kw_only=True)
 class Resources(Options):

@@ -13,6 +13,7 @@ from evoroc.options import choice, count
 from evoroc.output.whole import check_folder, refuse_to_overwrite, unused_folder, whole_file
 from evoroc.settings import COMPARE_FOLDS, Roles, Settings, Source
 from evoroc.target import Target
+from evoroc.wording import option
 
 if TYPE_CHECKING:
     from evoroc.tables.schema import Schema
@@ -150,8 +151,10 @@ def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
     recipe = saved_recipe(run)
     look_up = str if _is_stand_in(data) else open_file(Source.of(given | {"path": data})).look_up
     options, warnings = repeated(recipe, given, look_up)
-    taken = ", ".join(f"{name} {value}" for name, value in options.items() if name not in given)
-    terminal.say([f"As in {run}: {taken.replace('target ', '', 1) or 'the defaults'}."], aside=True)
+    taken = " ".join(option(name, value) for name, value in options.items() if name not in given)
+    terminal.say(
+        [f"As in {run}: {taken.replace('--target ', 'target ', 1) or 'the defaults'}."], aside=True
+    )
     terminal.warn(warnings)
     return options
 

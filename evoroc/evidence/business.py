@@ -24,7 +24,7 @@ def business(
     prices: Prices | None = None,
 ) -> tuple[Business, list[str]]:
     """`rows` are the `chosen` ones of the examples. A champion takes the place of the `rival`."""
-    champion, by = against_champion(rows, examples, chosen), examples.by_role.get("by")
+    champion, by = against_champion(rows, examples, chosen, prices), examples.by_role.get("by")
     if champion:
         rival = {champion.result["name"]: champion.curve}
     flags = rows.scores["model"] >= threshold

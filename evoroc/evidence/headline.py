@@ -70,8 +70,5 @@ def beats_chance(block: Block) -> bool:
 
 def below_break_even(block: Block, stored: StoredModel, curve: Curve) -> bool:
     """Whether too few of the flagged rows are positive for training's prices to be earned."""
-    if stored.value and (campaign := Campaign.of(curve, Prices(**stored.value.prices))):
-        return bool(campaign.profit(block["ca"], block["flagged"]) <= 0)
-    return (
-        stored.evidence.break_even is not None and block["precision"] <= stored.evidence.break_even
-    )
+    campaign = Campaign.of(curve, Prices(**stored.prices))
+    return bool(campaign and campaign.profit(block["ca"], block["flagged"]) <= 0)

@@ -39,18 +39,17 @@ def evaluate(
     model: Model, examples: Examples, base_rate: float | None, other: Other | None = None
 ) -> tuple[Evaluation, list[str]]:
     """The rates at the stored threshold, and any warnings."""
-    examples = valued(examples, value := model._stored.value)
+    examples = valued(examples, model._stored.value)
     rows, watch, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += copies.warnings if copies.later.any() else []
     if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
         warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
     elif (known := Familiarity.of(model._stored, examples)).is_high:
         warnings.append(f"{known.statement}, so these figures may not hold for new customers.")
-    against = _against(rows, examples, other) if other else None
+    prices = Prices(**model._stored.prices)
+    against = _against(rows, examples, other, prices) if other else None
     rival = {against.result["name"]: against.curve} if against else {}
-    figures, doubts = business(
-        rows, model.threshold, examples, rival, prices=Prices(**value.prices) if value else None
-    )
+    figures, doubts = business(rows, model.threshold, examples, rival, prices=prices)
     result: Evaluation = {
         **with_ranking(rows, "model", model.threshold),
         **figures,
@@ -65,7 +64,7 @@ def evaluate(
     return result, warnings + doubts + (against.warnings if against else [])
 
 
-def _against(rows: Scored, examples: Examples, other: Other) -> Duel:
+def _against(rows: Scored, examples: Examples, other: Other, prices: Prices) -> Duel:
     if len(examples.positive) != len(other.examples.positive) and (examples.weight is None) != (
         other.examples.weight is None
     ):
@@ -79,7 +78,7 @@ def _against(rows: Scored, examples: Examples, other: Other) -> Duel:
             f"The run in {option('against')} catches {theirs.name} = {theirs.positive}, and this "
             f"one {ours.name} = {ours.positive}. Compare runs that predict the same outcome."
         )
-    found = duel(rows, other.name, other.model._scores(other.examples.table))
+    found = duel(rows, other.name, other.model._scores(other.examples.table), prices)
     if (seen := other.model._stored.evidence.rows.share_seen(_hashes(other.examples))) > SEEN_SHARE:
         found.warnings.append(
             f"{other.name} was trained on about {seen:.0%} of these rows, which flatters it."
@@ -95,7 +94,7 @@ def certify(
     history: list[dict[str, Any]],
 ) -> Findings:
     """The same weights, with a threshold that these rows guarantee."""
-    examples = valued(examples, value := model._stored.value)
+    examples = valued(examples, model._stored.value)
     evidence, hashes = model._stored.evidence, _hashes(examples)
     if (seen := evidence.rows.share_seen(hashes)) > SEEN_SHARE:
         raise InputError(
@@ -108,7 +107,7 @@ def certify(
         model=evidence.model,
         confidence=confidence,
         base_rate=base_rate,
-        **(value.prices if value else {}),
+        **model._stored.prices,
     )
     rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     rows = dataclasses.replace(rows, confidence=settings.confidence)

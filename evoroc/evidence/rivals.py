@@ -8,10 +8,11 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.groups import part_of
+from evoroc.evidence.money import Campaign
 from evoroc.evidence.structure import Moved, Rival
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
-from evoroc.settings import Settings
+from evoroc.settings import Prices, Settings
 from evoroc.tables.table import Categories, Examples
 from evoroc.wording import counted, option, places, quoted
 
@@ -61,26 +62,20 @@ def check_champion(examples: Examples, settings: Settings) -> None:
 
 
 def against_champion(
-    rows: Scored, examples: Examples, chosen: np.ndarray | slice = slice(None)
+    rows: Scored, examples: Examples, chosen: np.ndarray | slice, prices: Prices | None
 ) -> Duel | None:
     """`rows` are the `chosen` ones of the examples."""
     if (champion := champion_scores(examples)) is None:
         return None
     name, scores, warnings = champion
-    found = duel(rows, name, scores[chosen])
+    found = duel(rows, name, scores[chosen], prices)
     return replace(found, warnings=warnings + found.warnings)
 
 
-def duel(rows: Scored, name: str, scores: np.ndarray) -> Duel:
-    """Both get the threshold that holds the target on these rows.
-
-    A card or a grade could only get there in jumps, and would win or lose by where they fall. So
-    large ties are split, as a call list splits them.
-    """
-    pair = replace(rows, scores={"model": rows.scores["model"], "rival": scores})
-    curve = pair.curves["rival"]
-    if ties_split := any(_in_a_large_tie(own, pair) for own in pair.curves.values()):
-        pair = replace(pair, scores={side: _untied(own) for side, own in pair.scores.items()})
+def duel(rows: Scored, name: str, scores: np.ndarray, prices: Prices | None = None) -> Duel:
+    """Both get the threshold that holds the target on these rows."""
+    tied = replace(rows, scores={"model": rows.scores["model"], "rival": scores})
+    pair, curve = with_ties_split(tied), tied.curves["rival"]
     gain = pair.gain("rival")
     ours, theirs = (own >= pair.threshold(side) for side, own in pair.scores.items())
     warnings = []
@@ -91,17 +86,31 @@ def duel(rows: Scored, name: str, scores: np.ndarray) -> Duel:
             "often positive, so no gain over it is claimed. If lower means riskier there, negate "
             "the column."
         )
+    model, rival = (pair.block(side, pair.threshold(side)) for side in pair.scores)
+    money = None
+    if campaign := Campaign.of(curve, prices):
+        money = campaign.profit(model["ca"] - rival["ca"], model["flagged"] - rival["flagged"])
     result: Rival = {
         **gain,
         "name": name,
-        "ties_split": ties_split,
-        "model": pair.block("model", pair.threshold("model")),
-        "rival": pair.block("rival", pair.threshold("rival")),
+        "ties_split": pair is not tied,
+        "model": model,
+        "rival": rival,
+        "money": money,
         "both": _moved(ours & theirs, rows.sample),
         "newly_flagged": _moved(ours & ~theirs, rows.sample),
         "no_longer_flagged": _moved(~ours & theirs, rows.sample),
     }
     return Duel(result, curve, warnings)
+
+
+def with_ties_split(rows: Scored) -> Scored:
+    """A card or a grade reaches a target only in jumps, and would win or lose by where they fall.
+    So large ties are split, as a call list splits them.
+    """
+    if not any(_in_a_large_tie(curve, rows) for curve in rows.curves.values()):
+        return rows
+    return replace(rows, scores={name: _untied(own) for name, own in rows.scores.items()})
 
 
 def _moved(members: np.ndarray, sample: Sample) -> Moved:

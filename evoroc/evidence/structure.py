@@ -57,6 +57,7 @@ class Rival(Gain):
     ties_split: bool
     model: Block
     rival: Block
+    money: float | None  # gained for each 1,000 customers
     both: Moved
     newly_flagged: Moved
     no_longer_flagged: Moved
@@ -167,6 +168,7 @@ class CutOff(TypedDict):
 class CardSummary(TypedDict):
     questions: list[dict[str, Any]]
     cut_offs: list[CutOff]
+    gain_across_ties: Gain | None
 
 
 class Described(TypedDict):

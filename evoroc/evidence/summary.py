@@ -15,6 +15,7 @@ from evoroc.evidence.cut_offs import cut_offs, far_from_target
 from evoroc.evidence.drivers import drivers
 from evoroc.evidence.headline import BASELINE, below_break_even, headline
 from evoroc.evidence.population import population
+from evoroc.evidence.rivals import with_ties_split
 from evoroc.evidence.structure import (
     Block,
     Blocks,
@@ -85,7 +86,8 @@ def summarise(
             totals = Curve.of(stored.scored(examples.table)[0][chosen], deciding.sample)
             cut_off = math.inf
         table = cut_offs(totals, stored.calibration, cut_off)
-        card = {"questions": stored.lines(), "cut_offs": table}
+        across = with_ties_split(holdout).gain("baseline") if holdout and rival else None
+        card = {"questions": stored.lines(), "cut_offs": table, "gain_across_ties": across}
         warnings += () if stored.value else far_from_target(table, target)
     dates = [column.name for column in stored.columns if column.kind == "date"]
     summary: Summary = {

@@ -19,7 +19,7 @@ from evoroc.model.calibration import Calibration
 from evoroc.model.drift import CategoryProfile, NumberProfile
 from evoroc.model.fingerprint import Fingerprint
 from evoroc.model.stability import Histogram
-from evoroc.model.value import Value
+from evoroc.model.value import Money, Value
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table
@@ -55,7 +55,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     profiles: dict[str, NumberProfile | CategoryProfile]
     rows: Fingerprint
     # From format 2 on.
-    break_even: Share | None = None
+    prices: tuple[Money, Share, Money] | None = None  # the value, save rate and contact cost
     weighted: bool = False
     questions: int | None = None
     formulas: int = 0
@@ -108,6 +108,16 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         table = self.extended(table)
         risks = self.basis.scores(table, np.array(self.weights))
         return risks, self.calibration(risks) * self.value.of(table) if self.value else risks
+
+    @property
+    def prices(self) -> dict[str, Any]:
+        """As the options that training was given."""
+        names = ("value", "save_rate", "contact_cost")
+        return (
+            self.value.prices
+            if self.value
+            else dict(zip(names, self.evidence.prices or (), strict=False))
+        )
 
     def lines(self) -> list[Line]:
         """Those of points.csv; none for a model that no table can hold."""

@@ -58,6 +58,8 @@ def rival_lines(rival: Rival, target: Target) -> Iterator[str]:
             rates = f"{rate_of(ours, measure):.1%} against {rate_of(theirs, measure):.1%}"
             yield f"{target.measure_name(measure)}: {rates}."
     yield gain_line(rival, rival["name"])
+    if rival["money"] is not None:
+        yield f"At the prices given, the difference is worth {rival['money']:+,.0f} {EACH}."
 
 
 def group_rows(figures: Business) -> list[list[str]]:

@@ -203,6 +203,10 @@ def gain_line(gain: Gain, over: str) -> str:
 
 
 def gain_lines(summary: Summary) -> Iterator[str]:
+    across = summary["card"]["gain_across_ties"] if summary["card"] else None
+    if across and across != summary["gain"]:
+        yield gain_line(across, f"{BASELINE} when ties are split, as in a call list")
+        yield "By whole totals, as in the table, a card's rates move in jumps and are less sure:"
     for gain, over in (
         (summary["gain"], BASELINE),
         (

@@ -96,7 +96,9 @@ def show_evaluation(result: Evaluation, source: str, target: Target, threshold: 
     _show_rival(result["against"], target)
     _show_groups(result)
     _show_delivery(result, target, threshold)
-    say(f"{target.measure_name(m)}: {sentences.with_interval(result, m)}" for m in target.measures)
+    for measure in target.measures:
+        name = f"{target.measure_name(measure)}, with no tie split"
+        say([f"{name}: {sentences.with_interval(result, measure)}"])
     say([business_text.drift_line(result["psi"], result["score_psi"])])
     if not useless or result["verdict"] == "missed":
         say([f"On these rows the target is {'met' if result['met'] else 'missed'}."])

@@ -15,6 +15,7 @@ from evoroc.model.reasons import typical_values
 from evoroc.model.stability import Histogram
 from evoroc.model.value import Value
 from evoroc.search.folds import TrainingSet
+from evoroc.settings import Prices
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Examples
 from evoroc.training.learning import Learnt
@@ -72,7 +73,7 @@ def stored_model(
             flagged=float(np.mean(deciding.scores["model"] >= threshold)),
             profiles=profile(replace(training.table, values=examples.table.values), used),
             rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
-            break_even=settings.break_even,
+            prices=_fixed_prices(settings),
             weighted=examples.weight is not None,
             questions=settings.questions,
             formulas=settings.formulas,
@@ -86,6 +87,16 @@ def stored_model(
         ),
         value=value,
     )
+
+
+def _fixed_prices(prices: Prices) -> tuple[float, float, float] | None:
+    if (
+        not isinstance(prices.value, float)
+        or prices.save_rate is None
+        or prices.contact_cost is None
+    ):
+        return None
+    return prices.value, prices.save_rate, prices.contact_cost
 
 
 def _calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:

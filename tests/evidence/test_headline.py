@@ -48,6 +48,8 @@ def test_a_loss_leads_in_training_and_on_new_rows(prices, tone, headline, cli, c
     Path("run").rename("first")
     assert headline("certify", "first", "--data", "new.csv") == trained
     evaluated = cli("evaluate", "first", "--data", "new.csv").out.splitlines()[1]
+    budgets = cli("evaluate", "first", "--data", "new.csv", "--json").json["budgets"]
+    assert (budgets[0]["money"] < 0) == (tone == "useless")
     assert evaluated == trained[1] + (", so do not use it." if tone == "useless" else ".")
 
 

@@ -9,8 +9,11 @@ from scipy.stats import norm
 import evoroc
 from evoroc import Target
 from evoroc.evidence.assessment import Scored
+from evoroc.evidence.new_rows import evaluate
 from evoroc.evidence.rivals import duel
 from evoroc.roc.sample import Sample
+from evoroc.settings import Prices, Roles
+from evoroc.tables.examples import frame_examples
 
 TENTH = Target(contact=0.1)
 
@@ -38,7 +41,8 @@ def test_the_interval_covers_the_true_gain_and_is_narrow_enough_to_find_it():
 
 def test_those_who_move_are_the_differences_of_the_two_lists():
     ours, theirs, sample = pair(1000)
-    result = duel(Scored({"model": ours}, sample, TENTH), "old", theirs).result
+    prices = Prices(value=500, save_rate=0.3, contact_cost=10)
+    result = duel(Scored({"model": ours}, sample, TENTH), "old", theirs, prices).result
     new, old = (set(np.argsort(-scores)[:100]) for scores in (ours, theirs))
     moves = {"both": new & old, "newly_flagged": new - old, "no_longer_flagged": old - new}
     for name, rows in moves.items():
@@ -47,6 +51,7 @@ def test_those_who_move_are_the_differences_of_the_two_lists():
         assert result[name]["precision"] == pytest.approx(found.mean())
     caught = result["newly_flagged"]["positives"] - result["no_longer_flagged"]["positives"]
     assert result["estimate"] == pytest.approx(caught / sample.positives)
+    assert result["money"] == pytest.approx(150 * caught)
     assert not result["ties_split"]
 
 
@@ -117,12 +122,12 @@ def test_another_run_compares_as_its_scores_would(cli, saved_run, customers, und
     )
     new = customers(seed=1)
     new.assign(old=evoroc.load("old").scores(new)).to_csv("new.csv", index=False)
-    evaluate = ("evaluate", saved_run.path, "--data", "new.csv")
-    result = cli(*evaluate, "--against", "old", "--champion", "old", "--json").json
+    command = ("evaluate", saved_run.path, "--data", "new.csv")
+    result = cli(*command, "--against", "old", "--champion", "old", "--json").json
     assert result["against"] == result["champion"]
     assert result["against"]["finding"] == "gain"
-    assert "Newly flagged" in cli(*evaluate, "--against", "old").out
-    assert "flatters it" in cli(*evaluate[:3], saved_run.data, "--against", "old").err
+    assert "Newly flagged" in cli(*command, "--against", "old").out
+    assert "flatters it" in cli(*command[:3], saved_run.data, "--against", "old").err
 
     stored = json.loads(Path("old/model.json").read_text())
     stored["label"] |= {
@@ -130,10 +135,34 @@ def test_another_run_compares_as_its_scores_would(cli, saved_run, customers, und
         "negative": stored["label"]["positive"],
     }
     Path("old/model.json").write_text(json.dumps(stored))
-    assert "same outcome" in cli(*evaluate, "--against", "old", status=2).err
+    assert "same outcome" in cli(*command, "--against", "old", status=2).err
 
 
 def test_a_certified_run_keeps_the_comparison(cli, saved_run, customers, undrawn):
     customers(seed=1).assign(old=pd.RangeIndex(2000) % 97).to_csv("new.csv", index=False)
     cli("certify", saved_run.path, "--data", "new.csv", "--champion", "old", "--out", "sure")
     assert "<h1>The model beats old" in Path("sure/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("target", [TENTH, Target(precision=0.4)])
+def test_whole_weights_give_the_figures_of_repeated_rows(target, xy):
+    model, (X, y) = evoroc.fit(*xy(), method="logistic", target=target).model, xy(1000, seed=1)
+    X = X.assign(old=X["usage"] // 1 + X.index / 1000, w=1 + X.index % 3)
+    roles, rows = {"champion": "old", "by": "plan"}, X.index.repeat(X["w"])
+    weighted, repeated = (
+        evaluate(
+            model, frame_examples(*data, Roles(**roles, weight=w), model._stored.schema), None
+        )[0]
+        for data, w in (((X, y), "w"), ((X.loc[rows].reset_index(drop=True), y[rows]), None))
+    )
+
+    def figures(result):
+        champion = [result["champion"]["estimate"], result["champion"]["newly_flagged"]["share"]]
+        listed = [
+            own[rate] for own in result["budgets"] for rate in ("ca", "precision", "champion_ca")
+        ]
+        groups = [own[rate] for own in result["by"] for rate in ("flagged", "ca", "cr")]
+        return [result["gini"], result["ks"], *champion, *listed, *groups]
+
+    assert figures(weighted) == pytest.approx(figures(repeated))
+    assert weighted["opening"] == repeated["opening"]

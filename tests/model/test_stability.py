@@ -57,7 +57,7 @@ def test_evaluate_and_score_give_a_categorys_psi(cli, saved_run, customers):
     done = cli("evaluate", saved_run.path, "--data", "new.csv", "--json")
     psi = done.json["psi"]
     assert psi["plan"] == pytest.approx(((now - then) * np.log(now / then)).sum(), rel=0.05)
-    assert list(psi)[0] == "plan" and max(list(psi.values())[1:]) < 0.05
+    assert next(iter(psi)) == "plan" and max(list(psi.values())[1:]) < 0.05
     scored = cli("score", saved_run.path, "--data", "new.csv", "--out", "out.csv")
     assert f"plan {psi['plan']:.2f}" in scored.out
     assert "Column 'plan' has drifted" in done.err and "Column 'plan' has drifted" in scored.err
