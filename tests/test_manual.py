@@ -4,11 +4,14 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from evoroc.tables.customers import customers
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,11 +61,18 @@ def run_python(tmp_path):
     return run
 
 
-def test_the_walkthrough_ends_in_a_call_list_and_a_certified_run(run_python, cli):
-    run_python("docs/walkthrough.md")
+def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, undrawn, monkeypatch):
+    monkeypatch.setattr("evoroc.tables.customers.customers", partial(customers, rows=5000))
+    said = []
     for line in "".join(blocks("docs/walkthrough.md", "sh")).replace("\\\n", "").splitlines():
-        cli(*line.split()[1:])
-    assert pd.read_csv("calls.csv")["rank"].tolist() == list(range(1, 101))
+        done = cli(*line.split()[1:], *["--evaluations", 500] * (" evolve " in line))
+        said.append(done.out + done.err)
+    *_, trained, _, listed, checked, drifted, retrained, compared, _ = said
+    assert "last_bill ÷ usual_bill >" in trained
+    assert "The model beats old_score" in trained and "The model beats old_score" in checked
+    assert "has drifted" not in listed and "Column 'age' has drifted" in drifted
+    assert "dropped_calls >" in retrained and "Against runs/january" in compared
+    assert pd.read_csv("calls.csv")["rank"].tolist() == list(range(1, 501))
     assert Path("runs/certified/model.json").exists()
 
 
