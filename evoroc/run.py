@@ -62,12 +62,12 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     if (like := given.get("like")) is not None:
         options, doubts = repeated(_recipe_in(like), given, open_frame(X, None).look_up)
         options.pop("label", None)
-    saved = None
+    saved, oversight = None, Oversight(given.get("callback"))
     if (start := given.get("start")) is not None:
         saved = (start.model if isinstance(start, Run) else load(start))._stored
     settings, roles = resumed(saved, options)
     examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
-    findings = train(examples, settings, Oversight(given.get("callback")), saved)
+    findings = train(examples, settings, oversight, saved)
     findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
     for message in (*doubts, *findings.summary["warnings"]):
         warnings.warn(message, InputWarning, stacklevel=2)

@@ -232,7 +232,9 @@ class Resources(Options):
     threads: int | None = declare(
         None, "Default: the cores that this process may use.", "N", count(1, 4096), recorded=False
     )
-    time_limit: float | None = declare(None, "End the search in time.", "SECONDS", number(0.001))
+    time_limit: float | None = declare(
+        None, "End the whole fit in about this time.", "SECONDS", number(0.001)
+    )
     scheduler: str | None = declare(None, "Run on this Dask cluster.", "ADDRESS", recorded=False)
 
 

@@ -15,7 +15,7 @@ CLIPPED_SHARE = 0.01
 ROUNDING = 1e-12  # numbers that differ by less than this share of their size are equal
 COMMON_ROWS = 10
 MOST_LEVELS = 100
-MOST_FEATURES = 5000
+MOST_FEATURES = 10_000
 
 
 def fit_linear(table: Table) -> Scorecard:
@@ -29,7 +29,12 @@ def centred(table: Table, terms: Sequence[Term], *, standardise: bool) -> Scorec
     """Marks are never standardised, so that the ridge shrinks a rare one more than a common one."""
     centres, scales = [], []
     for term in terms:
-        scaled = standardise and not isinstance(term, Levels | Missing)
+        if isinstance(term, Levels):
+            counts = np.bincount(term.places(table), minlength=term.width)[: term.width]
+            centres += (counts / len(table)).tolist()
+            scales += [1.0] * term.width
+            continue
+        scaled = standardise and not isinstance(term, Missing)
         for feature in term.features(table):
             centres.append(float(feature.mean()))
             scales.append(1 / (float(feature.std()) or 1) if scaled else 1.0)

@@ -1,18 +1,24 @@
 """A basis made of terms: what the linear and the additive model both are."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evoroc.bases import listing
 from evoroc.bases.basis import Basis, Line, Tally, refuse_huge
 from evoroc.bases.special import with_code_lines
-from evoroc.bases.terms import Pair, Ramps, Term
+from evoroc.bases.terms import Levels, Pair, Ramps, Term
 from evoroc.errors import InputError
 from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
 from evoroc.wording import option, quoted
+
+if TYPE_CHECKING:
+    from evoroc.fitness.matrix import Matrix
+
+FEW_LEVELS = 4  # so few marks are read faster than a code is looked up
 
 
 class Scorecard(Basis, frozen=True, tag="scorecard"):
@@ -53,24 +59,67 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         return np.sign(self.scales) * signs if any(signs) else None
 
     def features(self, table: Table) -> Iterator[np.ndarray]:
-        raw = (feature for term in self.terms for feature in term.features(table))
-        for feature, centre, scale in zip(raw, self.centres, self.scales, strict=True):
-            yield (feature - centre) * scale
+        return (own for term, span in self._spans() for own in self._features(term, span, table))
 
     def matrix(self, table: Table) -> np.ndarray:
         return stacked(self.features(table), len(table), self.width)
 
+    def tiled(self, table: Table) -> "Matrix":
+        """The same matrix as training holds it, with its categories as codes."""
+        from evoroc.fitness.matrix import Coded, Matrix
+
+        def parts() -> Iterator[np.ndarray | Coded]:
+            for term, span in self._spans():
+                if isinstance(term, Levels) and span.start in coded:
+                    yield Coded(term.places(table), np.array(self.centres[span]))
+                else:
+                    yield from self._features(term, span, table)
+
+        coded = {
+            span.start: term.width
+            for term, span in self._spans()
+            if isinstance(term, Levels) and term.width > FEW_LEVELS
+            if set(self.scales[span]) == {1}
+        }
+        plain = self.width - sum(coded.values())
+        numbered: dict[tuple[str, ...], int] = {}
+        owners = (term.columns for term in self.terms for _ in range(term.width))
+        sources = [numbered.setdefault(columns, len(numbered)) for columns in owners]
+        return Matrix.built(parts(), len(table), plain, len(coded), sources)
+
     def scores(self, table: Table, weights: np.ndarray) -> np.ndarray:
-        return weighted_sum(self.features(table), weights)
+        """Part by part, not by BLAS, so that a row's score never depends on its place."""
+        return np.asarray(sum(part for _, part in self._parts(table, weights)))
 
     def contributions(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
         """A pair's contribution goes half to each of its columns."""
         parts: dict[str, np.ndarray] = {}
-        owners = (term.columns for term in self.terms for _ in range(term.width))
-        for feature, weight, columns in zip(self.features(table), weights, owners, strict=True):
-            for column in columns:
-                parts[column] = parts.get(column, 0) + feature * (weight / len(columns))
+        for term, part in self._parts(table, weights):
+            for column in term.columns:
+                parts[column] = parts.get(column, 0) + part / len(term.columns)
         return parts
+
+    def _parts(self, table: Table, weights: np.ndarray) -> Iterator[tuple[Term, np.ndarray]]:
+        """Of the scores: one for each category, which is looked up, and for each other feature."""
+        for term, span in self._spans():
+            if isinstance(term, Levels):
+                marks = (np.eye(term.width, term.width + 1).T - self.centres[span]) * self.scales[
+                    span
+                ]
+                yield term, weighted_sum(marks.T, weights[span]).take(term.places(table), axis=-1)
+            else:
+                features = zip(self._features(term, span, table), weights[span], strict=True)
+                yield from ((term, weight * feature) for feature, weight in features)
+
+    def _features(self, term: Term, span: slice, table: Table) -> Iterator[np.ndarray]:
+        own = zip(term.features(table), self.centres[span], self.scales[span], strict=True)
+        return ((feature - centre) * scale for feature, centre, scale in own)
+
+    def _spans(self) -> Iterator[tuple[Term, slice]]:
+        """Each term, with the places of its features."""
+        start = 0
+        for term in self.terms:
+            yield term, slice(start, start := start + term.width)
 
     def tallies(
         self, table: Table, sample: Sample, columns: Mapping[str, Column]

@@ -7,10 +7,12 @@ import numpy as np
 
 from evoroc.errors import import_extra
 from evoroc.roc.sample import Sample, mean_one
+from evoroc.runtime.deadline import overdue, within_share
 from evoroc.wording import option
 
 MOST_TREES = 600
 PATIENCE = 30
+HURRIED_TREES = 3  # that are grown however late it is
 GROWTH = {
     "objective": "binary",
     "learning_rate": 0.05,
@@ -81,15 +83,21 @@ def grow(
         options["monotone_constraints"] = signs.astype(int).tolist()
     weight = mean_one(sample.weight)
     whole = lightgbm.Dataset(inputs, sample.positive, weight=weight, params=options).construct()
-    trial = lightgbm.train(
-        options,
-        whole.subset(np.flatnonzero(~watched)),
-        MOST_TREES,
-        valid_sets=[whole.subset(np.flatnonzero(watched))],
-        callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
-    )
-    # More rows bear a few more trees.
-    return forest_of(lightgbm.train(options, whole, max(1, round(1.15 * trial.best_iteration))))
+
+    def in_time(state: Any) -> None:
+        if state.iteration >= HURRIED_TREES and overdue():
+            raise lightgbm.EarlyStopException(state.iteration, state.evaluation_result_list or [])
+
+    with within_share(0.5):
+        trial = lightgbm.train(
+            options,
+            whole.subset(np.flatnonzero(~watched)),
+            MOST_TREES,
+            valid_sets=[whole.subset(np.flatnonzero(watched))],
+            callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False), in_time],
+        )
+    trees = max(1, round(1.15 * trial.best_iteration))  # more rows bear a few more
+    return forest_of(lightgbm.train(options, whole, trees, callbacks=[in_time]))
 
 
 def forest_of(booster: Any) -> Forest:

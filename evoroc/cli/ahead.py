@@ -1,6 +1,7 @@
 """What `evolve` has its sideline do ahead of need, while it imports, reads and trains."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
 
 class Ahead:
     def __init__(self, side: Sideline, threads: int | None) -> None:
-        self._side, self._threads = side, threads
+        self._side, self._threads, self.began = side, threads, time.monotonic()
 
-    def finish_compiling(self) -> None:
+    def finish_compiling(self, announce: Callable[[str], None]) -> None:
         """On a first run, this process compiles the losses while the other compiles the gap."""
-        self._side.await_first(_compile_losses)
+        self._side.await_first(partial(_compile_losses, announce))
 
     def draw(self, findings: "Findings") -> dict[str, bytes]:
         from dataclasses import replace
@@ -47,9 +48,10 @@ def _compile_gap(needed: bool) -> None:
         rehearse_gap()
 
 
-def _compile_losses() -> None:
+def _compile_losses(announce: Callable[[str], None]) -> None:
     from evoroc.search.rehearsal import rehearse_losses
 
+    announce("compiling, on a first run only")
     rehearse_losses()
 
 

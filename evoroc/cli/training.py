@@ -54,8 +54,9 @@ def evolve(
             {column.name: column.describe() for column in examples.schema.columns}
         )
         with progress_bar("Training") as progress:
-            ahead.finish_compiling()
-            findings = train(examples, settings, Oversight(None, progress, stop), saved)
+            ahead.finish_compiling(progress.announce)
+            oversight = Oversight(None, progress, stop, progress.announce, ahead.began)
+            findings = train(examples, settings, oversight, saved)
         findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
         write_run(findings, given.command, out, force=force, pictures=ahead.draw(findings))
     summary = findings.summary

@@ -2,22 +2,37 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 
+class Bar:
+    """Call it with the share that is done."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._update = partial(progress.update, progress.add_task("", total=1))
+
+    def __call__(self, share: float) -> None:
+        self._update(completed=share)
+
+    def announce(self, stage: str) -> None:
+        self._update(description=stage)
+
+
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done."""
-    console = Console(stderr=True)
+def progress_bar(doing: str) -> Iterator[Bar]:
     columns = (TextColumn(doing), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, refresh_per_second=4, redirect_stdout=False) as bar:
-        task = bar.add_task(doing, total=1)
-        yield lambda share: bar.update(task, completed=share)
+    stage, console = TextColumn("{task.description}"), Console(stderr=True)
+    with Progress(
+        *columns, stage, console=console, refresh_per_second=4, redirect_stdout=False
+    ) as shown:
+        yield (bar := Bar(shown))
+        bar.announce("")
 
 
 @contextmanager

@@ -2,14 +2,13 @@
 
 import copy
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from evoroc.errors import InputError
-from evoroc.fitness.gap_kernel import GROUP, TILE, Question, count_gaps
+from evoroc.fitness.gap_kernel import AHEAD, THETA_CA, TILE, Question, count_gaps, room_for
+from evoroc.fitness.matrix import Matrix
 from evoroc.fitness.screening import Screening
 from evoroc.fitness.stakes import LogOdds, Stakes
 from evoroc.genetic.population import Population
@@ -21,7 +20,6 @@ from evoroc.target import Target, checked_target
 from evoroc.targets.kind import SLACK
 
 LARGEST_CELL = 1e30  # so that no sum of products overflows float32
-CACHE_LINE = 64
 
 
 class Fitness:
@@ -43,22 +41,26 @@ class Fitness:
         kind: str = FITNESS_KINDS[0],
         weight: Any = None,
     ) -> None:
-        matrix = checked_numbers("The matrix", matrix, dimensions=2, largest=LARGEST_CELL)
+        if not (shared := isinstance(matrix, Matrix)):
+            matrix = checked_numbers("The matrix", matrix, dimensions=2, largest=LARGEST_CELL)
         positive = checked_outcomes(y, len(matrix))
         self._target = checked_target(target)
         self._positives = int(positive.sum())
         self._negatives = len(positive) - self._positives
         self._kind = choice(FITNESS_KINDS)("kind", kind)
         order = np.argsort(~positive, kind="stable")
-        tiles = _aligned((math.ceil(len(order) / TILE), matrix.shape[1], TILE))
-        _fill(tiles, lambda feature: matrix[:, feature], order)
+        cells = Matrix.of(matrix, np.float32)
+        if not positive[: self._positives].all():
+            assert not shared
+            cells.reorder(order)
         sample = Sample(positive, weight=checked_weight("weight", weight, positive)).take(order)
-        self._rows = tiles, Stakes.of(sample)  # one attribute, since threads must see them paired
+        self._rows = cells, Stakes.of(sample)  # one attribute, since threads must see them paired
         self._log_odds: LogOdds | None = None
         self._question = self._ask(kind)
-        self._one_search = False  # true once its maker promises that no other thread shares it
+        self._lent = False  # true once its maker promises that nothing else reads the matrix
+        self._order: np.ndarray | None = None  # of a lent matrix's rows, while a search runs
         self._head = len(positive)
-        self._buffers: list[np.ndarray] = []
+        self._buffers: list[tuple[np.ndarray, ...]] = []
 
     def __call__(self, W: Any) -> np.ndarray:
         """The gap of each row of W, shape (candidates,)."""
@@ -78,12 +80,12 @@ class Fitness:
         return vars(self) | {"_buffers": []}
 
     @property
-    def _tiles(self) -> np.ndarray:
+    def _cells(self) -> Matrix:
         return self._rows[0]
 
     def _by_value(self, sample: Sample, log_odds: LogOdds) -> None:
         """Rank by expected value, and count the positives' value. Positives are first already."""
-        self._rows, self._log_odds = (self._tiles, Stakes.of(sample)), log_odds
+        self._rows, self._log_odds = (self._cells, Stakes.of(sample)), log_odds
         self._question = self._ask(self._kind)
 
     def _totals(self) -> tuple[int, int, int]:
@@ -138,42 +140,44 @@ class Fitness:
 
     def _count(self, W: Any, limit: float = math.inf) -> np.ndarray:
         """Rows of (gap, caught, alarms). Past `limit`, a gap may be only a lower bound."""
-        tiles, stakes = self._rows
+        cells, stakes = self._rows
         candidates = checked_numbers("W", W, dimensions=2, one_row=True, largest=None)
-        if candidates.shape[1] != tiles.shape[1]:
+        if candidates.shape[1] != cells.features:
             raise InputError(
                 f"W has {candidates.shape[1]} weights a candidate, but the matrix has "
-                f"{tiles.shape[1]} columns. Give one weight a column, and no bias."
+                f"{cells.features} columns. Give one weight a column, and no bias."
             )
         candidates = np.array(candidates, np.float64, order="C")  # one layout, compiled once
         if self._log_odds:
             candidates = self._log_odds.scaled(candidates)
+        candidates, tiles = cells.arranged(candidates), (cells.numbers, cells.codes)
         head = self._question.rows if limit == math.inf else self._head
         try:
-            scores = self._buffers.pop()
-        except IndexError:  # one buffer for each thread that is in here at once
-            # An odd number of cache lines keeps the candidates in different cache sets.
-            scores = _aligned((GROUP, len(tiles) * TILE + CACHE_LINE // 4))
+            room = self._buffers.pop()
+        except IndexError:  # one for each thread that is in here at once
+            room = room_for(cells)
         arrays = stakes.mass, stakes.worth, stakes.value
-        results = count_gaps(tiles, arrays, tuple(self._question), candidates, head, limit, scores)
-        self._buffers.append(scores)
-        return results
+        results = np.full((len(candidates), AHEAD + 1), np.nan)
+        count_gaps(tiles, arrays, tuple(self._question), candidates, head, limit, room, results)
+        self._buffers.append(room)
+        return results[:, :THETA_CA]
 
     def _put_rivals_first(self, weights: np.ndarray) -> None:
         """Order the negatives by this score, so that early rows give a tight bound.
 
         No result depends on the order, and other threads keep the tiles that they began with.
         """
-        (tiles, stakes), question = self._rows, self._question
+        (cells, stakes), question = self._rows, self._question
         direction = weights / (np.abs(weights).max() or 1)
         direction = self._log_odds.scaled(direction[None])[0] if self._log_odds else direction
-        scores = np.einsum("tfr,f->tr", tiles, direction.astype(np.float32)).ravel()
-        scores = expit(scores + question.bias) * stakes.value if self._log_odds else scores
-        scores = scores[self._positives : question.rows]
-        order = np.r_[: self._positives, self._positives + np.argsort(-scores)]
-        reordered = tiles if self._one_search else _aligned(tiles.shape)
-        _fill(reordered, lambda feature: tiles[:, feature].flatten(), order)
-        self._rows = reordered, (stakes := stakes.reordered(order))
+        scores = cells.scores(direction)
+        if self._log_odds:  # the value times the sigmoid, doubled
+            scores = (1 + np.tanh((scores + question.bias) / 2)) * stakes.value[: len(scores)]
+        order = np.r_[: self._positives, self._positives + np.argsort(-scores[self._positives :])]
+        if self._lent:
+            cells.reorder(order)
+            self._order = order if self._order is None else self._order[order]
+        self._rows = cells if self._lent else cells.take(order), (stakes := stakes.reordered(order))
         # The head takes in the negatives that either threshold flags, with room for children.
         alarms = self._count(weights)[0, 2]
         room = max((2 if question.alarms_a_catch else 1.3) * alarms, 2.5 * (question.allowed + 1))
@@ -182,15 +186,9 @@ class Fitness:
         needed = self._positives + max(room, TILE)
         self._head = min(math.ceil(needed / TILE) * TILE, question.rows)
 
-
-def _fill(tiles: np.ndarray, column: Callable[[int], np.ndarray], order: np.ndarray) -> None:
-    padded = np.pad(order, (0, -len(order) % TILE)).reshape(-1, TILE)
-    for feature in range(tiles.shape[1]):
-        tiles[:, feature] = column(feature).take(padded)
-
-
-def _aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """Empty float32 that starts on a cache line, so that no vector straddles two."""
-    spare = np.empty(math.prod(shape) + CACHE_LINE // 4, np.float32)
-    start = -spare.ctypes.data % CACHE_LINE // 4
-    return spare[start : start + math.prod(shape)].reshape(shape)
+    def _hand_back(self) -> None:
+        """Put a lent matrix's rows in their first order."""
+        if self._order is not None:
+            (cells, stakes), back = self._rows, self._order.argsort()
+            cells.reorder(back)
+            self._rows, self._order = (cells, stakes.reordered(back)), None

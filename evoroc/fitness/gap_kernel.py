@@ -1,8 +1,8 @@
 """The compiled fitness: score the rows, find both thresholds, count the rows between.
 
-The matrix comes as tiles of shape (tiles, features, TILE), positives first. Every score is
-one chain of multiply-adds over the features in order, so identical rows tie exactly wherever
-they lie. A BLAS product does not promise that, and a search exploits the difference.
+`cells` holds a `Matrix`'s numbers and codes, positives first. Every score is one chain of sums
+over the columns in order, so identical rows tie exactly wherever they lie. A BLAS product does
+not promise that, and a search exploits the difference.
 
 A count is a sum of the rows' whole `masses`, or of ones where that array is empty.
 """
@@ -18,16 +18,20 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from evoroc.runtime.compiled import kernel
+from evoroc.fitness.matrix import Matrix, aligned
+from evoroc.runtime.compiled import callee, frugal_kernel, inlined
 
 TILE = 64  # rows; a tile stays in the nearest cache while a group's candidates pass over it
 LINE = 16  # floats in a cache line
 QUAD = 4  # candidates whose sums share the registers
 GROUP = 16  # candidates with a score buffer at any one time
 FEW = 96  # scores that are quicker to pick out and order than to count again
+LOWEST = np.finfo(np.float32).min
 WORD = ir.IntType(32)
 # A result's fields. AHEAD counts the rivals at or above the lowest positive that is caught.
 GAP, CAUGHT, ALARMS, THETA_CA, LAST_CAUGHT, AHEAD = range(6)
+
+Pair = tuple[np.ndarray, np.ndarray]
 
 
 class Question(NamedTuple):
@@ -55,7 +59,14 @@ def _spread(builder: Any, number: Any, lanes: int) -> Any:
 
 @intrinsic
 def _score_tile(
-    _: Any, tile: Any, weights: Any, scores: Any, features: Any, stride: Any, ahead: Any, pace: Any
+    _: Any,
+    tile: Any,
+    weights: Any,
+    scores: Any,
+    features: Any,
+    stride: Any,
+    ahead: Any,
+    pace: Any,
 ) -> Any:
     """scores[c * stride + r] = sum over f of weights[c * features + f] * tile[f * TILE + r].
 
@@ -108,36 +119,83 @@ def _score_tile(
     return types.void(*[types.intp] * 7), generate
 
 
-@kernel
+@intrinsic
+def _add_codes(
+    _: Any, codes: Any, by_code: Any, scores: Any, columns: Any, stride: Any, live: Any
+) -> Any:
+    """scores[c * stride + r] += sum over k of by_code[codes[k * TILE + r] * GROUP + c].
+
+    For c < live and r < GROUP; the first three arguments are addresses. One load serves a code
+    for the whole group, and the square of sums is then turned over in the registers.
+    """
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        codes, by_code, scores, columns, stride, live = arguments
+        vector, index = ir.VectorType(ir.FloatType(), GROUP), columns.type
+        codes = builder.inttoptr(codes, ir.IntType(16).as_pointer())
+        by_code = builder.inttoptr(by_code, vector.as_pointer())
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in range(GROUP)]
+        with cgutils.for_range(builder, columns) as loop:
+            column = builder.gep(codes, [builder.mul(loop.index, index(TILE))])
+            for row, total in enumerate(sums):
+                code = builder.zext(builder.load(builder.gep(column, [index(row)])), index)
+                added = builder.load(builder.gep(by_code, [code]), align=4)
+                builder.store(builder.fadd(builder.load(total), added), total)
+        square, half = list(map(builder.load, sums)), GROUP // 2
+        zipped = [lane // 2 + GROUP * (lane % 2) for lane in range(2 * GROUP)]
+        halves = [ir.VectorType(WORD, GROUP)(own) for own in (zipped[:GROUP], zipped[GROUP:])]
+        for _ in range(half.bit_length()):  # so many perfect shuffles are a transposition
+            pairs = zip(square[:half], square[half:], strict=True)
+            square = [builder.shuffle_vector(a, b, own) for a, b in pairs for own in halves]
+        for c, added in enumerate(square):
+            with builder.if_then(builder.icmp_signed("<", index(c), live), likely=True):
+                address = builder.add(scores, builder.mul(index(4 * c), stride))
+                place = builder.inttoptr(address, vector.as_pointer())
+                builder.store(builder.fadd(builder.load(place, align=4), added), place, align=4)
+
+    return types.void(*[types.intp] * 6), generate
+
+
+@callee
 def _score_rows(
-    tiles: np.ndarray, weights: np.ndarray, scores: np.ndarray, live: int, start: int, stop: int
+    cells: Pair, loaded: Pair, scores: np.ndarray, live: int, start: int, stop: int
 ) -> None:
     """Fill scores[:live] for tiles start to stop. Both arrays are padded to whole QUADs."""
-    quads, size = (live + QUAD - 1) // QUAD, tiles.strides[0]
+    (tiles, codes), (weights, by_code) = cells, loaded
+    quads, size = (live + QUAD - 1) // QUAD, 4 * TILE * tiles.shape[1]
     # Each quad fetches its share of the tile after next, so that memory is never left idle.
     share, pace = size // quads, (4 * LINE + quads - 1) // quads
     for tile in range(start, stop):
         for quad in range(quads):
             _score_tile(  # type: ignore[call-arg]
                 tiles.ctypes.data + tile * size,
-                weights.ctypes.data + quad * QUAD * weights.strides[0],
-                scores.ctypes.data + quad * QUAD * scores.strides[0] + tile * tiles.strides[1],
+                weights.ctypes.data + quad * QUAD * 4 * weights.shape[1],
+                scores.ctypes.data + quad * QUAD * scores.strides[0] + tile * 4 * TILE,
                 tiles.shape[1],
                 scores.shape[1],
                 tiles.ctypes.data + (tile + 2) * size + quad * share,
                 pace,
             )
+        for row in range(0, TILE if codes.shape[1] else 0, GROUP):
+            _add_codes(  # type: ignore[call-arg]
+                codes.ctypes.data + tile * codes.strides[0] + 2 * row,
+                by_code.ctypes.data,
+                scores.ctypes.data + 4 * (tile * TILE + row),
+                codes.shape[1],
+                scores.shape[1],
+                live,
+            )
 
 
-@kernel
+@callee
 def _count_from(scores: np.ndarray, threshold: np.float32) -> int:
     count = np.int32(0)
     for row in range(len(scores)):
         count = np.int32(count + (scores[row] >= threshold))
-    return int(count)
+    return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@callee
 def _weigh_from(scores: np.ndarray, masses: np.ndarray, threshold: np.float32) -> tuple[int, int]:
     """The mass at or above the threshold, and the rows."""
     if not len(masses):
@@ -147,10 +205,10 @@ def _weigh_from(scores: np.ndarray, masses: np.ndarray, threshold: np.float32) -
     for row in range(len(scores)):
         flagged = np.int32(scores[row] >= threshold)
         mass, count = np.int32(mass + (masses[row] & -flagged)), np.int32(count + flagged)
-    return int(mass), int(count)
+    return np.int64(mass), np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@callee
 def _expect(scores: np.ndarray, values: np.ndarray, bias: np.float32) -> None:
     """value * sigmoid(score + bias), in place. By a series, since exp would not vectorise."""
     one, limit = np.float32(1), np.float32(20)
@@ -163,18 +221,18 @@ def _expect(scores: np.ndarray, values: np.ndarray, bias: np.float32) -> None:
         scores[row] = values[row] / (one + odds)
 
 
-@kernel
+@callee
 def _flip(bits: np.int32) -> np.int32:
     """A float's bits as an integer that sorts as the float does, and back."""
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
-@kernel
+@callee
 def _above(score: np.float32) -> np.float32:
     return np.nextafter(score, np.float32(np.inf))
 
 
-@kernel
+@callee
 def _extremes(scores: np.ndarray, low: np.float32, high: np.float32) -> tuple[Any, Any]:
     """The least and the greatest score in [low, high). On integers, this vectorises."""
     least, most = np.int32(0x7FFFFFFF), np.int32(-0x80000000)
@@ -200,41 +258,41 @@ def _inside(_: Any, scores: Any, low: Any, high: Any) -> Any:
     return types.uint64(types.intp, types.float32, types.float32), generate
 
 
-@kernel
+@inlined
 def _pick(
-    scores: np.ndarray, masses: np.ndarray, low: np.float32, high: np.float32, few: np.ndarray
+    scores: np.ndarray, masses: np.ndarray, low: np.float32, high: np.float32, few: Pair
 ) -> None:
-    """Copy the scores in [low, high) to the front of few[0], and their masses' bits to few[1]."""
-    weighted, picked = len(masses) > 0, few[1].view(np.int32)
+    """Copy the scores in [low, high) to the front of few[0], and their masses to few[1]."""
+    weighted, (picked, heavy) = len(masses) > 0, few
     found = 0
     whole = len(scores) - len(scores) % TILE
     for start in range(0, whole, TILE):
         bits: Any = _inside(scores.ctypes.data + 4 * start, low, high)  # type: ignore[call-arg]
         while bits:
             row = start + np.int64(trailing_zeros(bits))
-            few[0, found], picked[found] = scores[row], masses[row] if weighted else 1
+            picked[found], heavy[found] = scores[row], masses[row] if weighted else 1
             found += 1
             bits &= bits - np.uint64(1)
     for row in range(whole, len(scores)):
         if low <= scores[row] < high:
-            few[0, found], picked[found] = scores[row], masses[row] if weighted else 1
+            picked[found], heavy[found] = scores[row], masses[row] if weighted else 1
             found += 1
 
 
-@kernel
+@callee
 def _log_odds(count: float, rows: int) -> float:
     return float(np.log((count + 0.5) / (rows - count + 0.5)))
 
 
-@kernel
+@callee
 def _secant(a: tuple[Any, float], b: tuple[Any, float], count: float, rows: int) -> np.float32:
     """The score with this count, by two (score, count) pairs: log odds are nearly linear."""
     odds_a, odds_b = _log_odds(a[1], rows), _log_odds(b[1], rows)
     return np.float32(a[0] + (b[0] - a[0]) * (odds_a - _log_odds(count, rows)) / (odds_a - odds_b))
 
 
-@kernel
-def kth_highest(scores: np.ndarray, masses: np.ndarray, k: int, few: np.ndarray) -> np.float32:
+@callee
+def kth_highest(scores: np.ndarray, masses: np.ndarray, k: int, few: Pair) -> np.float32:
     """Exactly, without moving a score: narrow a bracket by branch-free counts.
 
     `from_low` scores are at or above `low`, `from_high` at or above `high`, and always
@@ -245,7 +303,7 @@ def kth_highest(scores: np.ndarray, masses: np.ndarray, k: int, few: np.ndarray)
     from_low, from_high = _weigh_from(scores, masses, low)[0] if len(masses) else rows, 0
     rows_low, rows_high, unit = rows, 0, rows / from_low  # the secant works in rows
     if from_low < k:  # a head of light rows, which bounds nothing
-        return np.float32(-np.finfo(np.float32).max)
+        return LOWEST
     stalled, passes = True, 0
     latest = earlier = (low, from_low * unit)
     while rows_low - rows_high > FEW:
@@ -275,85 +333,80 @@ def kth_highest(scores: np.ndarray, masses: np.ndarray, k: int, few: np.ndarray)
         else:
             high, from_high, rows_high = pivot, count, flagged
     _pick(scores, masses, low, high, few)
-    picked, heavy = few[0, : rows_low - rows_high], few[1].view(np.int32)[: len(masses)]
+    picked, heavy = few[0][: rows_low - rows_high], few[1][: len(masses)]
     for score in picked:
         if score > low and _weigh_from(picked, heavy, score)[0] >= k - from_high:
             low = score
     return low
 
 
-@kernel
+@frugal_kernel
 def count_gaps(
-    tiles: np.ndarray,
+    cells: Pair,
     stakes: tuple[np.ndarray, ...],
     asked: tuple[Any, ...],
     candidates: np.ndarray,
     head: int,
     limit: float,
-    scores: np.ndarray,
-) -> np.ndarray:
-    """A row of (gap, caught, alarms) for each candidate; NaN for one that is not finite.
+    room: tuple[np.ndarray, ...],
+    results: np.ndarray,
+) -> None:
+    """Fill in each candidate's result, which stays NaN for one that is not finite.
 
     The first `head` rows (whole tiles, or all rows) are read first. More negatives can only
     widen the gap, so a candidate already past `limit` is left with that lower bound.
-    `stakes` holds the arrays of a `Stakes`.
+    `stakes` holds the arrays of a `Stakes`, and `room` those of `room_for`.
     """
     question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
-    results = np.full((len(candidates), AHEAD + 1), np.nan)
-    _read(tiles, stakes, question, candidates, limit, np.int64(0), head, scores, results)
-    if head < question.rows:
-        _read(tiles, stakes, question, candidates, limit, head, question.rows, scores, results)
-    return results[:, :THETA_CA]
-
-
-@kernel
-def _read(
-    tiles: np.ndarray,
-    stakes: tuple[np.ndarray, ...],
-    question: Question,
-    candidates: np.ndarray,
-    limit: float,
-    start: int,
-    stop: int,
-    scores: np.ndarray,
-    results: np.ndarray,
-) -> None:
-    """Tally rows start to stop for each candidate not yet past `limit`."""
-    weights = np.zeros((GROUP, tiles.shape[1]), np.float32)
-    owners = np.empty(GROUP, np.int64)
-    few = np.empty((2, FEW), np.float32)
-    (masses, worths, values), bias = stakes, np.float32(question.bias)
-    live = 0
-    for candidate in range(len(candidates)):
-        waiting = start == 0 or results[candidate, GAP] <= limit
-        if waiting and _load(candidates[candidate], weights[live], len(values) == 0):
-            owners[live] = candidate
-            live += 1
-        if live == GROUP or (live and candidate == len(candidates) - 1):
-            _score_rows(tiles, weights, scores, live, start // TILE, (stop + TILE - 1) // TILE)
-            has_head = False
+    (masses, worths, values), (scores, weights, by_code, owners, few, heavy) = stakes, room
+    start, stop = np.int64(0), head
+    while start < stop:
+        live = 0
+        for candidate in range(len(candidates)):
+            waiting = start == 0 or results[candidate, GAP] <= limit
+            if waiting and _load(
+                candidates[candidate], weights[live], by_code[:, live], len(values) == 0
+            ):
+                owners[live] = candidate
+                live += 1
+            if live < GROUP and candidate < len(candidates) - 1:
+                continue
+            scored = stop + TILE - 1  # the rows from here on have their scores
             for slot in range(live):
-                own, result = scores[slot, :stop], results[owners[slot]]
-                if len(values):
-                    _expect(own[start:], values[start:], bias)
-                if not _tally(question, own, masses, worths, start, few, result):
-                    if not has_head:
-                        _score_rows(tiles, weights, scores, live, np.int64(0), start // TILE)
-                        has_head = True
+                own, result, first = scores[slot, :stop], results[owners[slot]], start
+                for last in (stop, start):  # the second time only where the head is needed again
+                    if first < scored:
+                        _score_rows(
+                            cells, (weights, by_code), scores, live, first // TILE, scored // TILE
+                        )
+                        scored = first
                     if len(values):
-                        _expect(own[:start], values, bias)
-                    _tally(question, own, masses, worths, np.int64(0), few, result)
+                        _expect(own[first:last], values[first:], np.float32(question.bias))
+                    if _tally(question, own, masses, worths, first, (few, heavy), result):
+                        break
+                    first = np.int64(0)
             live = 0
+        start, stop = stop, question.rows
 
 
-@kernel
+def room_for(cells: Matrix) -> tuple[np.ndarray, ...]:
+    """What one thread works in."""
+    # An odd number of cache lines keeps the candidates in different cache sets.
+    scores = aligned((GROUP, len(cells.numbers) * TILE + LINE))
+    weights, by_code = aligned((GROUP, cells.plain)), aligned((len(cells.layout.centres), GROUP))
+    weights[:] = by_code[:] = 0
+    few, heavy = np.empty(FEW, np.float32), np.empty(FEW, np.int32)
+    return scores, weights, by_code, np.empty(GROUP, np.int64), few, heavy
+
+
+@inlined
 def _tally(
     q: Question,
     scores: np.ndarray,
     masses: np.ndarray,
     worths: np.ndarray,
     start: int,
-    few: np.ndarray,
+    few: Pair,
     result: np.ndarray,
 ) -> bool:
     """Fill in a result from the first rows, or from `start` on, add to it.
@@ -391,9 +444,9 @@ def _tally(
     return True
 
 
-@kernel
+@inlined
 def _lowest_precise(
-    q: Question, scores: np.ndarray, masses: np.ndarray, few: np.ndarray
+    q: Question, scores: np.ndarray, masses: np.ndarray, few: Pair
 ) -> tuple[np.float32, int]:
     """The lowest threshold that holds the precision, and the alarms that it may have.
 
@@ -409,14 +462,14 @@ def _lowest_precise(
     every, caught = _weigh_from(negatives, theirs, theta)[0], -1
     while True:
         before, caught = caught, _weigh_from(positives, masses, theta)[0]
-        allowed = int(min(q.alarms_a_catch * caught, every))
+        allowed: Any = np.int64(min(q.alarms_a_catch * caught, every))
         if caught == before or allowed == every:
             return theta, allowed
         theta = _above(kth_highest(negatives, theirs, allowed + 1, few))
 
 
-@kernel
-def _load(candidate: np.ndarray, weights: np.ndarray, scale: bool) -> bool:
+@callee
+def _load(candidate: np.ndarray, weights: np.ndarray, by_code: np.ndarray, scale: bool) -> bool:
     """Cast to float32, scaled by a power of two, which changes no rank. False if NaN."""
     largest = 0.0
     for weight in candidate:
@@ -424,6 +477,10 @@ def _load(candidate: np.ndarray, weights: np.ndarray, scale: bool) -> bool:
             return False
         largest = max(largest, abs(weight))
     exponent = math.frexp(largest)[1] if scale else 0
-    for feature in range(len(candidate)):
-        weights[feature] = math.ldexp(candidate[feature], -exponent)
+    # In two steps, since the factor for the smallest weights is past the largest float.
+    first, second = math.ldexp(1.0, -exponent // 2), math.ldexp(1.0, -exponent - -exponent // 2)
+    for place in range(len(weights)):
+        weights[place] = candidate[place] * first * second
+    for place in range(len(by_code)):
+        by_code[place] = candidate[len(weights) + place] * first * second
     return True

@@ -27,6 +27,7 @@ class Screening:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
+        self._fitness._hand_back()
 
     def __call__(self, children: np.ndarray) -> np.ndarray:
         fitness, limit = self._fitness, self._population.entry_limit
@@ -34,7 +35,8 @@ class Screening:
             fitness._put_rivals_first(self._population.genomes.mean(axis=0))
             self._next_reordering = 1000 + 4 * self._scored
         self._scored += len(children)
-        parts = min(self._threads, fitness._tiles.size // CELLS_A_THREAD, len(children) // QUAD)
+        cells = fitness._cells.numbers.size + fitness._cells.codes.size
+        parts = min(self._threads, cells // CELLS_A_THREAD, len(children) // QUAD)
         if parts < 2:
             return fitness._count(children, limit)[:, 0]
         own, *others = np.array_split(children, parts)

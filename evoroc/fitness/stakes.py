@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoroc.fitness.gap_kernel import TILE
+from evoroc.fitness.matrix import Matrix
 from evoroc.roc.sample import Sample, whole_masses
 
 
@@ -45,8 +46,9 @@ class LogOdds:
     spread: float
 
     @classmethod
-    def of(cls, matrix: np.ndarray, log_odds: np.ndarray) -> "LogOdds":
-        covariance = (matrix.T @ matrix).astype(np.float64) / len(matrix)
+    def of(cls, matrix: Matrix, log_odds: np.ndarray) -> "LogOdds":
+        pieces = (piece.columns() for _, piece in matrix.pieces())
+        covariance = np.asarray(sum((own @ own.T).astype(float) for own in pieces)) / len(matrix)
         return cls(covariance, float(log_odds.mean()), float(log_odds.std()))
 
     def scaled(self, candidates: np.ndarray) -> np.ndarray:

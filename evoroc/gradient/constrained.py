@@ -1,12 +1,12 @@
 """The constrained method: raise one smooth rate while a multiplier holds the other."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.optimize import brentq
 
 from evoroc.gradient.descent import Loss, Rows, minimise, whiten
 from evoroc.gradient.kernels import smooth_share, steepness
@@ -118,6 +118,7 @@ def _first_threshold(lagrangian: Lagrangian, scores: np.ndarray) -> float:
     """The t that meets the constraint at the start, or comes nearest to it."""
     excess = partial(lagrangian.excess, scores)
     ends = (-5 / lagrangian.beta, 1 + 5 / lagrangian.beta)
-    if excess(ends[0]) * excess(ends[1]) >= 0:
+    if (first := excess(ends[0])) * excess(ends[1]) >= 0:
         return min(ends, key=lambda t: abs(excess(t)))
-    return float(brentq(excess, *ends, xtol=1e-3))
+    steps = np.linspace(*ends, 2047).tolist()
+    return float(steps[bisect_left(steps, True, key=lambda t: excess(t) * first <= 0)])

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
-from scipy.optimize import fmin_l_bfgs_b
 
-from evoroc.gradient.kernels import curvature_sample, mean_and_spread
+from evoroc.fitness.matrix import Matrix
+from evoroc.gradient.kernels import mean_and_spread
+from evoroc.gradient.lbfgs import HURRIED_STEPS, Objective, descend
+from evoroc.gradient.whitening import whitening_of
 from evoroc.roc.sample import Sample, mean_one
-
-CURVATURE_ROWS = 4096
+from evoroc.runtime.deadline import overdue
 
 # (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
@@ -21,24 +20,34 @@ Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 
 @dataclass(frozen=True)
 class Rows:
-    """A matrix in column order, with its positives first, so that each class is a slice."""
+    """A matrix with its positives first, so that each class is a slice."""
 
-    matrix: np.ndarray
+    cells: Matrix
     positives: int
     weight: np.ndarray | None = None  # of each row, as in a Sample
     value: np.ndarray | None = None
     signs: np.ndarray | None = None  # that each feature's weight must keep; 0 where it is free
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", Matrix.of(self.cells))  # an array will do
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Every feature written out, in column order, for a user's own method or fitness."""
+        return np.asfortranarray(self.cells.columns().T)
+
     @classmethod
-    def of(cls, matrix: np.ndarray, sample: Sample, signs: np.ndarray | None = None) -> "Rows":
-        return cls(matrix, sample.positives, sample.weight, sample.value, signs)
+    def of(
+        cls, matrix: Matrix | np.ndarray, sample: Sample, signs: np.ndarray | None = None
+    ) -> "Rows":
+        return cls(Matrix.of(matrix), sample.positives, sample.weight, sample.value, signs)
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self.cells)
 
     @property
     def features(self) -> int:
-        return int(self.matrix.shape[1])
+        return self.cells.features
 
     @property
     def negatives(self) -> int:
@@ -70,7 +79,7 @@ class Rows:
 
     def take(self, rows: np.ndarray) -> "Rows":
         """`rows` is ascending."""
-        return Rows.of(self.matrix.T.take(rows, axis=1).T, self.sample.take(rows), self.signs)
+        return Rows.of(self.cells.take(rows), self.sample.take(rows), self.signs)
 
     def within_signs(self, parameters: np.ndarray) -> np.ndarray:
         """With 0 in place of each weight whose sign is wrong."""
@@ -80,14 +89,10 @@ class Rows:
         return np.where(signs * parameters < 0, 0, parameters)
 
     def scores(self, parameters: np.ndarray) -> np.ndarray:
-        """Parameters are the weights, then the bias if there is one, then a method's extras.
-
-        By BLAS, whose last bits vary by row: good for gradients, but not for counting ties.
-        """
-        cast = parameters.astype(self.matrix.dtype)
-        scores = np.dot(self.matrix, cast[: self.features])
+        """Parameters are the weights, then the bias if there is one, then a method's extras."""
+        scores = self.cells.scores(parameters[: self.features])
         if len(parameters) > self.features:
-            scores += cast[self.features]
+            scores += float(parameters[self.features])
         return scores
 
     def unit_spread(self, weights: np.ndarray) -> np.ndarray:
@@ -113,7 +118,7 @@ def penalised(
     """loss + ridge / 2 * |weights - anchor|^2, and its gradient in all the parameters."""
     value, slopes, extra_slopes = loss(rows.scores(parameters), parameters[rows.features + 1 :])
     pull = parameters[: rows.features] - anchor
-    gradient = [np.dot(slopes, rows.matrix) + ridge * pull, [slopes.sum(dtype=float)], extra_slopes]
+    gradient = [rows.cells.sums(slopes) + ridge * pull, [slopes.sum(dtype=float)], extra_slopes]
     return value + ridge / 2 * float(pull @ pull), np.concatenate(gradient)
 
 
@@ -123,7 +128,7 @@ def minimise(
     start: np.ndarray,
     *,
     ridge: float,
-    whitening: np.ndarray,
+    whitening: Any,
     anchor: np.ndarray | float = 0,
     tolerance: float = 1e-5,
     steps: int = 200,
@@ -141,47 +146,26 @@ def minimise(
         value, gradient = penalised(rows, loss, moved, ridge, anchor) if move.any() else first
         return (value - first[0]) / unit**2, gradient @ whitening / unit
 
-    pace: dict[str, Any] = {"m": 5, "maxiter": steps}
-    if rows.signs is not None:  # such weights are only scaled, so they take more steps
+    if rows.signs is None:
+        move = descend(objective, np.zeros(len(start)), tolerance / unit, steps)
+    else:
         edges = -start / (unit * whitening.diagonal())
-        bounds = [(None, None)] * len(start)
-        for place in np.flatnonzero(rows.signs):
-            bounds[place] = (edges[place], None) if rows.signs[place] > 0 else (None, edges[place])
-        pace = {"m": 20, "maxiter": 2 * steps, "bounds": bounds}
-    move, _, _ = fmin_l_bfgs_b(
-        objective, np.zeros(len(start)), pgtol=tolerance / unit, maxls=8, **pace
-    )
+        move = _within_bounds(objective, edges, rows.signs, tolerance / unit, steps)
     return rows.within_signs(start + unit * (whitening @ move))
 
 
-def whiten(
-    rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()
+def _within_bounds(
+    objective: Objective, edges: np.ndarray, signs: np.ndarray, tolerance: float, steps: int
 ) -> np.ndarray:
-    """A matrix A with A'HA near the identity, so that L-BFGS needs only a few steps.
+    """Weights with a sign are only scaled by the whitening, so they take more steps."""
+    from scipy.optimize import fmin_l_bfgs_b
 
-    H is the Hessian of a loss with this second derivative in each score, and `extras` in its
-    further parameters. It only sets the pace, so a sample of the rows will do.
-    """
-    size = rows.features + 1
-    scaled = curvature_sample(rows.matrix.T, curvature, max(CURVATURE_ROWS, 16 * size))
-    hessian = np.diag(np.r_[np.full(rows.features, ridge), 0, extras])
-    hessian[:size, :size] += scaled @ scaled.T
-    # Lifted past float32's rounding, so that repeated columns leave it positive definite.
-    hessian += (2e-6 * np.trace(hessian[:size, :size]) + 1e-12) * np.eye(len(hessian))
-    if rows.signs is None:
-        return _inverse_root(hessian)
-    # A bound must stay on one coordinate, so a weight with a sign moves alone among its kind.
-    # The free parameters follow it to their best places.
-    bound = np.flatnonzero(rows.signs)
-    free = np.setdiff1d(np.arange(len(hessian)), bound)
-    root, coupling = _inverse_root(hessian[np.ix_(free, free)]), hessian[np.ix_(free, bound)]
-    following = -root @ (root.T @ coupling)
-    scales = (hessian[bound, bound] + (coupling * following).sum(axis=0)) ** -0.5
-    whitening = np.zeros_like(hessian)
-    whitening[np.ix_(free, free)], whitening[bound, bound] = root, scales
-    whitening[np.ix_(free, bound)] = following * scales
-    return whitening
+    bounds: list[tuple[Any, Any]] = [(None, None)] * len(edges)
+    for place in np.flatnonzero(signs):
+        bounds[place] = (edges[place], None) if signs[place] > 0 else (None, edges[place])
+    pace = {"m": 20, "maxiter": 2 * (HURRIED_STEPS if overdue() else steps), "maxls": 8}
+    return fmin_l_bfgs_b(objective, np.zeros(len(edges)), bounds=bounds, pgtol=tolerance, **pace)[0]
 
 
-def _inverse_root(hessian: np.ndarray) -> np.ndarray:
-    return dtrtri(cholesky(hessian, check_finite=False))[0]
+def whiten(rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()) -> Any:
+    return whitening_of(rows.cells, rows.signs, curvature, ridge, extras)

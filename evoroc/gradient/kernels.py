@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.runtime.compiled import count_of, inlined, kernel, summing_kernel
+from evoroc.runtime.compiled import count_of, inlined, summing_callee, summing_kernel
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))
 
 
-@summing_kernel
+@summing_callee
 def _decay(value: float) -> float:
     """exp(-|value|), and no less than exp(-40). By a series, since a call would not vectorise."""
     small, result = -min(abs(value), 40.0) / 128, 0.0
@@ -27,13 +27,13 @@ def _decay(value: float) -> float:
     return result
 
 
-@summing_kernel
+@summing_callee
 def _sigmoid(value: float) -> float:
     decay = _decay(value)
     return (1.0 if value >= 0 else decay) / (1 + decay)
 
 
-@summing_kernel
+@summing_callee
 def _softplus(value: float) -> float:
     """log(1 + exp(value)), through log(1 + x) = 2 atanh(x / (2 + x))."""
     decay, series = _decay(value), 0.0
@@ -80,7 +80,7 @@ def squared_error(
     return total, slopes
 
 
-@summing_kernel
+@summing_callee
 def _tidy(slope: float) -> float:
     """0 in place of what float32 would hold as a subnormal, on which some processors crawl."""
     return slope if abs(slope) > 1e-30 else 0.0
@@ -175,28 +175,3 @@ def ignore_scale(scores: np.ndarray, mean: float, spread: float, slopes: np.ndar
     along /= len(scores) * spread**2
     for row in range(len(scores)):
         slopes[row] -= along * (scores[row] - mean)
-
-
-@kernel
-def curvature_sample(columns: np.ndarray, curvature: np.ndarray, draws: int) -> np.ndarray:
-    """S with S S' near the sum over rows of curvature * (x, 1)(x, 1)', and equal if they are few.
-
-    The sample is systematic, and a row's chance of being in it follows its curvature.
-    """
-    chosen, roots = np.empty(len(curvature), np.int64), np.empty(len(curvature), columns.dtype)
-    stride = 0.0
-    for row in range(len(curvature)):
-        stride += curvature[row] / draws
-    found, pending = 0, 0.0
-    for row in range(len(curvature)):
-        pending += curvature[row]
-        if pending >= stride or len(curvature) <= draws:
-            chosen[found], roots[found] = row, math.sqrt(pending)
-            found, pending = found + 1, 0.0
-    sample = np.empty((len(columns) + 1, found), columns.dtype)
-    for place in range(found):
-        sample[-1, place] = roots[place]
-    for column in range(len(columns)):
-        for place in range(found):
-            sample[column, place] = columns[column, chosen[place]] * roots[place]
-    return sample

@@ -9,11 +9,13 @@ import numpy as np
 
 from evoroc.gradient import kernels
 from evoroc.gradient.descent import Loss, Rows, minimise, whiten, without_extras
+from evoroc.runtime.deadline import overdue
 from evoroc.runtime.threads import on_threads
 
 # Against the summed loss, so a ridge of r is scikit-learn's C = 1 / r. Strongest first.
 RIDGES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 UNTUNED_RIDGE = 1.0
+HURRIED_RIDGE = 30.0  # once time is up, the only one that is still tried
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ def cross_validated(folds: Sequence[tuple[Rows, Rows]], threads: int) -> list[Lo
     best: list[Logistic] = []
     least = math.inf
     for ridge in RIDGES:
+        if best and ridge != HURRIED_RIDGE and overdue():
+            continue
         fits, losses = zip(
             *on_threads(partial(step, ridge, best), range(len(folds)), threads), strict=True
         )

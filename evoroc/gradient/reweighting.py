@@ -61,7 +61,7 @@ def reweighting_rounds(
     rows: Rows, target: Target, start: np.ndarray, ridge: float, choose: Choice, kappa: float
 ) -> Iterator[Round]:
     """Endless, unless no example is left to reweight. Each round starts from the last."""
-    parameters, emphasis = start, np.ones(len(rows), rows.matrix.dtype)
+    parameters, emphasis = start, np.ones(len(rows), rows.cells.dtype)
     masses = None if rows.weight is None else whole_masses(rows.weight)
     while True:
         scores = rows.scores(parameters)

@@ -58,7 +58,7 @@ def smooth_rounds(
     """A round for each temperature, each from the last, with a ridge toward the start."""
     anchor = rows.unit_spread(start)
     ridge = RIDGE / min(rows.positives, rows.negatives)
-    whitening = whiten(rows, np.full(len(rows), 1 / len(rows), rows.matrix.dtype), ridge)
+    whitening = whiten(rows, np.full(len(rows), 1 / len(rows), rows.cells.dtype), ridge)
     parameters = np.append(anchor, 0)
     for temperature in temperatures:
         parameters = minimise(

@@ -21,7 +21,7 @@ def fit_weighted(
     rows: Rows, emphasis: np.ndarray, start: np.ndarray, ridge: float, tolerance: float = 1e-5
 ) -> np.ndarray:
     emphasis = rows.counted(emphasis)
-    shares = (emphasis / emphasis.sum()).astype(rows.matrix.dtype, copy=False)
+    shares = (emphasis / emphasis.sum()).astype(rows.cells.dtype, copy=False)
     curvature = 2 * kernels.steepness(rows.scores(start)) ** 2 * shares
     loss, whitening = squared_error(rows, shares), whiten(rows, curvature, ridge)
     return minimise(rows, loss, start, ridge=ridge, whitening=whitening, tolerance=tolerance)

@@ -16,7 +16,8 @@ from evoroc.errors import InputError
 from evoroc.kinds.kind import ModelKind
 from evoroc.kinds.scorecards import ADDITIVE, LINEAR
 from evoroc.roc.splits import every_fold_has_both, random_holdout, stratified_folds
-from evoroc.runtime.threads import on_threads, thread_count
+from evoroc.runtime.deadline import within_share
+from evoroc.runtime.threads import on_threads, sharing_time, thread_count
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
@@ -208,7 +209,7 @@ def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
     if Blend not in training.shared:
         import_lightgbm()
         lines = (FoldFits.of(training, kind.fit).log_odds() for kind in (LINEAR, ADDITIVE))
-        parts = zip(*lines, on_threads(trees, range(INNER_FOLDS), training.threads), strict=True)
+        parts = zip(*lines, sharing_time(trees, INNER_FOLDS, training.threads), strict=True)
         training.shared[Blend] = list(map(np.column_stack, parts))
     return list(training.shared[Blend])
 
@@ -216,24 +217,27 @@ def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
 def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
     """A member for each fold that it must not see."""
     from evoroc.bases.additive import fit_additive
-    from evoroc.gradient.descent import Rows
     from evoroc.gradient.logistic import fit_logistic
     from evoroc.search.folds import FoldFits, tuned_logistic
 
     import_lightgbm()
     table = training.table
-    linear, scorecard = fit_linear(table), fit_additive(table, training.sample, training.columns)
+    with within_share(0.25):
+        linear, scorecard = (
+            fit_linear(table),
+            fit_additive(table, training.sample, training.columns),
+        )
     additive_rows = training.rows(scorecard)
-    # The scorecard begins with the linear basis.
     signs = linear.signs(training.columns)
-    linear_rows = Rows.of(additive_rows.matrix[:, : linear.width], training.sample, signs)
+    linear_rows = training.rows(linear)
     folds = training.inner_folds()
-    tuned = [
-        (rows, fit_logistic(rows, FoldFits.of(training, kind.fit).fits[0].ridge))
-        if training.fold_tables
-        else (rows, tuned_logistic(rows, folds, training.threads)[0])
-        for rows, kind in ((linear_rows, LINEAR), (additive_rows, ADDITIVE))
-    ]
+    with within_share(0.3):
+        tuned = [
+            (rows, fit_logistic(rows, FoldFits.of(training, kind.fit).fits[0].ridge))
+            if training.fold_tables
+            else (rows, tuned_logistic(rows, folds, training.threads)[0])
+            for rows, kind in ((linear_rows, LINEAR), (additive_rows, ADDITIVE))
+        ]
     inputs = tree_inputs(linear.terms, table)
 
     def member(fold: int) -> Member:
@@ -242,13 +246,13 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
             fit_logistic(rows.take(seen), fit.ridge, fit.parameters).parameters.tolist()
             for rows, fit in tuned
         )
-        line[-1:-1] = [0.0] * (len(curves) - len(line))
+        line[-1:-1] = [0.0] * (len(curves) - len(line))  # the scorecard begins with the line
         sample = training.sample.take(seen)
         watched = random_holdout(sample, WATCHED_SHARE, training.seed + fold)
         trees = grow(inputs[seen], sample, watched, training.seed + fold, signs)
         return Member(tuple(line), tuple(curves), trees)
 
-    members = tuple(on_threads(member, range(FOLDS), training.threads))
+    members = tuple(sharing_time(member, FOLDS, training.threads))
     uncentred = Blend(scorecard, linear.terms, members, (0, 0, 0))
     centres = uncentred.out_of_fold(table, fold_of).mean(axis=0, dtype=np.float64)
     return Blend(scorecard, linear.terms, members, tuple(centres.tolist()))

@@ -10,6 +10,7 @@ from evoroc.bases.basis import Fitted
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.scorecard import Scorecard
 from evoroc.kinds.kind import ModelKind
+from evoroc.runtime.deadline import within_share
 
 if TYPE_CHECKING:
     from evoroc.search.folds import TrainingSet
@@ -38,9 +39,10 @@ class ScorecardKind(ModelKind):
         from evoroc.search.folds import FoldFits
         from evoroc.search.weights import WeightSpace
 
-        basis = cast(Scorecard, start.basis) if start else self.fit(training)
+        with within_share(0.5):
+            basis = cast(Scorecard, start.basis) if start else self.fit(training)
         apart = FoldFits.of(training, self.fit) if training.fold_tables else None
-        return WeightSpace(basis, basis.matrix(training.table), training, start, apart=apart)
+        return WeightSpace(basis, basis.tiled(training.table), training, start, apart=apart)
 
 
 class _AdditiveKind(ScorecardKind):

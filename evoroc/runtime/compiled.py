@@ -10,6 +10,7 @@ from numba.core.runtime import rtsys
 from numba.extending import overload
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_REGROUPING = {"reassoc", "contract", "nsz"}
 
 
 class _LeanCache(FunctionCache):
@@ -23,25 +24,35 @@ class _LeanCache(FunctionCache):
             return super().load_overload(sig, target_context)
 
 
-def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
+def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False, **more: Any) -> Any:
     """Serial and free of the GIL, so safe on threads and after a fork; cached where possible.
 
     The cache only notices changes to a kernel's own file, so keep its callees beside it.
     """
-    compiled = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
+    compiled = numba.njit(fastmath=fastmath, **_OPTIONS, **more)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process
         compiled._cache = _LeanCache(function)
     return compiled
 
 
+def frugal_kernel(function: Callable[..., Any]) -> Any:
+    """One that makes no array, and so counts no references: far less code to compile."""
+    return kernel(function, _nrt=False)
+
+
 def callee(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
-    """Only for kernels to call. It is cached with them, and needs no slow door from Python."""
-    return numba.njit(fastmath=fastmath, no_cpython_wrapper=True, **_OPTIONS)(function)
+    """Only for kernels to call. It makes no array, is cached with them, and has no wrapper."""
+    return numba.njit(fastmath=fastmath, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
 
 
 def summing_kernel(function: Callable[..., Any]) -> Any:
     """A kernel whose sums may be regrouped, so that they vectorise. NaN keeps its meaning."""
-    return kernel(function, {"reassoc", "contract", "nsz"})
+    return kernel(function, _REGROUPING)
+
+
+def summing_callee(function: Callable[..., Any]) -> Any:
+    """A function of one number, for a summing kernel's loop."""
+    return callee(function, _REGROUPING)
 
 
 def count_of(counts: Any, row: int) -> float:

@@ -1,5 +1,6 @@
 """evoroc's threads, and keeping BLAS's out of their way."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +10,8 @@ from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+from evoroc.runtime.deadline import within_share
 
 Result = TypeVar("Result")
 
@@ -47,6 +50,16 @@ def on_threads(
         yield from pool.map(lambda item: context.copy().run(task, item), items)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def sharing_time(task: Callable[[int], Result], count: int, threads: int) -> list[Result]:
+    """As `on_threads` over range(count), where each wave gets its share of the time left."""
+
+    def timed(number: int) -> Result:
+        with within_share(1 / math.ceil((count - number + number % threads) / threads)):
+            return task(number)
+
+    return list(on_threads(timed, range(count), threads))
 
 
 class _BlasHold:

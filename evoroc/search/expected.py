@@ -16,9 +16,9 @@ from evoroc.target import Target
 def exact_fitness(
     rows: Rows, logistic: Logistic, target: Target, kind: str = FITNESS_KINDS[0]
 ) -> Fitness:
-    fitness = Fitness(rows.matrix, rows.positive, target, kind=kind, weight=rows.weight)
+    fitness = Fitness(rows.cells, rows.positive, target, kind=kind, weight=rows.weight)
     if rows.value is not None:
-        fitness._by_value(rows.sample, LogOdds.of(rows.matrix, rows.scores(logistic.parameters)))
+        fitness._by_value(rows.sample, LogOdds.of(rows.cells, rows.scores(logistic.parameters)))
     return fitness
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from evoroc.bases.basis import Fitted
 from evoroc.bases.linear import fit_linear
-from evoroc.bases.scorecard import Scorecard, weighted_sum
+from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.special import with_codes
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import (
@@ -97,7 +97,7 @@ class TrainingSet:
         return replace(self, table=table, sample=sample, fold_tables=tables, plain=None)
 
     def rows(self, basis: Scorecard) -> Rows:
-        return Rows.of(basis.matrix(self.table), self.sample, basis.signs(self.columns))
+        return Rows.of(basis.tiled(self.table), self.sample, basis.signs(self.columns))
 
     def narrowed(self, most: int) -> "TrainingSet":
         """A copy, with only the `most` columns that alone say most about the outcome."""
@@ -165,7 +165,7 @@ class FoldFits:
     def log_odds(self) -> list[np.ndarray]:
         """Of each fold's unseen rows."""
         pairs = zip(self.rows, self.fits, strict=True)
-        return [weighted_sum(r.matrix.T, fit.weights) + fit.parameters[-1] for (_, r), fit in pairs]
+        return [r.cells.exact_scores(fit.weights) + fit.parameters[-1] for (_, r), fit in pairs]
 
 
 def _dependence(table: Table, name: str, positive: np.ndarray) -> float:

@@ -146,7 +146,7 @@ class _Explained:
     def __init__(self, rows: TrainingSet) -> None:
         self._table, self._positives, self._sample = rows.table, rows.positives, rows.sample
         self._basis = fit_curves(rows.table)
-        self._matrix = self._basis.matrix(rows.table)
+        self._matrix = self._basis.tiled(rows.table)
         self._formulas: list[np.ndarray] = []
         self._refit(None)
 
@@ -174,7 +174,7 @@ class _Explained:
         )
         steps = (values[:, None] > edges).astype(np.float32)
         added = np.hstack([fit_curves(table).matrix(table), steps - steps.mean(axis=0)])
-        self._matrix = np.asfortranarray(np.hstack([self._matrix, added]))
+        self._matrix = self._matrix.beside(added.T)
         self._refit(np.insert(self._fit.parameters, -1, np.zeros(added.shape[1])))
         return formula
 

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from evoroc.genetic.stopping import Record
+from evoroc.runtime.deadline import within
 from evoroc.runtime.workers import Workers
 from evoroc.search.space import Choice, Space
 from evoroc.search.trial import Oversight, Trial
 from evoroc.settings import INNER_FOLDS, Settings
+
+OUT_OF_TIME = "The time limit ended the search early."
 
 
 @dataclass(frozen=True)
@@ -111,14 +114,14 @@ def _run_all(
 
 
 def _run(space: Space, job: _Job) -> Any:
-    if job.fold is None:
-        return _search(space.search(job.settings, job.oversight))
-    return (
-        None if job.oversight.stop.is_set() else space.check(job.fold, job.settings, job.oversight)
-    )
+    with within(job.settings.time_limit):
+        if job.fold is None:
+            return _search(space.search(job.settings, job.oversight))
+        stopped = job.oversight.stop.is_set()
+        return None if stopped else space.check(job.fold, job.settings, job.oversight)
 
 
 def _search(trial: Trial) -> _Search:
-    notes = trial.notes + ["The time limit ended the search early."] * trial.out_of_time
+    notes = trial.notes + [OUT_OF_TIME] * trial.out_of_time
     spent = trial.spent if trial.called_off else None
     return _Search(trial.best, trial.best_gap, trial.history(), trial.stages(), notes, spent)

@@ -23,6 +23,7 @@ def rehearse_losses() -> None:
     from evoroc.gradient.squared_error import fit_std
 
     rows = Rows(_matrix(), POSITIVES)
+    rows.take(np.arange(2))
     start = fit_std(rows, fit_logistic(rows, 1.0))
     Lagrangian(rows, DEFAULT_TARGET, 1.0, 1.0).excess(rows.scores(start), 0.5)
     next(smooth_rounds(rows, DEFAULT_TARGET, start, (0.1,), steps=1))

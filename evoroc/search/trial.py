@@ -14,6 +14,7 @@ from evoroc.genetic.evolution import evolution
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.stopping import Record
 from evoroc.options import function
+from evoroc.runtime.deadline import overdue
 from evoroc.search.plan import plan_of
 from evoroc.settings import Settings
 
@@ -28,6 +29,8 @@ class Oversight:
     callback: Callable[[Record], Any] | None = None
     progress: Callable[[float], None] | None = None  # gets the share that is done
     stop: threading.Event = field(default_factory=threading.Event)
+    announce: Callable[[str], None] | None = None  # gets the name of each stage
+    began: float = field(default_factory=time.monotonic)  # a time limit counts from here
 
     def __post_init__(self) -> None:
         if self.callback is not None:
@@ -37,8 +40,11 @@ class Oversight:
         if self.progress:
             self.progress(share)
 
-    def between(self, start: float, end: float) -> "Oversight":
-        """For a stage that is this part of the work."""
+    def stage(self, name: str, start: float, end: float) -> "Oversight":
+        """Begin a stage that is this part of the work."""
+        if self.announce:
+            self.announce(name)
+        self.report(start)
         return replace(self, progress=lambda share: self.report(start + (end - start) * share))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -70,6 +76,7 @@ class Trial:
     def should_stop(self, share_of_time: float = 1.0) -> bool:
         limit = self.settings.time_limit
         late = limit is not None and time.monotonic() - self._began >= share_of_time * limit
+        late = late or overdue()
         self.out_of_time |= late
         return late or self.called_off or self.oversight.stop.is_set()
 

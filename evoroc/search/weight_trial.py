@@ -17,6 +17,9 @@ from evoroc.settings import Settings
 from evoroc.target import Target
 from evoroc.wording import option
 
+# A search reorders its rows: in a copy, or past this size in place, which is slower.
+COPIED_BYTES = 50e6
+
 
 class WeightTrial(Trial):
     def __init__(
@@ -26,12 +29,14 @@ class WeightTrial(Trial):
         settings: Settings,
         start: np.ndarray | None,
         oversight: Oversight,
+        *,
+        alone: bool = False,
     ) -> None:
-        """`start` holds a saved run's weights."""
+        """`start` holds a saved run's weights. With `alone`, nothing else reads the rows."""
         self.rows, self.logistic, self.start = rows, logistic, start
         kind = settings.fitness if isinstance(settings.fitness, str) else "balanced"
         exact = exact_fitness(rows, logistic, settings.target, kind)
-        exact._one_search = True  # spares a copy of the matrix when its rows are reordered
+        exact._lent = alone and rows.cells.numbers.nbytes > COPIED_BYTES
         best = logistic.weights if start is None else start
         fitness = own_fitness(rows, settings) or exact
         super().__init__(fitness, exact._describe, best, settings, oversight)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evoroc.bases.basis import Basis, Fitted
-from evoroc.bases.scorecard import weighted_sum
+from evoroc.fitness.matrix import Matrix
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
-from evoroc.search.folds import FoldFits, TrainingSet, tuned_logistic
+from evoroc.search.folds import FoldFits, InnerFolds, TrainingSet, tuned_logistic
 from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
 from evoroc.search.methods import run_method
 from evoroc.search.space import Choice, Space
@@ -27,7 +27,7 @@ class WeightSpace(Space):
     def __init__(
         self,
         basis: Basis,
-        matrix: np.ndarray,
+        matrix: Matrix | np.ndarray,
         training: TrainingSet,
         start: Fitted | None,
         *,
@@ -49,17 +49,25 @@ class WeightSpace(Space):
         else:
             self.logistic, self._fold_fits = tuned_logistic(self.rows, self.folds, training.threads)
         self._apart = apart.rows if apart else []
+        self._sampled = None  # the folds' own copy of their rows, where that is the lesser part
+        if self.folds and not apart and (self.folds.fold_of < 0).mean() > 0.5:
+            rows = np.flatnonzero(self.folds.fold_of >= 0)
+            self._sampled = InnerFolds(self.folds.fold_of[rows]), self.rows.take(rows)
         self.unsearched = self.logistic.weights
         self._start = start.weights if start else None
 
     def search(self, settings: Settings, oversight: Oversight) -> Trial:
-        run_method(trial := WeightTrial(self.rows, self.logistic, settings, self._start, oversight))
+        alone = settings.restarts == 1 and bool(self._apart or self._sampled)
+        trial = WeightTrial(self.rows, self.logistic, settings, self._start, oversight, alone=alone)
+        run_method(trial)
         return trial
 
     def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
         # Not from a saved run's weights, which have seen this fold.
         seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
-        run_method(trial := WeightTrial(seen, start, settings, None, oversight))
+        run_method(
+            trial := WeightTrial(seen, start, settings, None, oversight, alone=not self._apart)
+        )
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
         unseen = self._fold_rows(fold, unseen=True)
         return _Check(candidates, unseen_merits(unseen, start, candidates, settings))
@@ -84,15 +92,16 @@ class WeightSpace(Space):
         return Fitted(self.basis, genome)
 
     def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
-        return weighted_sum(self._fold_rows(fold, unseen=True).matrix.T, genome)
+        return self._fold_rows(fold, unseen=True).cells.exact_scores(genome)
 
     def _fold_rows(self, fold: int, *, unseen: bool) -> Rows:
         assert self.folds is not None
         if self._apart:
             return self._apart[fold][unseen]
-        return (self.folds.unseen if unseen else self.folds.seen)(self.rows, fold)
+        folds, rows = self._sampled or (self.folds, self.rows)
+        return (folds.unseen if unseen else folds.seen)(rows, fold)
 
     def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
         if not self._out_of_fold:
             return super().training_scores(models, table)
-        return {name: weighted_sum(self.rows.matrix.T, m.weights) for name, m in models.items()}
+        return {name: self.rows.cells.exact_scores(m.weights) for name, m in models.items()}

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from evoroc.tables.conversion import Converter
 from evoroc.tables.limits import MOST_CATEGORIES
-from evoroc.tables.parsing.cells import Block, Cells
+from evoroc.tables.parsing.cells import Block, Cells, packed
 from evoroc.tables.parsing.dates import FAR_YEAR, FIRST_YEAR, first_year_of
 from evoroc.tables.parsing.gathering import as_texts
 from evoroc.tables.parsing.numbers import CLOCK
@@ -58,7 +58,7 @@ def infer(
             del block.cells[name]  # so that none is held twice
             convention = conventions[column]
             column = _with_convention(column, readings, convention)
-            values[name] = converter.values(column, readings, convention, block.places)
+            values[name] = packed(converter.values(column, readings, convention, block.places))
         elif column.kind == "category":
             values[name] = block.cells.pop(name).categories()
         columns[name] = column

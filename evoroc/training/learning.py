@@ -1,5 +1,6 @@
 """All that is learned from the training rows: the model, its baselines, and fair scores."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,11 @@ from evoroc.kinds import kind_of
 from evoroc.model.calibration import at_same_ranks
 from evoroc.model.file import StoredModel
 from evoroc.roc.sample import Sample
+from evoroc.runtime.deadline import seconds_left, within, within_share
 from evoroc.runtime.workers import connect
 from evoroc.search.folds import TrainingSet
 from evoroc.search.formulas import Found, with_formulas
-from evoroc.search.optimisation import Optimised, optimise
+from evoroc.search.optimisation import OUT_OF_TIME, Optimised, optimise
 from evoroc.search.space import Space
 from evoroc.search.trial import Oversight
 from evoroc.settings import AUTO, Settings
@@ -22,6 +24,9 @@ from evoroc.training.choosing import Contest, contest
 
 # Of the progress bar, and for formulas also of a time limit.
 FORMULAS_SHARE, CONTEST_SHARE = 0.35, 0.4
+SMOOTH_SHARE, EVIDENCE_SHARE = 0.1, 0.05
+# Of the time that is left: for a stage ahead of the search, and within that for the baseline.
+BEFORE_SEARCH, BASELINE_SHARE = 0.7, 0.3
 
 
 @dataclass(frozen=True)
@@ -40,32 +45,39 @@ class Learnt:
 def learn(
     training: TrainingSet, settings: Settings, oversight: Oversight, start: StoredModel | None
 ) -> Learnt:
-    began, limit, done, found, tried = time.monotonic(), settings.time_limit, 0.0, Found(), None
-
-    def left() -> float | None:
-        return limit and max(0.001, limit - (time.monotonic() - began))
-
-    with connect(settings.scheduler, training.threads) as workers:
+    limit, done, found, tried = settings.time_limit, 0.0, Found(), None
+    with (
+        connect(settings.scheduler, training.threads) as workers,
+        within(limit and _for_learning(limit, time.monotonic() - oversight.began)) as deadline,
+    ):
         if settings.formulas:
-            stage = oversight.between(0, done := FORMULAS_SHARE)
+            stage = oversight.stage("finding formulas", 0, done := FORMULAS_SHARE)
             saved = start.formulas if start else None
-            seconds = limit and FORMULAS_SHARE * limit
             straight = settings.model != AUTO and kind_of(settings.model).is_baseline
-            training, found = with_formulas(
-                training, settings.formulas, seconds, stage, saved, straight=straight
-            )
+            with within_share(FORMULAS_SHARE):
+                training, found = with_formulas(
+                    training, settings.formulas, _left(), stage, saved, straight=straight
+                )
         if isinstance(settings, AutoSettings):
-            stage = oversight.between(done, done := done + CONTEST_SHARE)
-            tried = contest(training, settings, left(), stage)
+            stage = oversight.stage("trying each kind of model", done, done := done + CONTEST_SHARE)
+            with within_share(BEFORE_SEARCH):
+                tried = contest(training, settings, _left(), stage)
             settings = settings.kinds[tried.chosen]
-        kind = kind_of(settings.model)
-        baseline = (
-            {} if kind.is_baseline and not found.formulas else {"baseline": training.line.fitted}
-        )
-        space = kind.space(training, settings, start.fitted if start else None)
+        kind, baseline = kind_of(settings.model), {}
+        stage = oversight.stage("fitting what is smooth", done, done := done + SMOOTH_SHARE)
+        with within_share(BEFORE_SEARCH):
+            if found.formulas or not kind.is_baseline:
+                with within_share(BASELINE_SHARE):
+                    baseline = {"baseline": training.line.fitted}
+                stage.report(BASELINE_SHARE)
+            space = kind.space(training, settings, start.fitted if start else None)
         training.shared.clear()
-        aimed = replace(space.aimed(settings, training), time_limit=left())
-        optimised = optimise(space, aimed, workers, oversight.between(done, 1))
+        aimed = replace(space.aimed(settings, training), time_limit=_left())
+        stage = oversight.stage("searching", done, 1 - EVIDENCE_SHARE)
+        optimised = optimise(space, aimed, workers, stage)
+    if deadline.cut_short and OUT_OF_TIME not in optimised.notes:
+        optimised.notes.append(OUT_OF_TIME)
+    oversight.stage("gathering the evidence", 1 - EVIDENCE_SHARE, 1)
     own = {
         "model": space.fitted(optimised.choice.genome),
         "unsearched" if baseline else "baseline": space.fitted(space.unsearched),
@@ -73,6 +85,15 @@ def learn(
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
     out_of_fold = _out_of_fold(space, optimised.choice.in_folds, scores["model"], training.sample)
     return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings)
+
+
+def _for_learning(limit: float, spent: float) -> float:
+    """The evidence and the report take about half as long as starting and reading did."""
+    return max(limit / 3, (1 - EVIDENCE_SHARE) * limit - 1.5 * spent)
+
+
+def _left() -> float | None:
+    return max(0.001, left) if (left := seconds_left()) < math.inf else None
 
 
 def _out_of_fold(

@@ -91,6 +91,7 @@ def train(
         rows = replace(training, table=extended(training.table, learnt.found.formulas))
         ceiling = partial(additive_rate, ceiling_rows(rows), settings.target)
     history = learnt.optimised.history
+    oversight.report(1)
     return Findings(stored, summary, history, deciding, learnt.found.history, ceiling)
 
 

@@ -1,70 +1,59 @@
 """Timings and peak memory of whole processes, as a user starts them."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
-from public_tables import FOLDER
+import speed_tables as tables
 from speed_peers import TUNED_THRESHOLD_SCRIPT
-from speed_search import SETS, Timing, medians
+from speed_tables import SETS, as_file, sample_file
+from speed_timing import Timing, medians, python
 
 from evoroc.settings import Roles, Source
 from evoroc.tables.examples import read_examples
 from evoroc.tables.synthetic import stand_in
 
-# A small go-between, since a child's peak memory starts from its parent's.
-MEASURE = """
-import resource, subprocess, sys, time
-began = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+SCRIPT = "pandas and scikit-learn"
+LIMIT = 5
 
 
-def python(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    seconds, peak = subprocess.check_output(command, env=os.environ | environment).split()
-    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6
-
-
-def sample_file(name: str, times: int = 1) -> Path:
-    path = FOLDER / f"synthetic-{name}-x{times}.csv"
-    if not path.exists():
-        FOLDER.mkdir(exist_ok=True)
-        stand_in(name, rows=times * len(stand_in(name))).write_csv(path)
-    return path
-
-
-def evolve(data: Path, scratch: str, **environment: str) -> tuple[float, float]:
-    return python(
-        "-m",
-        "evoroc",
-        "evolve",
-        "--data",
-        data,
-        "--out",
-        f"{scratch}/run",
-        "--force",
-        **environment,
-    )
+def evolve(data: Path, scratch: str, *flags: object, **environment: str) -> tuple[float, float]:
+    out = ("--out", f"{scratch}/run", "--force")
+    return python("-m", "evoroc", "evolve", "--data", data, *out, *flags, **environment)
 
 
 def command() -> Iterator[Timing]:
     data = sample_file("set1")
     with tempfile.TemporaryDirectory() as scratch:
         theirs = partial(python, "-c", TUNED_THRESHOLD_SCRIPT, data)
-        seconds = medians({"ours": partial(evolve, data, scratch), "theirs": theirs}, 7)
-        first, _ = evolve(data, scratch, NUMBA_CACHE_DIR=f"{scratch}/cold")
-    yield Timing(
-        "command", "set1", "pandas and scikit-learn", seconds["theirs"], seconds["ours"], "s"
-    )
-    yield Timing("command, first run", "set1", "later runs", seconds["ours"], first, "s")
+        seconds = medians({"ours": partial(evolve, data, scratch), "theirs": theirs}, 3)
+    yield Timing("command", "set1", SCRIPT, seconds["theirs"], seconds["ours"], "s")
+
+
+def first() -> Iterator[Timing]:
+    """With no kernel in the cache."""
+    data, times = sample_file("set1"), []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as scratch:
+            ours, _ = evolve(data, scratch, NUMBA_CACHE_DIR=f"{scratch}/cold")
+        times.append((python("-c", TUNED_THRESHOLD_SCRIPT, data)[0], ours))
+    theirs, ours = np.median(times, axis=0)
+    yield Timing("command, first run", "set1", SCRIPT, theirs, ours, "s")
+
+
+def answers() -> Iterator[Timing]:
+    data = as_file("small", lambda: stand_in("set1", rows=1000))
+    with tempfile.TemporaryDirectory() as scratch:
+        evolve(data, scratch)
+        score = ("score", f"{scratch}/run", "--data", data, "--out", f"{scratch}/scores.csv")
+        runs = {"pandas": ("-c", "import pandas"), "--help": ("-m", "evoroc", "--help")}
+        calls = {**runs, "score": ("-m", "evoroc", *score)}
+        seconds = medians({name: partial(python, *own) for name, own in calls.items()}, 5)
+    for name, rows in (("--help", ""), ("score", "1,000 rows")):
+        yield Timing(name, rows, "importing pandas", seconds["pandas"], seconds[name], "s")
 
 
 def reading() -> Iterator[Timing]:
@@ -73,6 +62,26 @@ def reading() -> Iterator[Timing]:
         ours = partial(read_examples, Source(path), Roles())
         seconds = medians({"ours": ours, "bare": partial(pl.read_csv, path)}, 5)
         yield Timing("reading", name, "polars.read_csv", seconds["bare"], seconds["ours"], "s")
+
+
+def categories() -> Iterator[Timing]:
+    data, name = as_file("categories", tables.categorical), "ten 100-level categories"
+    with tempfile.TemporaryDirectory() as scratch:
+        # Rehearsed, so that no compiling is measured.
+        evolve(as_file("few-categories", partial(tables.categorical, 2000)), scratch)
+        (seconds, peak), (set1, _) = (evolve(own, scratch) for own in (data, sample_file("set1")))
+    yield Timing("command", name, "set1", set1, seconds, "s")
+    yield Timing("command's peak memory", name, "float32 marks", 1e5 * 1000 * 4 / 1e6, peak, "MB")
+
+
+def limit() -> Iterator[Timing]:
+    """The whole command, from its first import to its report."""
+    data = as_file("wide", partial(tables.wide, 400))
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in ("additive", "linear", "blend", "points", "auto"):
+            flags = ("--model", model, "--time-limit", LIMIT, "--evaluations", 10**6)
+            seconds = min(evolve(data, scratch, *flags)[0] for _ in range(2))  # one may compile
+            yield Timing(f"command, {model}", "400 columns", "its time limit", LIMIT, seconds, "s")
 
 
 def scale() -> Iterator[Timing]:

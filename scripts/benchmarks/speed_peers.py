@@ -28,9 +28,12 @@ class PlainNumpy:
         return np.array([self.gap(w) for w in W])
 
     def gap(self, w: np.ndarray) -> float:
-        positives, negatives = (rows @ w for rows in self.classes)
-        theta_ca, theta_cr = np.quantile(positives, 0.5), np.quantile(negatives, 0.9)
-        return float(np.mean(negatives >= theta_ca) - 0.1 + 0.5 - np.mean(positives > theta_cr))
+        return gap_of(*(rows @ w for rows in self.classes))
+
+
+def gap_of(positives: np.ndarray, negatives: np.ndarray) -> float:
+    theta_ca, theta_cr = np.quantile(positives, 0.5), np.quantile(negatives, 0.9)
+    return float(np.mean(negatives >= theta_ca) - 0.1 + 0.5 - np.mean(positives > theta_cr))
 
 
 class BatchedNumpy:
@@ -62,7 +65,7 @@ class Stopwatch:
     """A fitness that notes when each batch ended, and the best gap by then."""
 
     def __init__(self, fitness: Gaps) -> None:
-        self.fitness, self.began = fitness, time.perf_counter()
+        self.fitness, self.began = fitness, time.process_time()
         self.spent, self.best = 0, np.inf
         self.curve: list[tuple[float, float]] = []
 
@@ -73,7 +76,7 @@ class Stopwatch:
 
     def note(self, spent: int, gap: float) -> None:
         self.spent, self.best = spent, min(self.best, gap)
-        self.curve.append((time.perf_counter() - self.began, self.best))
+        self.curve.append((time.process_time() - self.began, self.best))
 
     def seconds_to(self, gap: float) -> float:
         return next((seconds for seconds, best in self.curve if best <= gap + 1e-12), np.inf)
@@ -126,12 +129,14 @@ def run_pymoo(
     return watch
 
 
-def run_pycma(fitness: Gaps, start: np.ndarray, evaluations: int, seed: int = 0) -> Stopwatch:
+def run_pycma(
+    fitness: Gaps, start: np.ndarray, evaluations: int, seed: int = 0, goal: float = -np.inf
+) -> Stopwatch:
     watch, step = Stopwatch(fitness), 0.1 * np.linalg.norm(start) / len(start) ** 0.5
     strategy = cma.CMAEvolutionStrategy(
         start, step, {"popsize": BATCH, "seed": seed + 1, "verbose": -9}
     )
-    while watch.spent < evaluations:
+    while watch.spent < evaluations and watch.best > goal + 1e-12:
         candidates = strategy.ask()
         strategy.tell(candidates, watch(np.array(candidates)).tolist())
     return watch

@@ -1,22 +1,21 @@
-"""Timings inside one process: the fitness, the search, emphasis and the whole fit."""
+"""Timings inside one process: the fitness, the search, the race and emphasis."""
 
-import time
-import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import speed_peers as peers
-from public_tables import TABLES, load
+from public_tables import load
+from speed_tables import SETS
+from speed_timing import CPU, Timing, medians
 
 import evoroc
 from evoroc.bases.linear import fit_linear
 from evoroc.gradient import reweighting
 from evoroc.gradient.squared_error import fit_std, std_ridge
 from evoroc.roc.sample import Sample
-from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.search.weights import WeightSpace
 from evoroc.settings import Roles
@@ -24,28 +23,7 @@ from evoroc.tables.examples import frame_examples
 from evoroc.tables.synthetic import stand_in
 from evoroc.target import DEFAULT_TARGET
 
-SETS = ("set1", "set2")
 EVALUATIONS = 5000
-
-
-class Timing(NamedTuple):
-    task: str
-    data: str
-    peer: str
-    theirs: float
-    ours: float
-    unit: str
-
-
-def medians(contestants: dict[str, Callable[[], Any]], repeats: int) -> dict[str, float]:
-    """Seconds each, after a warm-up. They take turns, so a busy machine slows all alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in contestants}
-    for _ in range(repeats + 1):
-        for name, run in contestants.items():
-            began = time.perf_counter()
-            run()
-            seconds[name].append(time.perf_counter() - began)
-    return {name: float(np.median(times[1:])) for name, times in seconds.items()}
 
 
 @cache
@@ -79,7 +57,9 @@ def fitness() -> Iterator[Timing]:
         calls |= {
             label: evoroc.Fitness(matrix, *variant).rates for label, variant in variants.items()
         }
-        seconds = medians({label: partial(_thrice, call, W) for label, call in calls.items()}, 15)
+        seconds = medians(
+            {label: partial(_thrice, call, W) for label, call in calls.items()}, 15, CPU
+        )
         each = {label: 1e6 * total / (3 * len(W)) for label, total in seconds.items()}
         for peer in list(calls)[1:4]:
             yield Timing("fitness", name, peer, each[peer], each["ours"], "µs")
@@ -138,9 +118,9 @@ def _products(batched: peers.BatchedNumpy, W: np.ndarray) -> peers.Stopwatch:
     return watch
 
 
-def race() -> Iterator[Timing]:
+def race(names: list[str]) -> Iterator[Timing]:
     """Time to the fitness at which pymoo ends, with the best of three bounds for each table."""
-    for name in TABLES:
+    for name in names:
         data = prepared(name)
         batched, start = (
             peers.BatchedNumpy(data.rows.matrix, data.rows.positive),
@@ -152,7 +132,7 @@ def race() -> Iterator[Timing]:
         ]
         times = []
         for seed, pymoo in enumerate(min(by_reach, key=lambda runs: sum(run.best for run in runs))):
-            pycma = peers.run_pycma(batched, start, 4 * EVALUATIONS, seed)
+            pycma = peers.run_pycma(batched, start, 4 * EVALUATIONS, seed, pymoo.best)
             ours = run_ours(data, 10 * EVALUATIONS, seed, goal=pymoo.best)
             times.append([1e3 * run.seconds_to(pymoo.best) for run in (pymoo, pycma, ours)])
         pymoo_ms, pycma_ms, our_ms = np.median(times, axis=0)
@@ -184,31 +164,5 @@ def emphasis() -> Iterator[Timing]:
         for weights in weightings[1:]:
             peers.cold_weighted_fit(matrix, rows.positive, weights, ridge)
 
-    seconds = medians({"ours": ours, "cold": cold}, 2)
+    seconds = medians({"ours": ours, "cold": cold}, 2, CPU)
     yield Timing("emphasis", "set1", "cold SciPy fits", seconds["cold"], seconds["ours"], "s")
-
-
-def threads() -> Iterator[Timing]:
-    warnings.simplefilter("ignore", evoroc.InputWarning)
-    for name in SETS:
-        frame = stand_in(name)
-        fit = partial(evoroc.fit, frame.drop("churn"), frame["churn"])
-        assert fit(threads=1).summary == fit(threads=2).summary
-        seconds = medians({"one": partial(fit, threads=1), "two": partial(fit, threads=2)}, 5)
-        yield Timing("fit on two threads", name, "one thread", seconds["one"], seconds["two"], "s")
-        yield _best_case(name)
-
-
-def _best_case(name: str) -> Timing:
-    """What a second core can give at all: two long calls of the kernel, which share no work."""
-    data = prepared(name)
-    fitness = evoroc.Fitness(data.rows.matrix, data.rows.positive, DEFAULT_TARGET)
-    W = np.tile(peers.around(data.logistic.weights, 0), (20, 1))
-    seconds = medians(
-        {
-            "one": lambda: list(on_threads(fitness, (W, W), 1)),
-            "two": lambda: list(on_threads(fitness, (W, W), 2)),
-        },
-        9,
-    )
-    return Timing("kernel on two threads", name, "one thread", seconds["one"], seconds["two"], "s")

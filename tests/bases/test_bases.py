@@ -14,6 +14,7 @@ from evoroc.bases.terms import Pair
 from evoroc.bases.tree_walk import add_credits, leaf_sums
 from evoroc.bases.trees import Forest, forest_of
 from evoroc.roc.sample import Sample
+from evoroc.runtime.deadline import within
 from evoroc.runtime.threads import granting
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
@@ -60,6 +61,38 @@ def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs
     table = table_of(a=a, b=b, c=c).take(np.argsort(~y))
     terms = fit_additive(table, Sample(np.sort(y)[::-1]), {}).terms
     assert {tuple(sorted(term.columns)) for term in terms if isinstance(term, Pair)} == pairs
+
+
+def test_a_crowded_table_gets_only_the_curves_and_pairs_that_it_shows(monkeypatch):
+    monkeypatch.setattr("evoroc.bases.pairs.MOST_FACTORS", 40)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120, 1500))
+    y = 2 * np.abs(X[70]) + 2 * X[80] * X[110] + rng.logistic(size=1500) > 2
+    table = table_of(**{f"x{n}": own for n, own in enumerate(X)}).take(np.argsort(~y))
+    terms = fit_additive(table, Sample(np.sort(y)[::-1]), {}).terms[120:]
+    curves = [term.column for term in terms if not isinstance(term, Pair)]
+    assert curves[0] == "x70" and len(curves) < 4
+    assert {tuple(sorted(t.columns)) for t in terms if isinstance(t, Pair)} == {("x110", "x80")}
+
+
+def test_a_crowded_table_keeps_all_its_curves_where_many_columns_bend_a_little():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(101, 600))
+    y = rng.normal(0, 0.2, 101) @ (X**2 - 1) + rng.logistic(size=600) > 0
+    table = table_of(**{f"x{n}": own for n, own in enumerate(X)}).take(np.argsort(~y))
+    with within(0):  # so that no pairs are sought
+        assert len(fit_additive(table, Sample(np.sort(y)[::-1]), {}).terms) == 2 * 101
+
+
+def test_a_category_is_held_as_codes_and_scores_as_its_marks_do():
+    rng = np.random.default_rng(0)
+    towns, plans = ([f"t{code}" for code in rng.zipf(1.3, 500) % size] for size in (40, 3))
+    table = table_of(plan=plans, town=towns, x=rng.normal(size=500))
+    basis = fit_linear(table)
+    tiled, marks, weights = basis.tiled(table), basis.matrix(table), rng.normal(size=basis.width)
+    assert (tiled.plain, tiled.codes.shape[1]) == (4, 1)
+    assert pytest.approx(marks, abs=1e-6) == tiled.columns().T
+    assert basis.scores(table, weights) == pytest.approx(marks @ weights, abs=1e-5)
 
 
 @settings(max_examples=25)

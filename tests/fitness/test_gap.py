@@ -15,6 +15,7 @@ from evoroc.fitness.gap_kernel import FEW, kth_highest
 from evoroc.fitness.stakes import LogOdds
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
+from evoroc.runtime.compiled import kernel
 
 RATES = st.sampled_from([0.01, 0.1, 0.3, 0.5, 0.75, 0.9, 0.99, 1])
 TARGETS = st.one_of(
@@ -94,7 +95,7 @@ def with_stakes(matrix, y, target, stakes):
     sample = Sample(y[order], weight=weight, value=value)
     fitness = Fitness(matrix[order], sample.positive, target, weight=weight)
     if value is not None:
-        fitness._by_value(sample, LogOdds.of(matrix, np.array([-3.0, 1.0])))
+        fitness._by_value(sample, LogOdds.of(fitness._cells, np.array([-3.0, 1.0])))
     return fitness, matrix[order], sample
 
 
@@ -118,11 +119,14 @@ def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
     fitness = with_stakes(matrix, y, target, stakes)[0]
     exact = fitness(W)
     limit = np.quantile(exact, quantile, method="nearest")
-    fitness._one_search = in_place
+    fitness._lent = in_place
     fitness._put_rivals_first(W.mean(axis=0))
     screened = fitness._count(W, limit)[:, 0]
     assert (screened[exact <= limit] == exact[exact <= limit]).all()
     assert ((screened > limit) & (screened <= exact))[exact > limit].all()
+
+
+from_python, few = kernel(kth_highest.py_func), (np.empty(FEW, np.float32), np.empty(FEW, np.int32))
 
 
 @settings(max_examples=300)
@@ -139,7 +143,7 @@ def test_selection_equals_sorting_on_any_distribution(seed, size, place, shape):
     for masses in (np.empty(0, np.int32), rng.choice([1, 1, 2, 40], size).astype(np.int32)):
         rising = np.sort(scores.repeat(masses if len(masses) else 1))
         k = max(1, round(place * len(rising)))
-        assert kth_highest(scores, masses, k, np.empty((2, FEW), np.float32)) == rising[-k]
+        assert from_python(scores, masses, k, few) == rising[-k]
 
 
 def test_rates_agree_with_scikit_learns_roc_curve():

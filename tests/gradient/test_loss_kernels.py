@@ -80,14 +80,3 @@ def test_a_row_with_a_count_is_that_many_rows(seed):
     for (loss, slopes), (plain, each) in zip(weighted, repeated, strict=True):
         assert loss == pytest.approx(plain, rel=1e-4)
         assert slopes == pytest.approx(np.bincount(np.arange(40).repeat(times), each), abs=1e-4)
-
-
-@given(st.integers(0, 2**32), st.sampled_from([(50, 1e-9), (20_000, 0.15)]))
-def test_the_sample_gives_the_curvature_exactly_for_few_rows_and_nearly_for_many(seed, case):
-    (rows, error), rng = case, np.random.default_rng(seed)
-    columns, curvature = rng.normal(size=(3, rows)), rng.random(rows) ** 4 * 5 / rows
-    sample, whole = (
-        kernels.curvature_sample(columns, curvature, 4096),
-        np.vstack([columns, np.ones(rows)]),
-    )
-    np.testing.assert_allclose(sample @ sample.T, whole * curvature @ whole.T, atol=error)

@@ -151,6 +151,14 @@ def test_numbers_are_float32_only_where_that_loses_nothing(read, csv_of):
     assert [column.dtype for column in values.values()] == [np.float32, np.float64, np.float64]
 
 
+def test_long_columns_of_small_whole_numbers_are_packed(read, csv_of, monkeypatch):
+    monkeypatch.setattr("evoroc.tables.parsing.cells.PACKED_ROWS", 2)
+    columns = {"a": [-128, 127], "b": [1, 128], "c": [1, 2**15], "d": [1, 0.5]}
+    table = read(csv_of(**columns)).table
+    assert [column.itemsize for column in table.values.values()] == [1, 2, 4, 4]
+    assert {name: table.numbers(name)[:2].tolist() for name in columns} == columns
+
+
 def test_role_columns_are_no_features(read, csv_of):
     text = csv_of(
         key=[1, 1, 2, 3],

@@ -9,6 +9,8 @@ import numpy as np
 from evoroc.tables.table import Categories
 from evoroc.tables.words import category_key, display_name
 
+PACKED_ROWS = 100_000
+
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
     """As float32 where that loses nothing, else as float64."""
@@ -16,6 +18,15 @@ def narrowed(numbers: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         narrow = wide.astype(np.float32, copy=False)
     return narrow if ((narrow == wide) | (wide != wide)).all() else wide
+
+
+def packed(numbers: np.ndarray) -> np.ndarray:
+    """A long column of small whole numbers, none missing, in one or two bytes each."""
+    for kind in (np.int8, np.int16) if len(numbers) >= PACKED_ROWS else ():
+        with np.errstate(invalid="ignore"):
+            if ((whole := numbers.astype(kind)) == numbers).all():
+                return whole
+    return numbers
 
 
 @dataclass(frozen=True)

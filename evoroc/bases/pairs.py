@@ -1,0 +1,109 @@
+"""Screening the products of two features, in time that is nearly linear in the features."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri
+
+from evoroc.bases.scorecard import Scorecard
+from evoroc.bases.terms import Levels, Pair, Ramps
+from evoroc.gradient.descent import Rows
+
+PAIRS_A_ROUND = 5
+RISK = 0.01  # of finding a pair in a table that has none
+MOST_FACTORS = 1000  # that are each tried with all others
+# A wider table first tries its strongest lines and marks with all others: at least this many,
+# and more while that takes no more than this many products of cells.
+LEADS, LEAD_PRODUCTS = 512, 1e10
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """What a fit of `basis` to `rows` leaves, for a score test to look in."""
+
+    basis: Scorecard
+    rows: Rows
+    weights: np.ndarray
+    chances: np.ndarray
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        return self.rows.counted(self.rows.positive - self.chances)
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        return self.rows.counted(self.chances * (1 - self.chances))
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """Half of it is the observed variance, so that a few odd rows prove nothing."""
+        return (self.rows.counted(self.variances) + self.residuals**2) / 2
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """Of the matrix's features, where the outcome is in doubt."""
+        return self.rows.cells.sums(self.variances) / self.variances.sum()
+
+    def strengths(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The chi-square of each product of these features with those; 0 within a column."""
+        cells, scales = self.rows.cells, np.array(self.basis.scales)
+        effects, noise = np.zeros((2, len(left), len(right)))
+        for rows, piece in cells.pieces():
+            a, b = (
+                (piece.columns(own) - self.means[own, None].astype(np.float32))
+                / scales[own, None].astype(np.float32)
+                for own in (left, right)
+            )
+            effects += (a * self.residuals[rows].astype(np.float32)) @ b.T
+            noise += (a * a * self.noise[rows].astype(np.float32)) @ (b * b).T
+        sources = cells.layout.sources
+        return np.where(sources[left, None] == sources[right], 0, effects**2 / (noise + 1e-3))
+
+
+class PairScreen:
+    """Its factors are features of the first basis, with which every later one begins."""
+
+    def __init__(self, first: Unexplained, barred: set[str]) -> None:
+        places = [(term, own) for term in first.basis.terms for own in range(term.width)]
+        self._factors = {
+            feature: term.single(own)
+            for feature, (term, own) in enumerate(places)
+            if not isinstance(term, Pair) and term.column not in barred
+            if not isinstance(term, Levels) or own < len(term.keys)
+        }
+        features = np.array(list(self._factors), int)
+        sizes = np.bincount(first.rows.cells.layout.sources[features])
+        # Every pair counts as tried, also those that a shortlist leaves out.
+        self._bar = chdtri(1, RISK / max(1, (sizes.sum() ** 2 - sizes @ sizes) // 2))
+        if len(features) > MOST_FACTORS:
+            curved = np.array([isinstance(term, Ramps) and term.width > 1 for term, _ in places])
+            features = _shortlist(first, features, features[~curved[features]])
+        self._features = features
+
+    def strongest(self, left: Unexplained) -> list[Pair]:
+        """Products that pass a score test, allowing for how many are tried."""
+        features, basis = self._features, left.basis
+        strengths = np.triu(left.strengths(features, features), 1)
+        centres = left.means / basis.scales + basis.centres
+        sources, pairs = left.rows.cells.layout.sources[features], list[Pair]()
+        while len(pairs) < PAIRS_A_ROUND and strengths.max(initial=0) > self._bar:
+            a, b = features[list(np.unravel_index(strengths.argmax(), strengths.shape))]
+            pairs.append(Pair((self._factors[a], self._factors[b]), (*centres[[a, b]].tolist(),)))
+            # Other products of the same two columns are near copies until the next fit.
+            both = np.isin(sources, left.rows.cells.layout.sources[[a, b]])
+            strengths[np.ix_(both, both)] = 0
+        return pairs
+
+
+def _shortlist(left: Unexplained, features: np.ndarray, straight: np.ndarray) -> np.ndarray:
+    """The features of the columns that are strongest alone, or in a product of `straight` ones."""
+    sources = left.rows.cells.layout.sources
+    alone = np.bincount(sources, left.weights**2)
+    count = max(LEADS, int(LEAD_PRODUCTS / len(left.rows) / max(1, len(straight))))
+    leads = straight[np.argsort(-alone[sources[straight]], kind="stable")[:count]]
+    strengths, paired = left.strengths(leads, straight), np.zeros_like(alone)
+    np.maximum.at(paired, sources[leads], strengths.max(axis=1, initial=0))
+    np.maximum.at(paired, sources[straight], strengths.max(axis=0, initial=0))
+    ranks = np.minimum(*(np.argsort(-own, kind="stable").argsort() for own in (alone, paired)))
+    return np.sort(features[ranks[sources[features]].argsort(kind="stable")[:MOST_FACTORS]])
