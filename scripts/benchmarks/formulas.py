@@ -62,14 +62,8 @@ def gplearn_columns(fold: Fold) -> list[np.ndarray]:
 
 
 def openfe_columns(fold: Fold) -> list[np.ndarray]:
-    """With its worker pool replaced by a thread, so that this process's CPU time holds its work."""
-    import sys
-    from concurrent.futures import ThreadPoolExecutor
-
     from openfe import OpenFE, transform
 
-    for module in ("openfe.openfe", "openfe.utils"):
-        vars(sys.modules[module])["ProcessPoolExecutor"] = ThreadPoolExecutor
     seen, new = (X.reset_index(drop=True) for X in _filled_numbers(fold))
     labels = pd.DataFrame({"y": fold.y.to_numpy(int)})
     with (

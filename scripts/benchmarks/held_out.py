@@ -1,6 +1,6 @@
 """The folds and the figure that the benchmarks of cards and formulas share."""
 
-import time
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -42,9 +42,9 @@ def whole_blocks(scores: np.ndarray, y: pd.Series) -> float:
 
 
 def timed(task: Callable[[], Result]) -> tuple[Result, float]:
-    """With its CPU seconds."""
-    began = time.process_time()
-    return task(), time.process_time() - began
+    """With its CPU seconds, and those of the processes that it starts."""
+    began = sum(os.times()[:4])
+    return task(), sum(os.times()[:4]) - began
 
 
 def by_table(rows: pd.DataFrame, columns: dict[str, str], form: str = ".1f") -> str:
