@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import evoroc
+from evoroc import InputError, InputWarning, Target
+
+TENTH = Target(contact=0.1)
+
+
+@pytest.fixture(scope="module")
+def accounts(xy):
+    X, y = xy(2500)
+    return X.assign(worth=np.random.default_rng(0).lognormal(4, 1, len(X)).round(2)), y
+
+
+def value_reached(flags, X, y):
+    return X["worth"][flags & y].sum() / X["worth"][y].sum()
+
+
+@pytest.mark.parametrize("model", ["linear", "additive", "blend", "points"])
+def test_the_score_is_expected_value_and_reaches_more_of_it(model, accounts):
+    X, y = accounts
+    options = {"model": model, "target": TENTH, "drop": "worth", "holdout": 0, "evaluations": 200}
+    run = evoroc.fit(X, y, value="worth", **options)
+    chances = run.model.probabilities(X)
+    assert run.model.scores(X) == pytest.approx(chances * X["worth"].to_numpy())
+    assert (run.model.probabilities(X.assign(worth=X["worth"] + 1)) == chances).all()
+    assert chances.mean() == pytest.approx(y.mean(), abs=0.02)
+    top = np.zeros(len(y), bool)
+    top[np.argsort(-chances)[:250]] = True
+    assert value_reached(run.model.flags(X), X, y) > value_reached(top, X, y)
+    if model != "blend":  # whose training rows are scored out of fold
+        assert run.summary["train"]["ca"] == pytest.approx(value_reached(run.model.flags(X), X, y))
+
+
+def test_the_search_raises_the_value_that_is_reached(accounts):
+    summary = evoroc.fit(*accounts, value="worth", target=TENTH, evaluations=500).summary
+    stages = summary["search"]["stages"]
+    assert stages["ga"]["ca_at_cr"] > stages["logistic"]["ca_at_cr"] + 0.02
+    # What the search counts is what the finished model is measured by.
+    baseline = summary["baseline"]["train"]["ca_at_cr"]
+    assert stages["logistic"]["ca_at_cr"] == pytest.approx(baseline, abs=0.04)
+
+
+@pytest.mark.parametrize("model", ["linear", "points"])
+def test_money_runs_through_the_report_the_call_list_and_later_commands(
+    model, accounts, cli, undrawn
+):
+    X, y = accounts
+    table = X.assign(churn=y)
+    table[:1500].to_csv("old.csv", index=False)
+    (new := table[1500:].reset_index(drop=True)).to_csv("new.csv", index=False)
+    train = "evolve", "--data", "old.csv", "--contact", "10%", "--model", model
+    prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
+    said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
+    for rival in ("no campaign", "calls at random", "logistic regression", "pays best"):
+        assert rival in said
+    cli("score", "run", "--data", "new.csv", "--out", "scores.csv", "--reasons")
+    calls = pd.read_csv("scores.csv")
+    expected = calls["probability"] * new["worth"] * 0.3 - 4
+    assert calls["expected_money"].tolist() == pytest.approx(expected.tolist())
+    result, top = cli("evaluate", "run", "--data", "new.csv", "--json").json, calls["rank"] <= 100
+    assert result["ca"] == pytest.approx(value_reached(calls["flag"] == 1, new, new["churn"]))
+    tenth, saved = result["budgets"][3], 0.3 * new["worth"][top & new["churn"]].sum()
+    assert (tenth["caught"], tenth["money"]) == pytest.approx(
+        (new["churn"][top].sum(), saved - 400)
+    )
+    assert cli("certify", "run", "--data", "new.csv", "--out", "sure", "--json").json["guarantee"]
+    again = cli(*train, "--start", "run", "--evaluations", 50, "--json").json
+    assert again["money"] and again["counted_by"] == {"value": "worth"}
+    assert "cannot change" in cli(*train, "--start", "run", "--value", 5, status=2).err
+
+
+def test_a_missing_value_is_the_median_and_a_negative_one_nothing(accounts):
+    X, y = accounts
+    X = X.assign(worth=np.r_[np.nan, -5, X["worth"][2:]])
+    with pytest.warns(InputWarning) as said:
+        model = evoroc.fit(X, y, value="worth", method="logistic").model
+    assert "missing in 1 row" in str(said[0].message) and "negative in 1" in str(said[1].message)
+    values = model.scores(X[:2]) / model.probabilities(X[:2])
+    assert values == pytest.approx([X["worth"].clip(0).median(), 0])
+
+
+def test_the_estimator_and_the_scorer_take_the_column(accounts):
+    X, y = accounts
+    fitted = evoroc.EvoROCClassifier(TENTH, value="worth", method="logistic").fit(X, y)
+    reached = evoroc.scorer(TENTH, value="worth")(fitted, X, y)
+    assert reached == pytest.approx(value_reached(fitted.predict(X), X, y))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"value": "wort"}, "no column 'wort'"),
+        ({"value": "plan"}, "as numbers"),
+        ({"value": "nothing"}, "no value to reach"),
+        ({"value": "worth", "save_rate": 0.3}, "give all of"),
+        ({"value": "worth", "weight": "worth"}, "both the value and the weight"),
+        ({"value": "worth", "decreasing": "worth"}, "cannot be decreasing="),
+    ],
+)
+def test_a_value_that_means_nothing_is_refused(options, message, accounts):
+    X, y = accounts
+    with pytest.raises(InputError, match=message):
+        evoroc.fit(X.assign(nothing=0), y, **options)
