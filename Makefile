@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint data speed accuracy paper cards formulas sql toolkit honesty figures
+.PHONY: demo test lint data speed accuracy paper cards formulas business sql toolkit honesty figures
 
 demo: .venv/has-evoroc
 	$(BIN)/python scripts/evolve.py --data set1.csv
@@ -21,7 +21,7 @@ data: .venv/has-tables
 	$(BIN)/python scripts/benchmarks/public_tables.py
 
 cards: .venv/has-fasterrisk
-speed accuracy paper cards formulas sql toolkit: .venv/has-benchmarks .venv/has-tables
+speed accuracy paper cards formulas business sql toolkit: .venv/has-benchmarks .venv/has-tables
 	$(BIN)/python scripts/benchmarks/$@.py
 
 honesty: .venv/has-benchmarks

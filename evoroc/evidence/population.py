@@ -10,9 +10,9 @@ SEEN_SHARE = 0.05  # beyond this, rows or customers are not fresh
 
 def population(examples: Examples) -> str:
     """With groups, each counts once, however many rows it has."""
-    if examples.groups is None:
-        return "new rows like these"
-    return "a typical new customer (or group) like these"
+    whom = "new rows" if examples.groups is None else "a typical new customer (or group)"
+    limits = " or ".join(examples.counted_by)
+    return f"{whom} like these" + f", with no {limits} above the largest here" * bool(limits)
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,17 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         return Schema(self.columns, self.label, self.id)
 
     @property
+    def rules(self) -> dict[str, Any]:
+        """The options that named columns for the business, as training was given them."""
+        columns = self.training_schema.columns
+        return {
+            "weight": self.schema.column_for("weight"),
+            "special": tuple((c.name, c.special) for c in columns if c.special),
+            "increasing": tuple(c.name for c in columns if c.sign > 0),
+            "decreasing": tuple(c.name for c in columns if c.sign < 0),
+        } | (self.value.prices if self.value else {})
+
+    @property
     def training_schema(self) -> Schema:
         """With the columns that a card was chosen from, as well as those that it asks about."""
         unasked = {column.name: column for column in self.evidence.unasked}

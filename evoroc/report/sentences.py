@@ -227,8 +227,8 @@ def money_lines(summary: Summary) -> Iterator[str]:
             f"{money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against logistic regression."
         )
         yield (
-            f"It pays best to contact {money['best_contact']:.1%}, all whose expected saving is "
-            f"above the cost. That earns {money['best']:,.0f}."
+            f"By the probabilities it pays best to contact {money['best_contact']:.1%}: all whose "
+            f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}."
             if money["best_contact"]
             else "At these prices nobody's expected saving is above the cost of a contact."
         )

@@ -30,11 +30,12 @@ class _Saved(msgspec.Struct):
 
 
 def recipe_of(stored: StoredModel, settings: Settings, roles: Roles) -> Recipe:
-    options = settings.recorded() | vars(roles)
+    options = vars(roles) | settings.recorded()
+    if not isinstance(roles.weight, str | None):
+        options["weight"] = object()  # no file keeps them: they are those of the old rows
+    options |= {name: own for name, own in stored.rules.items() if own and not options[name]}
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
-    if not isinstance(roles.weight, str | None):
-        options["weight"] = object()  # they are those of the old rows
     return _recipe(options | {"toolbox": settings.toolbox})
 
 
@@ -57,7 +58,7 @@ def saved_recipe(run: Path) -> Recipe:
     options["categorical"] = tuple(c.name for c in stored.columns if c.kind == "category")
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
-    return _recipe(options | saved.settings)
+    return _recipe(options | stored.rules | saved.settings)
 
 
 def repeated(

@@ -116,7 +116,7 @@ def test_weights_that_cannot_count_are_refused(two_crowds):
         "one number for each of the 1,500 rows": {"weight": [1, 2]},
         "zero for every positive": {"weight": ~y},
         "negative on row 3": {"weight": np.where(np.arange(1500) == 3, -1, 1)},
-        "cannot count rows by weight=": {"weight": "w", "fitness": evoroc.Fitness},
+        "cannot count rows by --weight": {"weight": "w", "fitness": evoroc.Fitness},
     }
     for message, options in refusals.items():
         with pytest.raises(InputError, match=message):

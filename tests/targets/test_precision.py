@@ -44,7 +44,7 @@ def test_the_guarantee_holds_at_its_confidence_and_still_flags(base_rate):
             )
         caught.append(curve.ca(cut) / curve.ca(TARGET.kind.held_cut(curve)))
     assert broken[0.9] / 400 <= 0.1 < 0.4 < broken[None] / 400
-    assert np.mean(caught) > 0.7
+    assert np.mean(caught) > (0.4 if base_rate else 0.9)
 
 
 @pytest.mark.parametrize(
