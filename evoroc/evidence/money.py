@@ -19,7 +19,12 @@ class Campaign:
     @classmethod
     def of(cls, curve: Curve, prices: Prices | None) -> "Campaign | None":
         """None unless all prices are known."""
-        if not prices or prices.save_rate is None or prices.contact_cost is None:
+        if (
+            not prices
+            or prices.value is None
+            or prices.save_rate is None
+            or prices.contact_cost is None
+        ):
             return None
         value = curve.won[-1] / curve.positives if isinstance(prices.value, str) else prices.value
         return cls(curve.positive_share, float(value * prices.save_rate), prices.contact_cost)

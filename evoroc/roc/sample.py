@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -80,7 +81,8 @@ class Sample:
     def take(self, rows: np.ndarray) -> "Sample":
         """`rows` is a mask, or row numbers."""
         arrays = {name: vars(self)[name] for name in ARRAYS}
-        return replace(self, **{name: own[rows] for name, own in arrays.items() if own is not None})
+        taken: dict[str, Any] = {name: own[rows] for name, own in arrays.items() if own is not None}
+        return replace(self, **taken)
 
     @classmethod
     def joined(cls, parts: Sequence["Sample"]) -> "Sample":

@@ -43,7 +43,9 @@ def train(
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_champion(examples, settings)
-    examples = valued(examples, value := value_for(examples, settings, start and start.value))
+    examples = valued(
+        examples, value := value_for(examples, settings, start.value if start else None)
+    )
     copies, times = find_copies(examples, settings.base_rate), _times(examples, settings)
     sample, warnings = copies.sample, list(examples.warnings)
     if start:
@@ -77,7 +79,7 @@ def train(
         held_out,
         deciding,
         by_time=by_time,
-        valuing=value and (value, calibrations["model"]),
+        valuing=(value, calibrations["model"]) if value else None,
     )
 
     warnings += cautions.leaks(training.table, training.sample)

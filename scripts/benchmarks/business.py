@@ -1,4 +1,4 @@
-"""Value, precision and directions on the public tables, and what weights cost the search."""
+"""Value, precision and directions on the public tables; the cost and the coverage of weights."""
 
 import argparse
 import warnings
@@ -12,12 +12,15 @@ from held_out import SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from markdown_tables import markdown
 from public_tables import TABLES, load
+from scipy.special import expit, logit, ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
 import evoroc
 from evoroc.bases.linear import fit_linear
+from evoroc.evidence.assessment import Scored
 from evoroc.point import checked_curve, checked_rows
 from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 
@@ -31,7 +34,8 @@ LATE = [
 CODES = [96, 98]
 INCREASING = [*LATE, "RevolvingUtilizationOfUnsecuredLines", "NumberOfDependents"]
 DECREASING = ["age", "MonthlyIncome"]
-CHILDREN, REPEATS = 5000, 5
+CHILDREN, REPEATS = 5000, 3
+SIMULATIONS, SIMULATED_ROWS = 400, 2000
 
 Row = dict[str, Any]
 fit = partial(evoroc.fit, holdout=0, threads=1)
@@ -58,8 +62,8 @@ def precision(table: str, fold: Fold) -> Row:
     """The precision asked for is the one at which a logistic fit catches 30% in training."""
     logistic = fit(fold.X, fold.y, method="logistic").model
     point = evoroc.operating_point(logistic.scores(fold.X), fold.y, evoroc.Target(ca=0.3))
-    target = evoroc.Target(precision=round(fold.y.mean() * point.ca / point.flagged, 2))
-    row = {"asked": 100 * target.precision}
+    asked = round(fold.y.mean() * point.ca / point.flagged, 2)
+    target, row = evoroc.Target(precision=asked), {"asked": 100 * asked}
     for name, model in (("logistic", logistic), ("GA", fit(fold.X, fold.y, target=target).model)):
         curve = checked_curve(model.scores(fold.X_new), fold.y_new)
         row[name] = 100 * target.kind.rates(curve)[0]
@@ -71,7 +75,7 @@ def optbinning_scores(fold: Fold) -> np.ndarray:
     from optbinning import BinningProcess, Scorecard
     from sklearn.linear_model import LogisticRegression
 
-    rules = {name: {"monotonic_trend": "ascending"} for name in INCREASING}
+    rules: dict[str, Row] = {name: {"monotonic_trend": "ascending"} for name in INCREASING}
     rules |= {name: {"monotonic_trend": "descending"} for name in DECREASING}
     for name in LATE:
         # Its default smallest bin, 5% of the rows, would pool nearly all late payers.
@@ -151,11 +155,51 @@ def show_speed(tables: list[str], jobs: int) -> str:
     )
 
 
+def coverage(rng: np.random.Generator, spread: float) -> Row:
+    """On synthetic rows with log-normal weights: whether each promise and interval held.
+
+    Scores are N(0, 1), and N(2, 1) for the fifth that is positive. Higher scores weigh more, by
+    exp(score / 4), which moves both classes of the population up by a quarter.
+    """
+    shift = 0.25 * bool(spread)
+    y = rng.random(SIMULATED_ROWS) < expit(logit(0.2) - 2 * shift)
+    scores = rng.normal(size=len(y)) + 2 * y
+    weight = np.exp(rng.normal(shift * scores, spread)) if spread else None
+
+    def truth(threshold: float) -> Row:
+        ca, cr = ndtr(2 + shift - threshold), ndtr(threshold - shift)
+        return {"ca": ca, "cr": cr, "precision": 0.2 * ca / (0.2 * ca + 0.8 * (1 - cr))}
+
+    row = {}
+    for target in (evoroc.Target(precision=0.6), evoroc.Target(cr=0.9)):
+        try:
+            point = evoroc.operating_point(scores, y, target, 0.95, weight=weight)
+        except evoroc.InputError:  # too few rows are left, and nothing is promised
+            continue
+        if point.flagged:
+            row[f"Guaranteed {target}"] = truth(point.threshold)[target.held[0]] >= target.held[1]
+    rows = Scored({"model": scores}, Sample(y, weight=weight), evoroc.Target(cr=0.9))
+    intervals = rows.block_with_intervals("model", 1.5)["intervals"]
+    true = truth(1.5) | {"ca_at_cr": truth(shift + ndtri(0.9))["ca"]}
+    return row | {name: intervals[name][0] <= true[name] <= intervals[name][1] for name in true}
+
+
+def show_coverage(tables: list[str], jobs: int) -> str:
+    rng, spreads = np.random.default_rng(SEED), {"none": 0, "σ = 0.5": 0.5, "σ = 1": 1}
+    held = {
+        name: pd.DataFrame([coverage(rng, spread) for _ in range(SIMULATIONS)], dtype=float).mean()
+        for name, spread in spreads.items()
+    }
+    names = {"ca": "CA", "cr": "CR", "precision": "Precision", "ca_at_cr": "CA at CR 90%"}
+    return markdown((100 * pd.DataFrame(held)).T.rename(columns=names).map("{:.1f}".format))
+
+
 PARTS = {
     "value": show_value,
     "precision": show_precision,
     "directions": show_directions,
     "speed": show_speed,
+    "coverage": show_coverage,
 }
 
 

@@ -81,5 +81,5 @@ def test_a_precision_out_of_reach_is_missed_and_the_run_names_one_within_reach(c
 def test_it_stands_alone_and_a_guarantee_needs_enough_positives():
     with pytest.raises(InputError, match="precision= alone"):
         Target(precision=0.6, cr=0.9)
-    with pytest.raises(InputError, match="takes 9 positives .* there are 3"):
+    with pytest.raises(InputError, match=r"takes 9 positives .* there are 3"):
         operating_point(np.arange(10.0), np.arange(10) > 6, TARGET, 0.95)
