@@ -27,10 +27,16 @@ class FormulaFitness:
         if counts is not None:
             residuals, noise = residuals * counts, noise * counts**2
         self._arguments = inputs, residuals.astype(np.float32), noise.astype(np.float32)
-        self._lone = lone
+        self._lone, self._known = lone, dict[bytes, float]()
 
     def __call__(self, formulas: np.ndarray) -> np.ndarray:
-        return self._charged(formulas, chi_squares(*self._arguments, np.array(formulas)))
+        """Each formula is counted once: among so few genes, many children are bred again."""
+        keys = [genes.tobytes() for genes in formulas]
+        if new := {key: place for place, key in enumerate(keys) if key not in self._known}:
+            own = formulas[list(new.values())]
+            values = self._charged(own, chi_squares(*self._arguments, own))
+            self._known.update(zip(new, values.tolist(), strict=True))
+        return np.array([self._known[key] for key in keys])
 
     def steadied(self, formulas: np.ndarray) -> np.ndarray:
         """With the bins' edges set by other rows in turn, so that no lucky edge decides."""

@@ -28,7 +28,7 @@ class Formulas(Genome):
         self._odds = input_odds.cumsum() / input_odds.sum()
 
     def padded(self, steps: np.ndarray) -> np.ndarray:
-        return np.pad(steps, ((0, 0), (0, self._genes - steps.shape[1])), constant_values=END)
+        return np.hstack([steps, np.full((len(steps), self._genes - steps.shape[1]), END)])
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Two inputs and an operation."""
@@ -96,6 +96,7 @@ def _tree(genes: tuple[int, ...]) -> Tree:
     return stack[0]
 
 
+@lru_cache(maxsize=4096)
 def _simplest(tree: Tree) -> Tree | None:
     if isinstance(tree, int):
         return tree
@@ -117,8 +118,9 @@ def _simplest(tree: Tree) -> Tree | None:
     return joined
 
 
-def _order(part: Tree | None) -> tuple[int, list[int]]:
-    steps = [] if part is None else list(_steps(part))
+@lru_cache(maxsize=4096)
+def _order(part: Tree | None) -> tuple[int, tuple[int, ...]]:
+    steps = () if part is None else tuple(_steps(part))
     return len(steps), steps
 
 
