@@ -33,17 +33,17 @@ def models_row(table: str, number: int) -> dict[str, Any]:
     warm_up()
     X, y, X_new, y_new = list(folds(table))[number]
     row: dict[str, Any] = {"table": table}
-    for model in MODELS:
-        run = fit(X, y, model=model, formulas=FORMULAS)
-        row.setdefault("admitted", len(run.summary["formulas"]))
-        plain = fit(X, y, model=model) if row["admitted"] else run  # or it is the same model
-        row[model] = across_ties(plain.model.scores(X_new), y_new)
-        row[f"{model} gain"] = across_ties(run.model.scores(X_new), y_new) - row[model]
+
+    def rate(model: str, formulas: int) -> float:
+        return across_ties(fit(X, y, model=model, formulas=formulas).model.scores(X_new), y_new)
+
     auto, row["seconds"] = timed(partial(fit, X, y, model="auto"))
-    row["auto"], row["chosen"] = (
-        across_ties(auto.model.scores(X_new), y_new),
-        auto.summary["chosen"],
-    )
+    row["auto"] = across_ties(auto.model.scores(X_new), y_new)
+    row["chosen"], row["admitted"] = auto.summary["chosen"], len(auto.summary["formulas"])
+    for model in MODELS:
+        # All but the linear model find what auto finds, and with none a model is unchanged.
+        differs = row["admitted"] or model == "linear"
+        row[f"{model} gain"] = rate(model, FORMULAS) - rate(model, 0) if differs else 0.0
     row["LightGBM"] = across_ties(tuned_lightgbm(X, y, X_new), y_new)
     return row
 
@@ -124,6 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = ("models", "peers", "synthetic")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--peer-folds", type=int, default=FOLDS, help="the peers are slow")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     parallel = Parallel(options.jobs)
@@ -134,11 +135,12 @@ def main() -> None:
         rows = pd.DataFrame(parallel(jobs))
         gains = {model: f"{model} gain" for model in MODELS}
         print("What formulas add\n\n" + by_table(rows, {"admitted": "admitted"} | gains, "+.1f"))
-        names = (*MODELS, "auto", "LightGBM", "seconds")
-        print("\nEach model without them, and auto\n\n" + by_table(rows, {n: n for n in names}))
+        names = ("auto", "LightGBM", "seconds")
+        print("\nAuto, and tuned LightGBM\n\n" + by_table(rows, {n: n for n in names}))
         print("\n", pd.crosstab(rows["table"], rows["chosen"]), flush=True)
     if "peers" in options.parts:
-        jobs = (delayed(peers_row)(t, n) for t in ("mlc", *MEASUREMENTS) for n in range(FOLDS))
+        tables = ("mlc", *MEASUREMENTS)
+        jobs = (delayed(peers_row)(t, n) for t in tables for n in range(options.peer_folds))
         rows = pd.DataFrame(parallel(jobs))
         print(
             "\nGains and CPU seconds\n\n" + by_table(rows, {n: n for n in sorted(rows.columns[1:])})
