@@ -28,6 +28,15 @@ KINDS: dict[str, dict[str, Any]] = {
 }
 
 
+def kinds(X: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """The most varied number plays the value, and its commonest plays a special code."""
+    name = X.select_dtypes("number").nunique().idxmax()
+    rules = {"value": name, "special": {name: [float(X[name].mode()[0])]}}
+    return KINDS | {
+        f"{kind} with a value and a code": KINDS[kind] | rules for kind in ("card", "additive")
+    }
+
+
 def fitted(X: pd.DataFrame, y: pd.Series, options: dict[str, Any], kept: Path | None) -> Model:
     """With a short search, since a better model would make no harder test."""
     if kept and kept.exists():
@@ -64,7 +73,7 @@ def main() -> None:
             seen = X.sample(frac=0.6, random_state=0).index
             for engine in engines:
                 engine.load("customers", typed(X.assign(row=range(len(X)))))
-            for kind, options in KINDS.items():
+            for kind, options in kinds(X.loc[seen]).items():
                 kept = asked.keep / f"{name}, {kind}, {len(X)} rows.json" if asked.keep else None
                 model = fitted(X.loc[seen], y[seen], options, kept)
                 for engine in engines:
@@ -74,7 +83,7 @@ def main() -> None:
                     print(*results[-1].values(), file=sys.stderr, flush=True)
     every = pd.DataFrame(results)
     errors = every.pivot_table("error", "kind", "engine", "max", sort=False)
-    print(markdown(errors.map("{:.0e}".format)))
+    print(markdown(errors.map(lambda error: f"{error:.0e}" if error else "0")))
     with_formulas = (every["formulas"] > 0).sum() // len(DIALECTS)
     print(f"\n{every['flags'].sum()} of {every['rows'].sum():,} flags differ.", end=" ")
     print(f"{with_formulas} of {len(every) // len(DIALECTS)} models hold formulas.")

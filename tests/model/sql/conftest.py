@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 import evoroc
 from evoroc.model import Model
-from evoroc.tables.scoring import frame_table
 from scripts.benchmarks.sql_engines import DIALECTS, NO_POSTGRES, postgres_programs, started
 
 SAVED = Path(__file__).parents[2] / "saved/format-1"
@@ -25,14 +24,14 @@ def check(engine):
     """Asserts that the engine scores these typed columns as Python scores X."""
 
     def compare(model, columns, X, table="customers", id="row"):
-        risks, scores = model._stored.scored(frame_table(X, model._stored.schema))
+        scores = model.scores(X)
         engine.load(table, {id: ("INTEGER", range(len(scores))), **columns})
         typed = '"' + table.replace('"', '""') + '"'
         found = engine.run(model.sql(dialect=engine.dialect, table=typed, id=id) + "ORDER BY 1")
         assert list(found)[1:] == ["score", "probability", "flag"]
         assert next(iter(found.values())) == list(range(len(scores)))
         assert found["score"] == pytest.approx(scores.tolist(), rel=1e-12, abs=1e-10)
-        chances = model._stored.calibration(risks).tolist()
+        chances = model.probabilities(X).tolist()
         assert found["probability"] == pytest.approx(chances, rel=0, abs=1e-10)
         assert found["flag"] == (scores >= model.threshold).tolist()
         return found

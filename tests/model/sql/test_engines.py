@@ -32,7 +32,7 @@ DOUBLE = "DOUBLE PRECISION"
 LARGEST = np.finfo(float).max.item()
 KINDS = {
     "card": {"model": "points", "formulas": 1},
-    "linear": {"model": "linear", "formulas": 1},
+    "linear": {"model": "linear", "formulas": 1, "value": "debt", "increasing": ["joined"]},
     "additive": {"model": "additive", "special": {"debt": [96, 98]}},
     "blend": {"model": "blend", "special": {"debt": [96, 98]}},
 }
