@@ -5,9 +5,9 @@ BIN := .venv/bin
 
 demo: .venv/has-evoroc
 	$(BIN)/python scripts/evolve.py --data set1.csv
-	$(BIN)/evoroc sample customers --out runs/customers.csv
-	$(BIN)/evoroc evolve --data runs/customers.csv --contact 10% --model points --formulas 1 \
-	    --champion old_score --by region
+	$(BIN)/evoroc sample customers --out runs/synthetic-customers.csv
+	$(BIN)/evoroc evolve --data runs/synthetic-customers.csv --contact 10% --model points \
+	    --formulas 1 --champion old_score --by region
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile

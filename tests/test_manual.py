@@ -65,7 +65,7 @@ def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, undrawn, mo
     monkeypatch.setattr("evoroc.tables.customers.customers", partial(customers, rows=5000))
     said = []
     for line in "".join(blocks("docs/walkthrough.md", "sh")).replace("\\\n", "").splitlines():
-        done = cli(*line.split()[1:], *["--evaluations", 500] * (" evolve " in line))
+        done = cli(*line.split()[1:], *["--evaluations", 500, "--no-guard"] * (" evolve " in line))
         said.append(done.out + done.err)
     *_, trained, _, listed, checked, drifted, retrained, compared, _ = said
     assert "last_bill ÷ usual_bill >" in trained

@@ -152,12 +152,20 @@ def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
     recipe = saved_recipe(run)
     look_up = str if _is_stand_in(data) else open_file(Source.of(given | {"path": data})).look_up
     options, warnings = repeated(recipe, given, look_up)
-    taken = " ".join(option(name, value) for name, value in options.items() if name not in given)
-    terminal.say(
-        [f"As in {run}: {taken.replace('--target ', 'target ', 1) or 'the defaults'}."], aside=True
-    )
+    taken = [own for name in options if name not in given for own in _as_flags(name, options[name])]
+    terminal.say([f"As in {run}: {' '.join(taken) or 'the defaults'}"], aside=True)
     terminal.warn(warnings)
     return options
+
+
+def _as_flags(name: str, value: Any) -> list[str]:
+    if isinstance(value, Target):
+        return [option(rate, share) for rate, share in vars(value).items() if share is not None]
+    if name == "special":
+        value = [f"{column}={','.join(map('{:g}'.format, codes))}" for column, codes in value]
+    if value is False:
+        return [option(f"no_{name}")]
+    return [option(name, own) for own in (value if isinstance(value, list) else [value])]
 
 
 def _is_stand_in(data: Path) -> bool:

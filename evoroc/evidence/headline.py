@@ -42,11 +42,12 @@ def headline(
     if loses_money:
         return {"text": "The model loses money at the prices given", "tone": "useless"}
     no_news = verdict == "unclear" and len(target.kind.promises) == 1 and "intervals" in block
+    missed = ", and the target is missed" * (verdict == "missed")
     if rival and rival["finding"] == "loss":
-        return {"text": f"The model does worse than {rival['name']}", "tone": "bad"}
+        return {"text": f"The model does worse than {rival['name']}{missed}", "tone": "bad"}
     if rival and rival["finding"] != "gain":
         tone = _BY_VERDICT["missed" if verdict == "missed" else "unclear"]["tone"]
-        return {"text": f"The model is not shown to beat {rival['name']}", "tone": tone}
+        return {"text": f"The model is not shown to beat {rival['name']}{missed}", "tone": tone}
     if rival or (gain and gain["finding"] == "gain" and verdict == "unclear"):
         beats = f"The model beats {rival['name'] if rival else BASELINE}"
         if no_news:

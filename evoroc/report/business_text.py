@@ -13,21 +13,25 @@ EACH = f"for each {CUSTOMERS:,} customers"
 
 def budget_rows(figures: Business) -> list[list[str]]:
     budgets, champion = figures["budgets"], figures["champion"]
-    value = figures["counted_by"].get("value")
-    whose = f"positives' {value}" if value else "positives"
     columns = {
         "Contact": [percent(own["contact"]) for own in budgets],
         "Customers": [f"{own['customers']:,}" for own in budgets],
         "Positives caught": [brief(own["caught"]) for own in budgets],
         "Precision": [f"{own['precision']:.0%}" for own in budgets],
         "Lift": [f"{own['lift']:.1f}" for own in budgets],
-        f"Of all {whose}": [f"{own['ca']:.0%}" for own in budgets],
+        f"Of all {_caught(figures)}": [f"{own['ca']:.0%}" for own in budgets],
     }
     if champion:
         columns[f"With {champion['name']}"] = [f"{own['champion_ca']:.0%}" for own in budgets]
     if budgets[0]["money"] is not None:
         columns["Money"] = [f"{own['money']:,.0f}" for own in budgets]
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _caught(figures: Business) -> str:
+    """What CA is a share of."""
+    value = figures["counted_by"].get("value")
+    return f"positives' {value}" if value else "positives"
 
 
 def rival_rows(rival: Rival) -> list[list[str]]:
@@ -44,11 +48,11 @@ def rival_rows(rival: Rival) -> list[list[str]]:
     ]
 
 
-def rival_lines(rival: Rival, target: Target) -> Iterator[str]:
+def rival_lines(figures: Business, rival: Rival, target: Target) -> Iterator[str]:
     ours, theirs = rival["model"], rival["rival"]
     yield (
         f"With each set for {target} on the same {ours['rows']:,} rows, the model flags "
-        f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the positives; {rival['name']} "
+        f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the {_caught(figures)}; {rival['name']} "
         f"flags {theirs['flagged']:.1%} and catches {theirs['ca']:.1%}."
         + " Rows that tie are taken at random."
         * rival["ties_split"]

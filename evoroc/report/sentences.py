@@ -125,10 +125,19 @@ def percentage_points(difference: Gain) -> str:
 def rate_table(summary: Summary) -> list[list[str]]:
     """A header, then each model's rates on training and on held-out rows."""
     target = target_of(summary)
-    searched = summary["settings"]["method"] != "logistic" or summary["settings"].get("refine")
+
+    def if_another(blocks: Blocks | None) -> Blocks | None:
+        """Where the search changed nothing, the saved model is one of the other two."""
+        same = blocks and all(
+            blocks["threshold"] == summary["threshold"]
+            and rate_of(deciding_block(blocks), rate) == rate_of(deciding_block(summary), rate)
+            for rate in ("ca", "cr")
+        )
+        return None if same else blocks
+
     models: list[tuple[str, Blocks | None]] = [
-        (BASELINE, summary["baseline"]),
-        (unsearched_name(summary), summary["unsearched"] if searched else None),
+        (BASELINE, if_another(summary["baseline"])),
+        (unsearched_name(summary), if_another(summary["unsearched"])),
         (model_name(summary), summary),
     ]
     return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [

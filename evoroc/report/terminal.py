@@ -62,7 +62,7 @@ def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
     )
     say([sentences.rows_line(summary), ""])
     _show_budgets(summary)
-    _show_rival(summary["champion"], target)
+    _show_rival(summary, summary["champion"], target)
     if card := summary["card"]:
         show_table(card_text.question_rows(card))
         say([card_text.rule(summary), ""], style="bold")
@@ -92,12 +92,12 @@ def show_evaluation(result: Evaluation, source: str, target: Target, threshold: 
     say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"])
     say([f"Target: {target}. Brackets hold 95% intervals.", ""])
     _show_budgets(result)
-    _show_rival(result["champion"], target)
-    _show_rival(result["against"], target)
+    _show_rival(result, result["champion"], target)
+    _show_rival(result, result["against"], target)
     _show_groups(result)
     _show_delivery(result, target, threshold)
     for measure in target.measures:
-        name = f"{target.measure_name(measure)}, with no tie split"
+        name = f"{target.measure_name(measure)}, at a threshold set anew"
         say([f"{name}: {sentences.with_interval(result, measure)}"])
     say([business_text.drift_line(result["psi"], result["score_psi"])])
     if not useless or result["verdict"] == "missed":
@@ -122,9 +122,9 @@ def _show_budgets(figures: Business) -> None:
     _show_part(business_text.budget_rows(figures))
 
 
-def _show_rival(rival: Rival | None, target: Target) -> None:
+def _show_rival(figures: Business, rival: Rival | None, target: Target) -> None:
     if rival:
-        say(business_text.rival_lines(rival, target))
+        say(business_text.rival_lines(figures, rival, target))
         _show_part(business_text.rival_rows(rival))
 
 

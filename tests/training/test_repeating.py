@@ -19,7 +19,9 @@ def test_like_trains_what_the_same_flags_would_and_typed_ones_win(cli, customers
     cli("evolve", "--data", "old.csv", *FLAGS, "--out", "old")
     new = ("evolve", "--data", "new.csv", "--json", "--out")
     typed = cli(*new, "typed", *FLAGS).json
-    assert cli(*new, "like", "--like", "old").json["settings"] == typed["settings"]
+    like = cli(*new, "like", "--like", "old")
+    assert like.json["settings"] == typed["settings"]
+    assert all(own in like.err for own in ("--contact 0.15", "--drop bill", "--special tenure=1,2"))
     assert Path("like/model.json").read_text() == Path("typed/model.json").read_text()
     changed = cli(*new, "changed", "--like", "like", "--cr", "80%", "--seed", 0).json
     assert changed["settings"] == typed["settings"] | {"seed": 0, "target": vars(Target(cr=0.8))}
