@@ -53,13 +53,14 @@ def strongest(
         merged[coded.get(name, name)] = merged.get(coded.get(name, name), 0) + part
     names, amounts = list(merged), np.array(list(merged.values()))
     questions = stored.lines() if stored.basis.whole else []
-    asked = {line["question"]: coded.get(line["column"], line["column"]) for line in questions}
+    asked = {line["question"]: str(line["column"]) for line in questions}
     for which in np.argsort(-amounts, axis=0, kind="stable")[:most]:
         points = amounts[which, np.arange(len(table))]
         reasons = Reasons(points, *np.full((5, len(table)), None))
         for place in np.unique(which):
             rows = np.flatnonzero((which == place) & ~np.isnan(points))
             column = asked.get(names[place], names[place])
+            column = coded.get(column, column)
             reasons.names[rows], reasons.columns[rows] = names[place], column
             said = _said(stored, column, table.take(rows).column(column))
             reasons.values[rows], reasons.shown[rows], reasons.texts[rows] = said

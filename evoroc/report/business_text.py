@@ -52,8 +52,8 @@ def rival_lines(figures: Business, rival: Rival, target: Target) -> Iterator[str
     ours, theirs = rival["model"], rival["rival"]
     yield (
         f"With each set for {target} on the same {ours['rows']:,} rows, the model flags "
-        f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the {_caught(figures)}; {rival['name']} "
-        f"flags {theirs['flagged']:.1%} and catches {theirs['ca']:.1%}."
+        f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the {_caught(figures)}; "
+        f"{rival['name']} flags {theirs['flagged']:.1%} and catches {theirs['ca']:.1%}."
         + " Rows that tie are taken at random."
         * rival["ties_split"]
     )

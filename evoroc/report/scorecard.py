@@ -85,7 +85,7 @@ def _draw_curve(ax: Axes, parts: Parts, is_date: bool) -> None:
             va="bottom",
         )
     if uneven:
-        places = np.unique(np.linspace(0, len(knots) - 1, 2 if is_date else 5).round().astype(int))
+        places = range(0, len(knots), len(knots) - 1 if is_date else math.ceil(len(knots) / 4))
         ax.set_xticks(places, [_tick(knots[place], is_date) for place in places])
         ax.set_xlabel("uneven scale", size=7, color=GREY, labelpad=1)
         return

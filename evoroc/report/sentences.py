@@ -148,12 +148,21 @@ def rate_table(summary: Summary) -> list[list[str]]:
     ]
 
 
-def delivery_rows(block: Block, target: Target) -> list[list[str]]:
-    """The rates at the threshold, each beside what the target asks of it, if anything."""
-    asked = {
+def target_line(target: Target) -> str:
+    asked = (f"{_PLAIN_NAMES[rate]}, {aim}" for rate, aim in _asked(target).items())
+    return f"The target: {'; '.join(text[0].lower() + text[1:] for text in asked)}."
+
+
+def _asked(target: Target) -> dict[str, str]:
+    return {
         rate: f"at {'most' if rate == 'flagged' else 'least'} {percent(aim)}"
         for rate, aim in target.kind.promises.items()
     }
+
+
+def delivery_rows(block: Block, target: Target) -> list[list[str]]:
+    """The rates at the threshold, each beside what the target asks of it, if anything."""
+    asked = _asked(target)
     return [["At the threshold", "Delivered", "Asked for"]] + [
         [
             name,
@@ -230,10 +239,13 @@ def gain_lines(summary: Summary) -> Iterator[str]:
 def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
         low, high = money["interval"]
+        over_baseline = (
+            f", and {money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against {BASELINE}"
+        )
         yield (
             f"Money for each 1,000 customers: {money['model']:,.0f} against no campaign, "
-            f"{money['model'] - money['random']:+,.0f} against as many calls at random, and "
-            f"{money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against logistic regression."
+            f"{money['model'] - money['random']:+,.0f} against as many calls at random"
+            f"{over_baseline if low or high else ''}."
         )
         yield (
             f"By the probabilities it pays best to contact {money['best_contact']:.1%}: all whose "

@@ -135,7 +135,7 @@ def champion_coverage(
 ) -> dict[str, float]:
     """At a contact share of 10%, on 2,000 rows with 10% positive. The model's separation is 1.5."""
 
-    def flagged(threshold: float, separation: float) -> float:
+    def flagged(threshold: np.ndarray, separation: float) -> np.ndarray:
         return 0.1 * norm.sf(threshold - separation) + 0.9 * norm.sf(threshold)
 
     def caught(separation: float, cuts: np.ndarray) -> float:
