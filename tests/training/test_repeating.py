@@ -24,7 +24,8 @@ def test_like_trains_what_the_same_flags_would_and_typed_ones_win(cli, customers
     assert all(own in like.err for own in ("--contact 0.15", "--drop bill", "--special tenure=1,2"))
     assert Path("like/model.json").read_text() == Path("typed/model.json").read_text()
     changed = cli(*new, "changed", "--like", "like", "--cr", "80%", "--seed", 0).json
-    assert changed["settings"] == typed["settings"] | {"seed": 0, "target": vars(Target(cr=0.8))}
+    target = {"ca": None, "cr": 0.8, "contact": None}
+    assert changed["settings"] == typed["settings"] | {"seed": 0, "target": target}
     assert changed["by_column"] == "plan"
 
 
