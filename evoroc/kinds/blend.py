@@ -148,7 +148,7 @@ class BlendKind(ModelKind):
     stored = Blend
 
     def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
-        from evoroc.search.weights import WeightSpace
+        from evoroc.search.values import space_for
 
         fold_of = stratified_folds(training.sample, FOLDS, training.seed)
         if not every_fold_has_both(training.sample, fold_of, FOLDS):
@@ -162,7 +162,7 @@ class BlendKind(ModelKind):
             # The members' formulas have seen every row, so the mix is set by parts that have not.
             for fold, parts in enumerate(_parts_in_folds(training)):
                 matrix[folds.unseen_rows(fold)] = parts - blend.centres
-        return WeightSpace(blend, matrix, training, start, out_of_fold=True)
+        return space_for(training.sample)(blend, matrix, training, start, out_of_fold=True)
 
     def fold_scores(
         self, training: "TrainingSet", settings: "Settings", oversight: "Oversight"

@@ -37,12 +37,14 @@ class ScorecardKind(ModelKind):
 
     def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
         from evoroc.search.folds import FoldFits
-        from evoroc.search.weights import WeightSpace
+        from evoroc.search.values import space_for
 
         with within_share(0.5):
             basis = cast(Scorecard, start.basis) if start else self.fit(training)
         apart = FoldFits.of(training, self.fit) if training.fold_tables else None
-        return WeightSpace(basis, basis.tiled(training.table), training, start, apart=apart)
+        return space_for(training.sample)(
+            basis, basis.tiled(training.table), training, start, apart=apart
+        )
 
 
 class _AdditiveKind(ScorecardKind):

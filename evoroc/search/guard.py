@@ -44,13 +44,13 @@ def merit(curve: Curve, target: Target) -> float:
     return float(np.nanmean(target.kind.rates_across_ties(curve)))
 
 
-def share_to_keep(merits: Sequence[np.ndarray]) -> float:
+def share_to_keep(merits: Sequence[np.ndarray], caution: float = CAUTION) -> float:
     """From each fold's merit for each of SHARES. On a tie, the smaller."""
     with np.errstate(invalid="ignore"):  # a user's fitness may be infinite at the start
         gains = np.array(merits) - np.array(merits)[:, :1]
         mean = gains.mean(axis=0)
         error = np.nan_to_num(gains.std(axis=0, ddof=1)) / math.sqrt(len(gains))
-    return SHARES[int(np.nan_to_num(mean - CAUTION * error, nan=-np.inf).argmax())]
+    return SHARES[int(np.nan_to_num(mean - caution * error, nan=-np.inf).argmax())]
 
 
 def shifted(target: Target, factor: float) -> Target:

@@ -18,7 +18,7 @@ from evoroc.settings import Settings
 from evoroc.tables.table import Table
 
 
-class _Check(NamedTuple):
+class Check(NamedTuple):
     candidates: np.ndarray  # one for each of the guard's shares
     merits: np.ndarray
 
@@ -62,7 +62,7 @@ class WeightSpace(Space):
         run_method(trial)
         return trial
 
-    def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
+    def check(self, fold: int, settings: Settings, oversight: Oversight) -> Check:
         # Not from a saved run's weights, which have seen this fold.
         seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
         run_method(
@@ -70,9 +70,9 @@ class WeightSpace(Space):
         )
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
         unseen = self._fold_rows(fold, unseen=True)
-        return _Check(candidates, unseen_merits(unseen, start, candidates, settings))
+        return Check(candidates, unseen_merits(unseen, start, candidates, settings))
 
-    def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
+    def choose(self, best: np.ndarray, checks: list[Check]) -> Choice:
         if not checks:
             unmoved = np.array_equal(best, self.unsearched)
             return Choice(best, None, [fit.weights for fit in self._fold_fits if unmoved])
@@ -84,7 +84,7 @@ class WeightSpace(Space):
         in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
         return Choice(part_way(self.rows, origin, best, kept), kept, in_folds)
 
-    def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
+    def in_folds(self, checks: list[Check]) -> list[np.ndarray]:
         kept = share_to_keep([check.merits for check in checks])
         return [check.candidates[SHARES.index(kept)] for check in checks]
 

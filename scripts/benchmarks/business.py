@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 import evoroc
 from evoroc.bases.linear import fit_linear
 from evoroc.evidence.assessment import Scored
-from evoroc.point import checked_curve, checked_rows
+from evoroc.point import checked_curve
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.settings import Roles
@@ -34,6 +34,7 @@ LATE = [
 CODES = [96, 98]
 INCREASING = [*LATE, "RevolvingUtilizationOfUnsecuredLines", "NumberOfDependents"]
 DECREASING = ["age", "MonthlyIncome"]
+DRAWS = 20  # of the held-out rows' random values
 CHILDREN, REPEATS = 5000, 3
 SIMULATIONS, SIMULATED_ROWS = 400, 2000
 
@@ -44,18 +45,25 @@ fit = partial(evoroc.fit, holdout=0, threads=1)
 def value(table: str, fold: Fold) -> Row:
     """Percent of the positives' value in the top tenth. A random value is no feature."""
     column, X, X_new = CHARGES.get(table, "worth"), fold.X, fold.X_new
+    rng = np.random.default_rng(len(X))
     if table not in CHARGES:
-        rng = np.random.default_rng(len(X))
         X, X_new = (own.assign(worth=rng.lognormal(4, 0.7, len(own))) for own in (X, X_new))
     options = {"target": TENTH, "drop": [] if table in CHARGES else [column]}
-    worth, plain = X_new[column].to_numpy(), fit(X, fold.y, **options).model
-    rankings = {
-        "probability": plain.scores(X_new),
-        "by hand": plain.probabilities(X_new) * worth,
-        "value": fit(X, fold.y, value=column, **options).model.scores(X_new),
+    plain, valued = (fit(X, fold.y, value=own, **options).model for own in (None, column))
+    scores, by_hand = plain.scores(X_new), plain.probabilities(X_new)
+    chances = valued.probabilities(X_new)  # its score is this times the value
+    draws = [X_new[column]] if table in CHARGES else rng.lognormal(4, 0.7, (DRAWS, len(X_new)))
+
+    def reached(ranking: Callable[[np.ndarray], np.ndarray]) -> float:
+        y = fold.y_new.to_numpy()
+        curves = (Curve.of(ranking(own), Sample(y, value=own)) for own in np.asarray(draws))
+        return 100 * float(np.mean([TENTH.kind.rates_across_ties(curve)[0] for curve in curves]))
+
+    return {
+        "probability": reached(lambda _: scores),
+        "by hand": reached(lambda worth: by_hand * worth),
+        "value": reached(lambda worth: chances * worth),
     }
-    curves = {n: Curve.of(*checked_rows(s, fold.y_new, None, worth)) for n, s in rankings.items()}
-    return {name: 100 * TENTH.kind.rates_across_ties(curve)[0] for name, curve in curves.items()}
 
 
 def precision(table: str, fold: Fold) -> Row:

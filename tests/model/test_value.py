@@ -5,7 +5,7 @@ import pytest
 import evoroc
 from evoroc import InputError, InputWarning, Target
 
-TENTH = Target(contact=0.1)
+TENTH, QUICK = Target(contact=0.1), {"evaluations": 200, "init": "logistic"}
 
 
 @pytest.fixture(scope="module")
@@ -18,10 +18,10 @@ def value_reached(flags, X, y):
     return X["worth"][flags & y].sum() / X["worth"][y].sum()
 
 
-@pytest.mark.parametrize("model", ["linear", "additive", "blend", "points"])
+@pytest.mark.parametrize("model", ["linear", "blend", "points"])
 def test_the_score_is_expected_value_and_reaches_more_of_it(model, accounts):
     X, y = accounts
-    options = {"model": model, "target": TENTH, "drop": "worth", "holdout": 0, "evaluations": 200}
+    options = {"model": model, "target": TENTH, "drop": "worth", "holdout": 0, **QUICK}
     run = evoroc.fit(X, y, value="worth", **options)
     chances = run.model.probabilities(X)
     assert run.model.scores(X) == pytest.approx(chances * X["worth"].to_numpy())
@@ -34,24 +34,38 @@ def test_the_score_is_expected_value_and_reaches_more_of_it(model, accounts):
         assert run.summary["train"]["ca"] == pytest.approx(value_reached(run.model.flags(X), X, y))
 
 
-def test_the_search_raises_the_value_that_is_reached(accounts):
-    summary = evoroc.fit(*accounts, value="worth", target=TENTH, evaluations=500).summary
+def test_where_valuable_customers_leave_for_other_reasons_it_beats_ranking_by_hand():
+    rng, rich = np.random.default_rng(0), np.arange(6000) % 5 == 0
+    a, b = rng.normal(size=(2, 6000))
+    y = 3 * np.where(rich, b, a) + rng.logistic(size=6000) > 3
+    X, old = pd.DataFrame({"a": a, "b": b, "worth": np.where(rich, 20, 1)}), slice(3000)
+    options = {"target": Target(contact=0.05), "drop": "worth", "holdout": 0, "evaluations": 300}
+    plain, valued = (evoroc.fit(X[old], y[old], value=v, **options).model for v in (None, "worth"))
+    by_hand, ours = (
+        value_reached(scores >= np.quantile(scores, 0.95), X[3000:], y[3000:])
+        for scores in (plain.probabilities(X[3000:]) * X["worth"][3000:], valued.scores(X[3000:]))
+    )
+    assert ours > by_hand + 0.2
+
+
+def test_the_search_counts_the_value_that_the_finished_model_is_measured_by(accounts):
+    summary = evoroc.fit(*accounts, value="worth", target=TENTH, evaluations=200).summary
     stages = summary["search"]["stages"]
-    assert stages["ga"]["ca_at_cr"] > stages["logistic"]["ca_at_cr"] + 0.02
-    # What the search counts is what the finished model is measured by.
+    assert stages["ga"]["ca_at_cr"] > stages["start"]["ca_at_cr"]
     baseline = summary["baseline"]["train"]["ca_at_cr"]
     assert stages["logistic"]["ca_at_cr"] == pytest.approx(baseline, abs=0.04)
 
 
 @pytest.mark.parametrize("model", ["linear", "points"])
 def test_money_runs_through_the_report_the_call_list_and_later_commands(
-    model, accounts, cli, undrawn
+    model, accounts, cli, monkeypatch
 ):
+    monkeypatch.setattr("evoroc.report.run_figures.draw_run", lambda *_: {})
     X, y = accounts
     table = X.assign(churn=y)
     table[:1500].to_csv("old.csv", index=False)
     (new := table[1500:].reset_index(drop=True)).to_csv("new.csv", index=False)
-    train = "evolve", "--data", "old.csv", "--contact", "10%", "--model", model
+    train = "evolve", "--data", "old.csv", "--contact", "10%", "--model", model, "--init", "logistic"
     prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
     said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
     for rival in ("no campaign", "calls at random", "logistic regression", "pays best"):

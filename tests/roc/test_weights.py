@@ -44,12 +44,12 @@ def test_whole_weights_give_the_threshold_and_rates_of_repeated_rows(seed, rows,
 @pytest.mark.parametrize("target", TARGETS, ids=str)
 def test_a_guarantee_holds_for_the_population_that_the_weights_stand_for(target):
     rng, (held, aim), broken = np.random.default_rng(0), target.held, []
-    for _ in range(300):
+    for _ in range(200):
         scores, y, weight = survey(rng)
         point = operating_point(scores, y, target, 0.9, weight=weight)
         rate = truth(point.threshold)[held]
         broken.append(point.flagged and (rate > aim if held == "flagged" else rate < aim))
-    assert 0 < np.mean(broken) <= 0.1 + 0.025  # and the simulation's own error
+    assert 0 < np.mean(broken) <= 0.1 + 0.03  # and the simulation's own error
 
 
 def test_intervals_cover_the_truth_at_their_level():

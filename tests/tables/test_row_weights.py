@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 import evoroc
 from evoroc import EvoROCClassifier, InputError, Target
 
-QUICK = ("--evaluations", 200)
+QUICK = ("--method", "logistic")
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,8 @@ def test_the_scorer_takes_weights_directly_and_by_routing(two_crowds):
     assert routed == repeated
 
 
-def test_later_commands_find_the_column_or_say_that_it_is_gone(two_crowds, cli, undrawn):
+def test_later_commands_find_the_column_or_say_that_it_is_gone(two_crowds, cli, monkeypatch):
+    monkeypatch.setattr("evoroc.report.run_figures.draw_run", lambda *_: {})
     X, y = two_crowds
     table = X.assign(churn=y, side=np.where(X["a"] > 0, "up", "down"))
     table[:1000].to_csv("old.csv", index=False)

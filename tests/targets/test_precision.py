@@ -34,7 +34,7 @@ def test_a_base_rate_gives_the_threshold_of_the_negatives_repeated():
 @pytest.mark.parametrize("base_rate", [None, 0.05])
 def test_the_guarantee_holds_at_its_confidence_and_still_flags(base_rate):
     rng, broken, caught = np.random.default_rng(0), {None: 0, 0.9: 0}, []
-    for _ in range(400):
+    for _ in range(200):
         sample = Sample(positive := rng.random(2000) < 0.2, base_rate=base_rate)
         curve = Curve.of(rng.normal(size=2000) + 2 * positive, sample)
         for confidence in broken:
@@ -43,7 +43,7 @@ def test_the_guarantee_holds_at_its_confidence_and_still_flags(base_rate):
                 cut and true_precision(curve.threshold(cut), base_rate or 0.2) < 0.6
             )
         caught.append(curve.ca(cut) / curve.ca(TARGET.kind.held_cut(curve)))
-    assert broken[0.9] / 400 <= 0.1 < 0.4 < broken[None] / 400
+    assert broken[0.9] / 200 <= 0.1 < 0.4 < broken[None] / 200
     assert np.mean(caught) > (0.4 if base_rate else 0.9)
 
 

@@ -1,0 +1,111 @@
+"""Searching for weights where rows have values: first for the positives, then for their value.
+
+A few valuable positives decide the value that is reached, so a search for that alone overfits,
+and its guard sees little but noise. The first search, and its guard, count every positive alike.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import Logistic
+from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
+from evoroc.search.guard import SHARES, merit, part_way, share_to_keep, shifted, unseen_merits
+from evoroc.search.methods import run_method
+from evoroc.search.space import Choice
+from evoroc.search.trial import Oversight, Trial
+from evoroc.search.weight_trial import WeightTrial, own_fitness
+from evoroc.search.weights import Check, WeightSpace
+from evoroc.settings import Settings
+
+CAUTION = 1.5  # standard errors, for the second move
+BAND = (0.7, 1.0, 1.4)  # factors on the odds of the target's rates
+
+
+class _Checks(NamedTuple):
+    first: Check
+    second: list[Check]  # from each of the first's candidates
+
+
+class ValueSpace(WeightSpace):
+    def search(self, settings: Settings, oversight: Oversight) -> Trial:
+        """Its `best` holds the results of both searches."""
+        first, trial = _search_twice(self.rows, self.logistic, settings, self._start, oversight)
+        trial.best = np.array([first, trial.best])
+        return trial
+
+    def check(self, fold: int, settings: Settings, oversight: Oversight) -> Any:
+        seen, unseen = (self._fold_rows(fold, unseen=side) for side in (False, True))
+        start = self._fold_fits[fold]
+        first, trial = _search_twice(seen, start, settings, None, oversight)
+        origins = np.array([part_way(seen, start.weights, first, share) for share in SHARES])
+        merits = unseen_merits(replace(unseen, value=None), start, origins, settings)
+        moves = (np.array([part_way(seen, own, trial.best, s) for s in SHARES]) for own in origins)
+        second = [Check(own, _value_merits(seen, unseen, own, settings)) for own in moves]
+        return _Checks(Check(origins, merits), second)
+
+    def choose(self, best: np.ndarray, checks: list[Any]) -> Choice:
+        if not checks:
+            return super().choose(best[1], [])
+        first = super().choose(best[0], [check.first for check in checks])
+        kept, in_folds = _second_move(checks, first.kept or 0.0)
+        return Choice(
+            part_way(self.rows, first.genome, best[1], kept),
+            1 - (1 - (first.kept or 0.0)) * (1 - kept),
+            in_folds if first.in_folds else [],
+        )
+
+    def in_folds(self, checks: list[Any]) -> list[np.ndarray]:
+        return _second_move(checks, share_to_keep([check.first.merits for check in checks]))[1]
+
+
+def _search_twice(
+    rows: Rows,
+    logistic: Logistic,
+    settings: Settings,
+    start: np.ndarray | None,
+    oversight: Oversight,
+) -> tuple[np.ndarray, Trial]:
+    """The first search's result, and the second's trial, which alone the callback sees."""
+    own_fitness(rows, settings)  # refuses one before any work
+    settings = replace(
+        settings, time_limit=settings.time_limit and max(0.001, settings.time_limit / 2)
+    )
+    unseen = Oversight(None, lambda share: oversight.report(share / 2), oversight.stop)
+    run_method(first := WeightTrial(replace(rows, value=None), logistic, settings, start, unseen))
+    later = replace(oversight, progress=lambda share: oversight.report((1 + share) / 2))
+    second = WeightTrial(rows, logistic, settings, first.best, later)
+    second.milestones["logistic"], second.out_of_time = logistic.weights, first.out_of_time
+    run_method(second)
+    return first.best, second
+
+
+def _second_move(checks: list[_Checks], first_kept: float) -> tuple[float, list[np.ndarray]]:
+    """The share of it to keep, and each fold's weights then."""
+    own = [check.second[SHARES.index(first_kept)] for check in checks]
+    kept = share_to_keep([check.merits for check in own], CAUTION)
+    return kept, [check.candidates[SHARES.index(kept)] for check in own]
+
+
+def _value_merits(
+    seen: Rows, unseen: Rows, candidates: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """Each with chances of its own, as the finished model will have, from the seen rows."""
+    targets, merits = [shifted(settings.target, factor) for factor in BAND], []
+    for weights in candidates:
+        order = (scores := seen.scores(weights)).argsort(kind="stable")
+        counts = None if seen.weight is None else seen.weight[order]
+        fit = isotonic_regression(seen.positive[order].astype(float), weights=counts)
+        middles = (fit.blocks[:-1] + fit.blocks[1:]) // 2
+        chances = np.interp(unseen.scores(weights), scores[order[middles]], fit.x[middles])
+        curve = Curve.of(chances * unseen.value, unseen.sample)
+        merits.append(np.mean([merit(curve, target) for target in targets]))
+    return np.array(merits)
+
+
+def space_for(sample: Sample) -> type[WeightSpace]:
+    return WeightSpace if sample.value is None else ValueSpace
