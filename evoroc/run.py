@@ -19,6 +19,7 @@ from evoroc.search.trial import Oversight
 from evoroc.settings import Roles, Settings
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.sources.frames import open_frame
+from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
 from evoroc.training.repeating import recipe_of, repeated, saved_recipe
 from evoroc.training.resuming import resumed
@@ -65,7 +66,9 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     saved, oversight = None, Oversight(given.get("callback"))
     if (start := given.get("start")) is not None:
         saved = (start.model if isinstance(start, Run) else load(start))._stored
-    settings, roles = resumed(saved, options)
+    settings, roles = (
+        resumed(saved, options) if saved else (settings_of(options), Roles.of(options))
+    )
     examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
     findings = train(examples, settings, oversight, saved)
     findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)

@@ -42,6 +42,7 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
     """Turns a table into `width` features. A score is their sum, each times its weight."""
 
     whole: ClassVar[bool] = False  # its scores are a few whole numbers
+    has_trees: ClassVar[bool] = False
 
     @property
     def width(self) -> int:

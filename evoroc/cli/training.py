@@ -41,12 +41,16 @@ def evolve(
     from evoroc.output.run_folder import as_json, write_run
     from evoroc.report import terminal
     from evoroc.search.trial import Oversight
+    from evoroc.training.asking import settings_of
     from evoroc.training.pipeline import train
     from evoroc.training.repeating import recipe_of
     from evoroc.training.resuming import resumed
 
     saved = None if start is None else read_model(start)
-    settings, roles = resumed(saved, given if like is None else _like(like, data, given))
+    options = given if like is None else _like(like, data, given)
+    settings, roles = (
+        resumed(saved, options) if saved else (settings_of(options), Roles.of(options))
+    )
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
     examples = _read(data, given, roles, saved.training_schema if saved else None)
     with stop_on_interrupt() as stop:

@@ -1,6 +1,7 @@
 """Saying so where the data point against a direction that must hold."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 from scipy.special import expit
@@ -17,8 +18,7 @@ def against_directions(training: TrainingSet) -> Iterator[str]:
     """By a score test of each column's line, in the logistic fit that keeps the directions."""
     if not any(column.sign for column in training.columns.values()):
         return
-    basis, sample = training.line.fitted.basis, training.sample
-    assert isinstance(basis, Scorecard)
+    basis, sample = cast(Scorecard, training.line.fitted.basis), training.sample
     chances, weight = expit(training.line.log_odds), 1 if sample.weight is None else sample.weight
     residuals = weight * (sample.positive - chances)
     for term in basis.terms:

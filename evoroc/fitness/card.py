@@ -43,6 +43,7 @@ class CardFitness:
         self._first = np.r_[0, sizes.cumsum()]
         self._bands = words_of(codes, self._first, sample, steadied)
         self._rows, self._valued = len(positive), sample.value is not None
+        self._prior_odds = sample.prior_odds
 
         rival = float(aim.rivals == "rows") - aim.alarms_a_catch * (1 + SLACK)
         self._aim = (aim.promises.get("ca", 0.0), float(aim.rival_share), rival)
@@ -90,6 +91,7 @@ class CardFitness:
         rows, hits = cells.sum(axis=2).swapaxes(0, 1)
         doubt = DOUBTING_ROWS * rows[0].sum() / self._rows
         chances = np.maximum.accumulate(hits / (rows + doubt), axis=1)
+        chances /= 1 + (self._prior_odds - 1) * chances  # in proportion to the population's
         order = (chances[:, None] * np.c_[values]).reshape(len(cells), -1).argsort(kind="stable")
         cells = np.concatenate([cells, cells[:, 1:] * np.c_[values]], axis=1)
         return np.take_along_axis(cells.reshape(len(cells), 3, -1), order[:, None], axis=2)

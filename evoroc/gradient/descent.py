@@ -1,7 +1,8 @@
 """Minimising any loss of the scores, by L-BFGS in whitened coordinates."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ class Rows:
     weight: np.ndarray | None = None  # of each row, as in a Sample
     value: np.ndarray | None = None
     signs: np.ndarray | None = None  # that each feature's weight must keep; 0 where it is free
+    base_rate: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cells", Matrix.of(self.cells))  # an array will do
@@ -40,7 +42,8 @@ class Rows:
     def of(
         cls, matrix: Matrix | np.ndarray, sample: Sample, signs: np.ndarray | None = None
     ) -> "Rows":
-        return cls(Matrix.of(matrix), sample.positives, sample.weight, sample.value, signs)
+        cells = Matrix.of(matrix)
+        return cls(cells, sample.positives, sample.weight, sample.value, signs, sample.base_rate)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -61,6 +64,11 @@ class Rows:
     def sample(self) -> Sample:
         return Sample(self.positive, weight=self.weight, value=self.value)
 
+    @property
+    def prior_shift(self) -> float:
+        """What turns log odds among these rows into the population's."""
+        return math.log(replace(self.sample, base_rate=self.base_rate).prior_odds)
+
     @cached_property
     def counts(self) -> np.ndarray | None:
         return mean_one(self.weight)
@@ -79,7 +87,8 @@ class Rows:
 
     def take(self, rows: np.ndarray) -> "Rows":
         """`rows` is ascending."""
-        return Rows.of(self.cells.take(rows), self.sample.take(rows), self.signs)
+        sample = replace(self.sample.take(rows), base_rate=self.base_rate)
+        return Rows.of(self.cells.take(rows), sample, self.signs)
 
     def within_signs(self, parameters: np.ndarray) -> np.ndarray:
         """With 0 in place of each weight whose sign is wrong."""

@@ -50,6 +50,8 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
     members: tuple[Member, ...]
     centres: tuple[float, float, float]
 
+    has_trees = True
+
     def __post_init__(self) -> None:
         inputs = len(self._input_columns())
         fitting = (

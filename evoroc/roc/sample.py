@@ -43,6 +43,14 @@ class Sample:
         return np.where(self.positive, self.value, 1) * (1 if self.weight is None else self.weight)
 
     @property
+    def prior_odds(self) -> float:
+        """The factor that turns a row's odds among these rows into its odds in the population."""
+        if self.base_rate is None:
+            return 1.0
+        share = float(np.average(self.positive, weights=self.weight))
+        return self.base_rate / (1 - self.base_rate) * (1 - share) / share
+
+    @property
     def by_heads(self) -> "Sample":
         """For a share of rows, in which value plays no part."""
         return self if self.value is None else replace(self, value=None)

@@ -9,8 +9,9 @@ import numpy as np
 from evoroc.bases.basis import Fitted
 from evoroc.bases.bins import Bins
 from evoroc.bases.card import Card
+from evoroc.roc.curve import Curve
 from evoroc.search.card_trial import BinnedRows, CardTrial
-from evoroc.search.expected import curve_of
+from evoroc.search.expected import ranked
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import merit
 from evoroc.search.space import Choice, Space
@@ -60,11 +61,9 @@ class CardSpace(Space):
             list(map(rows.stepwise_card, range(length, 0, -1))),
         ]
         unseen = self.folds.unseen_rows(fold)
-        bins, sample = (
-            self._bins_of(fold).take(unseen),
-            replace(self._sample.take(unseen), base_rate=None),
-        )
-        curves = [[curve_of(bins.totals(card), sample) for card in own] for own in cards]
+        bins, sample = self._bins_of(fold).take(unseen), self._sample.take(unseen)
+        aimed = replace(sample, base_rate=None)  # the search's target allows for it already
+        curves = [[Curve.of(ranked(bins.totals(c), sample), aimed) for c in own] for own in cards]
         rates = np.array([[merit(curve, settings.target) for curve in own] for own in curves])
         areas = np.array([[curve.area for curve in own] for own in curves])
         return _Check(cards, rates, areas, settings)

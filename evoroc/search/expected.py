@@ -18,7 +18,8 @@ def exact_fitness(
 ) -> Fitness:
     fitness = Fitness(rows.cells, rows.positive, target, kind=kind, weight=rows.weight)
     if rows.value is not None:
-        fitness._by_value(rows.sample, LogOdds.of(rows.cells, rows.scores(logistic.parameters)))
+        log_odds = rows.scores(logistic.parameters) + rows.prior_shift
+        fitness._by_value(rows.sample, LogOdds.of(rows.cells, log_odds))
     return fitness
 
 
@@ -28,7 +29,7 @@ def ranked(scores: np.ndarray, sample: Sample) -> np.ndarray:
         return scores
     rows = Rows.of((scores - scores.mean())[:, None], sample)
     slope, bias = as_log_odds(rows, np.ones(1))
-    return np.asarray(expit(slope * rows.matrix[:, 0] + bias) * sample.value)
+    return np.asarray(expit(slope * rows.matrix[:, 0] + bias + rows.prior_shift) * sample.value)
 
 
 def curve_of(scores: np.ndarray, sample: Sample) -> Curve:

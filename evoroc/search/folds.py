@@ -77,8 +77,9 @@ class TrainingSet:
     ) -> "TrainingSet":
         rows = np.concatenate([np.flatnonzero(chosen & own) for own in sample.classes.values()])
         columns = {column.name: column for column in examples.schema.columns}
-        table = with_codes(examples.table, examples.schema.columns)
-        dropped = {name for name, column in columns.items() if column.reason}  # but for its value
+        # A dropped column is still read where it holds the rows' values.
+        dropped = {name for name, column in columns.items() if column.reason}
+        table = with_codes(examples.table, (c for c in columns.values() if not c.reason))
         table = replace(table, values={n: v for n, v in table.values.items() if n not in dropped})
         return cls(table.take(rows), sample.take(rows), seed, threads, columns)
 

@@ -25,7 +25,7 @@ from evoroc.roc.sample import mean_one
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.search.trial import Oversight
-from evoroc.settings import INNER_FOLDS
+from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Categories, Table
 
 MOST_INPUTS = 5
@@ -70,7 +70,7 @@ def with_formulas(
     Only a `straight` model, which cannot bend by itself, gains by min and max.
     """
     operations = OPERATIONS if straight else ARITHMETIC
-    share = (seconds or math.inf) / (1 + INNER_FOLDS)
+    share = (seconds or math.inf) / (1 + math.ceil(INNER_FOLDS / training.threads))
 
     def find(rows: TrainingSet) -> Found:
         ends = time.monotonic() + share
@@ -85,6 +85,7 @@ def with_formulas(
     folds = range(INNER_FOLDS if training.inner_folds() else 0)
     for own in on_threads(lambda fold: find(training.parted(fold)[0]), folds, training.threads):
         tables.append(extended(training.table, own.formulas))
+        found = replace(found, cut_short=found.cut_short or own.cut_short)
         oversight.report((1 + len(tables)) / (1 + INNER_FOLDS))
     table = extended(training.table, found.formulas)
     return replace(training, table=table, fold_tables=tuple(tables), plain=training), found
@@ -120,7 +121,7 @@ def find_formulas(
             budget=EVALUATIONS,
             patience=PATIENCE,
             population=POPULATION,
-            bias=1.7,
+            bias=Settings.bias,
             batch=BATCH,
             seed=int(rng.integers(2**32)),
             threads=1,

@@ -13,7 +13,7 @@ from evoroc.gradient.logistic import Logistic, as_log_odds
 from evoroc.gradient.squared_error import fit_std
 from evoroc.search.expected import curve_of, exact_fitness
 from evoroc.search.trial import Oversight, Trial
-from evoroc.settings import Settings
+from evoroc.settings import FITNESS_KINDS, Settings
 from evoroc.target import Target
 from evoroc.wording import option
 
@@ -34,7 +34,7 @@ class WeightTrial(Trial):
     ) -> None:
         """`start` holds a saved run's weights. With `alone`, nothing else reads the rows."""
         self.rows, self.logistic, self.start = rows, logistic, start
-        kind = settings.fitness if isinstance(settings.fitness, str) else "balanced"
+        kind = settings.fitness if isinstance(settings.fitness, str) else FITNESS_KINDS[0]
         exact = exact_fitness(rows, logistic, settings.target, kind)
         exact._lent = alone and rows.cells.numbers.nbytes > COPIED_BYTES
         best = logistic.weights if start is None else start

@@ -26,17 +26,17 @@ ROOM = 6
 
 
 @dataclass(frozen=True)
-class Contest:
+class Audition:
     chosen: str
     tried: list[Tried]
     notes: list[str]
 
 
-def contest(
+def audition(
     training: TrainingSet, settings: AutoSettings, seconds: float | None, oversight: Oversight
-) -> Contest:
+) -> Audition:
     if (folds := training.inner_folds()) is None:
-        return Contest("linear", [], ["Too few rows for inner folds, so the model is linear."])
+        return Audition("linear", [], ["Too few rows for inner folds, so the model is linear."])
     samples = [training.sample.take(folds.unseen_rows(fold)) for fold in range(INNER_FOLDS)]
     curves: dict[str, list[Curve]] = {}
     left_out, ends, longest = dict(settings.refusals), time.monotonic() + (seconds or math.inf), 0.0
@@ -63,7 +63,7 @@ def contest(
     best = max(worth.values())
     tried = [_tried(name, curves[name], settings.target, best - worth[name]) for name in worth]
     chosen = next(name for name in worth if worth[name] >= best - NEGLIGIBLE)
-    return Contest(chosen, tried, [f"Did not try {n}: {why}" for n, why in left_out.items()])
+    return Audition(chosen, tried, [f"Did not try {n}: {why}" for n, why in left_out.items()])
 
 
 def steadied(curve: Curve, target: Target) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoroc.bases.basis import Fitted, scores_of
+from evoroc.evidence.directions import against_directions
 from evoroc.kinds import kind_of
 from evoroc.model.calibration import at_same_ranks
 from evoroc.model.file import StoredModel
@@ -20,10 +21,10 @@ from evoroc.search.space import Space
 from evoroc.search.trial import Oversight
 from evoroc.settings import AUTO, Settings
 from evoroc.training.asking import AutoSettings
-from evoroc.training.choosing import Contest, contest
+from evoroc.training.choosing import Audition, audition
 
 # Of the progress bar, and for formulas also of a time limit.
-FORMULAS_SHARE, CONTEST_SHARE = 0.35, 0.4
+FORMULAS_SHARE, AUDITION_SHARE = 0.35, 0.4
 SMOOTH_SHARE, EVIDENCE_SHARE = 0.1, 0.05
 # Of the time that is left: for a stage ahead of the search, and within that for the baseline.
 BEFORE_SEARCH, BASELINE_SHARE = 0.7, 0.3
@@ -38,8 +39,9 @@ class Learnt:
     optimised: Optimised
     out_of_fold: tuple[np.ndarray, Sample] | None
     found: Found
-    contest: Contest | None
+    audition: Audition | None
     settings: Settings  # of the kind that was trained
+    warnings: list[str]
 
 
 def learn(
@@ -59,17 +61,20 @@ def learn(
                     training, settings.formulas, _left(), stage, saved, straight=straight
                 )
         if isinstance(settings, AutoSettings):
-            stage = oversight.stage("trying each kind of model", done, done := done + CONTEST_SHARE)
+            stage = oversight.stage(
+                "trying each kind of model", done, done := done + AUDITION_SHARE
+            )
             with within_share(BEFORE_SEARCH):
-                tried = contest(training, settings, _left(), stage)
+                tried = audition(training, settings, _left(), stage)
             settings = settings.kinds[tried.chosen]
         kind, baseline = kind_of(settings.model), {}
         stage = oversight.stage("fitting what is smooth", done, done := done + SMOOTH_SHARE)
         with within_share(BEFORE_SEARCH):
-            if found.formulas or not kind.is_baseline:
-                with within_share(BASELINE_SHARE):
+            with within_share(BASELINE_SHARE):
+                warnings = list(against_directions(training))
+                if found.formulas or not kind.is_baseline:
                     baseline = {"baseline": training.line.fitted}
-                stage.report(BASELINE_SHARE)
+            stage.report(BASELINE_SHARE)
             space = kind.space(training, settings, start.fitted if start else None)
         training.shared.clear()
         aimed = replace(space.aimed(settings, training), time_limit=_left())
@@ -84,7 +89,7 @@ def learn(
     }
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
     out_of_fold = _out_of_fold(space, optimised.choice.in_folds, scores["model"], training.sample)
-    return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings)
+    return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings, warnings)
 
 
 def _for_learning(limit: float, spent: float) -> float:

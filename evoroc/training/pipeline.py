@@ -13,7 +13,6 @@ from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.copies import find_copies
-from evoroc.evidence.directions import against_directions
 from evoroc.evidence.rivals import check_champion
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
@@ -25,7 +24,7 @@ from evoroc.search.folds import TrainingSet
 from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Examples
-from evoroc.training.expecting import expected, value_calibrations
+from evoroc.training.calibrating import expected, plain_calibration, value_calibrations
 from evoroc.training.holdout import check_enough, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
 from evoroc.training.resuming import saved_holdout
@@ -59,9 +58,9 @@ def train(
 
     with single_threaded_blas():
         learnt = learn(training, settings, oversight, start)
-        warnings += against_directions(training)
+    warnings += learnt.warnings
 
-    calibrations = value_calibrations(learnt, training.sample)
+    calibrations = value_calibrations(learnt, training.sample)  # none without values
     scores = expected(learnt.scores, calibrations, training.sample)
     seen = Scored(scores, training.sample, settings.target, settings.confidence, threads)
     holdout = None
@@ -72,14 +71,11 @@ def train(
             risks, unseen = scores_of(learnt.models, table), sample.take(held_out)
         holdout = replace(seen, scores=expected(risks, calibrations, unseen), sample=unseen)
     deciding, by_time = holdout or seen, times is not None
+    threshold = deciding.threshold("model")
+    latest = by_time and holdout is not None
+    calibration = calibrations["model"] if value else plain_calibration(learnt, deciding, latest)
     stored = stored_model(
-        learnt,
-        examples,
-        training,
-        held_out,
-        deciding,
-        by_time=by_time,
-        valuing=(value, calibrations["model"]) if value else None,
+        learnt, examples, training, held_out, deciding, threshold, calibration, value
     )
 
     warnings += cautions.leaks(training.table, training.sample)
@@ -115,7 +111,7 @@ def _too_few_for_folds(source: str, training: TrainingSet, optional: bool) -> li
 
 
 def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
-    optimised, contest = learnt.optimised, learnt.contest
+    optimised, audition = learnt.optimised, learnt.audition
     spent = (r["evaluations"] for r in optimised.history if r["phase"] != "refinement")
     return {
         "evaluations": max(spent),
@@ -125,11 +121,11 @@ def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
         "resumed": resumed,
         "notes": [
             *_on_formulas(learnt, stored),
-            *(contest.notes if contest else ()),
+            *(audition.notes if audition else ()),
             *optimised.notes,
         ],
         "lengths": list(optimised.choice.lengths),
-        "models": contest.tried if contest else [],
+        "models": audition.tried if audition else [],
     }
 
 

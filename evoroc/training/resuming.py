@@ -20,13 +20,11 @@ from evoroc.wording import option
 KEPT = ("model", "questions", "formulas", "holdout", "ordered")
 
 
-def resumed(start: StoredModel | None, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
+def resumed(start: StoredModel, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
     """The given options, with a saved run's choices in place of defaults.
 
     That run's own may be repeated, but not changed.
     """
-    if start is None:
-        return settings_of(given), Roles.of(given)
     kept = {name: getattr(start.evidence, name) for name in KEPT}
     valued = start.value.prices if start.value else {}
     settings, roles = Settings.of(valued | dict(given)), Roles.of(given)

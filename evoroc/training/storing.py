@@ -7,7 +7,7 @@ import numpy as np
 from evoroc.bases.formula import extended, sources
 from evoroc.bases.special import code_columns
 from evoroc.evidence.assessment import Scored
-from evoroc.model.calibration import Calibration, calibrate
+from evoroc.model.calibration import Calibration
 from evoroc.model.drift import profile
 from evoroc.model.file import FORMAT, Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
@@ -27,23 +27,16 @@ def stored_model(
     training: TrainingSet,
     held_out: np.ndarray,
     deciding: Scored,
-    *,
-    by_time: bool,
-    valuing: tuple[Value, Calibration] | None,
+    threshold: float,
+    calibration: Calibration,
+    value: Value | None,
 ) -> StoredModel:
-    """`deciding` holds the rows that set the threshold."""
+    """`deciding` holds the rows that set the `threshold`."""
     (basis, weights), settings = learnt.models["model"], learnt.settings
     coded = code_columns(examples.schema.columns)
     read = [coded[name].name if name in coded else name for name, _ in basis.uses()]
     formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
-    value, calibration = valuing or (
-        None,
-        _calibration(learnt, deciding, by_time and bool(held_out.any())),
-    )
-    used, threshold = (
-        sources(read + ([value.column] if value else []), formulas),
-        deciding.threshold("model"),
-    )
+    used = sources(read + ([value.column] if value else []), formulas)
     point = settings.target.kind.point(deciding.curves["model"], threshold)
     # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
     unasked = [name for name in examples.table.values if basis.whole and name not in used]
@@ -97,13 +90,6 @@ def _fixed_prices(prices: Prices) -> tuple[float, float, float] | None:
     ):
         return None
     return prices.value, prices.save_rate, prices.contact_cost
-
-
-def _calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:
-    """On rows that the weights never saw, where there are any; in time order, on the latest."""
-    if learnt.out_of_fold and not latest:
-        return calibrate(*learnt.out_of_fold)
-    return calibrate(deciding.scores["model"], deciding.sample)
 
 
 def _as_used(column: Column, used: list[str]) -> Column:

@@ -1,9 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import evoroc
 from evoroc import InputError, InputWarning, Target
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import fit_logistic
+from evoroc.roc.sample import Sample
+from evoroc.search.expected import exact_fitness, ranked
 
 TENTH, QUICK = Target(contact=0.1), {"evaluations": 200, "init": "logistic"}
 
@@ -84,6 +89,29 @@ def test_money_runs_through_the_report_the_call_list_and_later_commands(
     again = cli(*train, "--start", "run", "--evaluations", 50, "--json").json
     assert again["money"] and again["counted_by"] == {"value": "worth"}
     assert "cannot change" in cli(*train, "--start", "run", "--value", 5, status=2).err
+
+
+def test_the_codes_of_a_dropped_value_column_teach_nothing(accounts):
+    X, y = accounts
+    X = X.assign(worth=X["worth"].mask(y & (np.arange(len(y)) % 3 == 0), -1))
+    options = {"value": "worth", "drop": "worth", "special": {"worth": [-1]}}
+    model = evoroc.fit(X, y, method="logistic", **options).model
+    assert (model.probabilities(X) == model.probabilities(X.assign(worth=50))).all()
+
+
+def test_the_search_ranks_by_the_populations_chances_where_negatives_were_sampled_down():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(2, size=2000), rng.normal(size=2000)]
+    sample = Sample(np.arange(4000) < 2000, base_rate=0.02, value=rng.lognormal(0, 1, 4000))
+    truth = expit(2 * x - 2 + np.log(0.02 / 0.98)) * sample.value
+    assert ranked(x, sample).sum() == pytest.approx(truth.sum(), rel=0.1)
+    rows = Rows.of((x - x.mean())[:, None], sample).take(np.arange(4000))
+    fitness = exact_fitness(rows, fit_logistic(rows, 1.0), Target(cr=0.9))
+    [(reached, _)] = fitness.rates(np.ones((1, 1)))
+    cut = np.quantile(truth[2000:], 0.9)
+    assert reached == pytest.approx(
+        np.average(truth[:2000] > cut, weights=sample.value[:2000]), abs=0.003
+    )
 
 
 def test_a_missing_value_is_the_median_and_a_negative_one_nothing(accounts):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from evoroc.kinds.blend import Blend
 from evoroc.model.file import StoredModel
 from evoroc.model.sql.dialects import TESTED
 from evoroc.tables.schema import Column
@@ -21,7 +20,7 @@ def cautions(stored: StoredModel, dialect: str, id: str | None) -> Iterator[str]
             "Check how the table holds these, which were written otherwise in training: "
             f"{listed([quoted(column.name) for column in dressed])}."
         )
-    if dialect == "postgres" and isinstance(stored.basis, Blend):
+    if dialect == "postgres" and stored.basis.has_trees:
         yield (
             "Run SET jit = off before this statement. On a large table, PostgreSQL otherwise "
             "compiles a blend's trees first, which is slow."

@@ -1,12 +1,20 @@
-"""From the models' own scores to expected values, by calibrations that saw only training rows."""
+"""Which rows turn a score into a chance, and with values into an expected value."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from evoroc.evidence.assessment import Scored
 from evoroc.model.calibration import Calibration, calibrate
 from evoroc.roc.sample import Sample
 from evoroc.training.learning import Learnt
+
+
+def plain_calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:
+    """On rows that the weights never saw, where there are any; in time order, on the latest."""
+    if learnt.out_of_fold and not latest:
+        return calibrate(*learnt.out_of_fold)
+    return calibrate(deciding.scores["model"], deciding.sample)
 
 
 def value_calibrations(learnt: Learnt, training: Sample) -> dict[str, Calibration]:
