@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,7 +72,17 @@ def test_money_runs_through_the_report_the_call_list_and_later_commands(
     table = X.assign(churn=y)
     table[:1500].to_csv("old.csv", index=False)
     (new := table[1500:].reset_index(drop=True)).to_csv("new.csv", index=False)
-    train = "evolve", "--data", "old.csv", "--contact", "10%", "--model", model, "--init", "logistic"
+    train = (
+        "evolve",
+        "--data",
+        "old.csv",
+        "--contact",
+        "10%",
+        "--model",
+        model,
+        "--init",
+        "logistic",
+    )
     prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
     said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
     for rival in ("no campaign", "calls at random", "logistic regression", "pays best"):
@@ -105,13 +117,16 @@ def test_the_search_ranks_by_the_populations_chances_where_negatives_were_sample
     sample = Sample(np.arange(4000) < 2000, base_rate=0.02, value=rng.lognormal(0, 1, 4000))
     truth = expit(2 * x - 2 + np.log(0.02 / 0.98)) * sample.value
     assert ranked(x, sample).sum() == pytest.approx(truth.sum(), rel=0.1)
-    rows = Rows.of((x - x.mean())[:, None], sample).take(np.arange(4000))
+    rows = Rows.of(np.float32(x - x.mean())[:, None], sample).take(np.arange(4000))
     fitness = exact_fitness(rows, fit_logistic(rows, 1.0), Target(cr=0.9))
     [(reached, _)] = fitness.rates(np.ones((1, 1)))
-    cut = np.quantile(truth[2000:], 0.9)
-    assert reached == pytest.approx(
-        np.average(truth[:2000] > cut, weights=sample.value[:2000]), abs=0.003
-    )
+
+    def plainly_reached(scores):
+        caught = scores[:2000] > np.quantile(scores[2000:], 0.9)
+        return pytest.approx(np.average(caught, weights=sample.value[:2000]), abs=0.003)
+
+    assert reached == plainly_reached(ranked(x, sample))
+    assert reached != plainly_reached(ranked(x, replace(sample, base_rate=None)))
 
 
 def test_a_missing_value_is_the_median_and_a_negative_one_nothing(accounts):
