@@ -30,6 +30,7 @@ def score(
     """Score new rows, or write a call list."""
     source, roles = Source.of(given | {"path": data}), Roles.of(given)
     from evoroc.model.fitted import load
+    from evoroc.model.stability import UNSTABLE
     from evoroc.output.call_list import parse_top, score_file
     from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
@@ -48,11 +49,16 @@ def score(
     )
     scoring = score_file(model, read, out, None if top is None else parse_top(top), reasons)
     terminal.warn(scoring.warnings)
-    listed = "them" if top is None else f"the riskiest {scoring.listed:,} (ties in input order)"
+    listed = (
+        "every row" if top is None else f"the riskiest {scoring.listed:,} (ties in input order)"
+    )
     terminal.say(
         [
             f"Scored {scoring.rows:,} rows, of which the threshold flags {scoring.flagged:,}.",
-            f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them.",
+            f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them"
+            + (
+                ", if the drift has changed no one's risk." if scoring.score_psi > UNSTABLE else "."
+            ),
         ]
     )
     if top is not None and (unflagged := scoring.listed - scoring.flagged) > 0:
@@ -89,7 +95,8 @@ def evaluate(
     if json:
         print(as_json(block))
     else:
-        terminal.show_evaluation(block, examples.source, model.target, model.threshold)
+        whole = model._stored.basis.whole and not model._stored.value
+        terminal.show_evaluation(block, examples.source, model.target, model.threshold, whole=whole)
 
 
 @takes(*OUTCOMES, *RIVALRY, *READING)

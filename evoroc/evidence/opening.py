@@ -28,6 +28,6 @@ def opening(
     return (
         f"Of every {CUSTOMERS:,} {customers}, the model flags {brief(flagged)}, and "
         f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
-        f"{label.positive}: that is {curve.ca(cut):.0%} of {whom} who do, where as many flags "
+        f"{label.positive}: so it finds {curve.ca(cut):.0%} of {whom} who do, where as many flags "
         f"would find {' and '.join(others)}."
     )

@@ -14,7 +14,7 @@ from evoroc.tables.schema import Column
 from evoroc.tables.table import Categories, Table
 
 REASONS = 3
-FORMULA_DIGITS = 3
+FORMULA_DIGITS = 4
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,12 @@ def brevity_figure(
     ):
         rates = [length[key] for length in delivered]
         ax.plot(lengths, rates, color=colour, linestyle=dashes, marker="o", label=name)
-    ax.axvline(asked, color=BLUE, alpha=0.12, linewidth=14, label="this card")
+    ax.axvspan(asked - 0.12, asked + 0.12, color=BLUE, alpha=0.12, linewidth=0, label="this card")
     ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, min_n_ticks=1))
     ax.set_xlim(0.5, lengths[-1] + 0.5)
     rate = " and ".join(map(target.measure_name, target.measures))
     label_axes(
         ax, "questions, at most", "mean of the two rates, %" if target.two_sided else f"{rate}, %"
     )
-    legend(ax, "lower right")
+    legend(ax, "lower center")
     return figure

@@ -24,7 +24,7 @@ def rule(summary: Summary) -> str:
         flag = f"multiply the total's probability by {value}, and flag {least} or more"
     return (
         f"Add up the points, {flag}."
-        + " A category that is not listed answers no." * unseen
+        + " Any category that a question does not name answers no." * unseen
         + " In a question on an amount, a special code counts as missing." * coded
     )
 

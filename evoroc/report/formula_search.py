@@ -13,7 +13,8 @@ NAMED = 7
 
 def formulas_figure(title: str, history: Sequence[Record]) -> Figure:
     """The best of each search. Only one that passes the bar gives a formula."""
-    figure, [ax] = new_figure(title, (8, 5.2), bottom=0.38)
+    below = 0.6 + 0.22 * (2 + min(NAMED, history[-1]["formula"]))  # inches, for the legend
+    figure, [ax] = new_figure(title, (8, 3.4 + below), bottom=below / (3.4 + below))
     for number, own in groupby(history, key=lambda record: record["formula"]):
         records = list(own)
         name = records[-1]["admitted"]
@@ -24,5 +25,5 @@ def formulas_figure(title: str, history: Sequence[Record]) -> Figure:
     ax.axhline(-history[0]["bar"], color=RED, linestyle=":", label="the bar")
     ax.set_ylim(bottom=0)
     label_axes(ax, "evaluations", "explained, less a charge for length")
-    legend(ax, (0, -0.72))
+    legend(ax, (0, (0.1 - below) / 2.6))
     return figure

@@ -8,7 +8,7 @@ from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
 from evoroc.report.fonts import choose_fonts
 from evoroc.report.formula_search import formulas_figure
 from evoroc.report.scorecard import scorecard_figure
-from evoroc.report.sentences import model_name, search_name, target_of
+from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
 from evoroc.report.trajectory import trajectory_figure
 from evoroc.runtime.sideline import on_forks
 
@@ -17,7 +17,11 @@ def draw_run(findings: Findings, processes: int = 1) -> dict[str, bytes]:
     summary, stored = findings.summary, findings.stored
     target, name, data = target_of(summary), model_name(summary), summary["data"]
     rows = f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
-    names = {"model": name, "baseline": "logistic regression", "unsearched": "before the search"}
+    names = {
+        "model": name,
+        "baseline": "logistic regression",
+        "unsearched": unsearched_name(summary),
+    }
     curves = {label: c for key, label in names.items() if (c := findings.deciding.curves.get(key))}
 
     lift, [ax] = new_figure(f"Lift: {rows}", (5.5, 4))

@@ -223,8 +223,11 @@ def gain_line(gain: Gain, over: str) -> str:
 def gain_lines(summary: Summary) -> Iterator[str]:
     across = summary["card"]["gain_across_ties"] if summary["card"] else None
     if across and across != summary["gain"]:
-        yield gain_line(across, f"{BASELINE} when ties are split, as in a call list")
-        yield "By whole totals, as in the table, a card's rates move in jumps and are less sure:"
+        yield gain_line(across, f"{BASELINE} in a call list of fixed length, which splits ties")
+        yield (
+            "The table's intervals are wider, since they set the cut-off anew in each sample, "
+            "where a whole total may just miss the target. Judged in that way:"
+        )
     for gain, over in (
         (summary["gain"], BASELINE),
         (
@@ -249,7 +252,8 @@ def money_lines(summary: Summary) -> Iterator[str]:
         )
         yield (
             f"By the probabilities it pays best to contact {money['best_contact']:.1%}: all whose "
-            f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}."
+            f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}; "
+            "by luck, another share may earn more here."
             if money["best_contact"]
             else "At these prices nobody's expected saving is above the cost of a contact."
         )
@@ -262,7 +266,8 @@ def search_lines(summary: Summary) -> Iterator[str]:
     scored = {n: 100 * sum(s[m] for m in measures) / len(measures) for n, s in stages.items()}
     names = list(stages)
     if "ga" in stages and (seeds := names[: names.index("ga")]):
-        listed = ", ".join(f"{name} {scored[name]:.1f}" for name in seeds)
+        known_as = {"logistic": unsearched_name(summary)} if summary["card"] else {}
+        listed = ", ".join(f"{known_as.get(name, name)} {scored[name]:.1f}" for name in seeds)
         fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
         ties = ", across ties" * bool(summary["card"])
         yield (

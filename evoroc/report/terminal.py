@@ -1,5 +1,6 @@
 """What the commands print. Users' text is never read as markup or as escape codes."""
 
+import math
 from collections.abc import Iterable
 
 from rich.console import Console
@@ -73,7 +74,8 @@ def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
         say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
     _show_groups(summary)
     block = deciding_block(summary)
-    _show_delivery(block, target, summary["threshold"])
+    whole = bool(card) and "value" not in summary["counted_by"]
+    _show_delivery(block, target, summary["threshold"], whole)
     say([*sentences.money_lines(summary), *sentences.verdict_lines(summary)])
     warn(warnings)
     say([""])
@@ -84,7 +86,10 @@ def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
     say([f"{headline} Saved in {folder}; open report.html there."], style="bold")
 
 
-def show_evaluation(result: Evaluation, source: str, target: Target, threshold: float) -> None:
+def show_evaluation(
+    result: Evaluation, source: str, target: Target, threshold: float, *, whole: bool
+) -> None:
+    """`whole` says that the scores are a card's totals."""
     useless = result["headline"]["tone"] == "useless"
     headline = result["headline"]["text"] + ", so do not use it" * useless
     say([result["opening"], f"{headline}.", ""], style="bold")
@@ -95,9 +100,10 @@ def show_evaluation(result: Evaluation, source: str, target: Target, threshold: 
     _show_rival(result, result["champion"], target)
     _show_rival(result, result["against"], target)
     _show_groups(result)
-    _show_delivery(result, target, threshold)
+    _show_delivery(result, target, threshold, whole)
     for measure in target.measures:
         name = f"{target.measure_name(measure)}, at a threshold set anew"
+        name += " that keeps the target and splits no total" * whole
         say([f"{name}: {sentences.with_interval(result, measure)}"])
     say([business_text.drift_line(result["psi"], result["score_psi"])])
     if not useless or result["verdict"] == "missed":
@@ -133,7 +139,8 @@ def _show_groups(figures: Business) -> None:
         _show_part(business_text.group_rows(figures))
 
 
-def _show_delivery(block: Block, target: Target, threshold: float) -> None:
+def _show_delivery(block: Block, target: Target, threshold: float, whole: bool) -> None:
     header, *rows = sentences.delivery_rows(block, target)
-    show_table([[f"{header[0]} {threshold:.4g}", *header[1:]], *rows])
+    at = f"From a total of {math.ceil(threshold)}" if whole else f"{header[0]} {threshold:.4g}"
+    show_table([[at, *header[1:]], *rows])
     say(business_text.ranking_lines(block))

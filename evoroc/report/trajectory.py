@@ -58,7 +58,7 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
     if len(runs) == 1:
         legend(gap, "upper right")
     fitness.set_xlabel("")
-    counted = "in the gap" if all(target.two_sided for target in targets) else "wrong side"
+    counted = "in the gap" if all(target.two_sided for target in targets) else "in error"
     label_axes(gap, "", f"rows\n{counted}")
     for ax, measure in zip(rates, measures, strict=True):
         _mark_aims(ax, {t.ca if measure == "ca_at_cr" else t.cr for t in targets if t.two_sided})

@@ -97,7 +97,7 @@ def test_the_page_opens_with_the_plain_sentence_and_ends_with_the_search(saved_r
     flagged = 1000 * block["flagged"]
     assert text.startswith(
         f"Of every 1,000 customers, the model flags {flagged:.0f}, and "
-        f"{flagged * block['precision']:.0f} of those turn out to have churn = Yes: that is "
+        f"{flagged * block['precision']:.0f} of those turn out to have churn = Yes: so it finds "
         f"{block['ca']:.0%} of all who do"
     )
     parts = ("What each budget", "What drives", "Read before relying", "For the analyst", "Seeds")
