@@ -5,8 +5,9 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import chdtrc, expit
+from scipy.special import expit
 
+from evoroc.bases.crowding import bend_together, surest_first
 from evoroc.bases.linear import MOST_FEATURES, centred, differ, fit_linear, known_numbers, quantile
 from evoroc.bases.pairs import PairScreen, Unexplained
 from evoroc.bases.scorecard import Scorecard
@@ -25,7 +26,6 @@ RIDGE = 10.0  # of the fits that are tested against
 TEST_ROWS = 100_000
 # A table is crowded with more curves than this, and fewer rows for each than this.
 FEW_CURVES, ROWS_A_CURVE = 100, 20
-FALSE_CURVES = 0.2  # the share of a crowded table's curves that may be chance
 
 
 def fit_curves(table: Table) -> Scorecard:
@@ -48,10 +48,14 @@ def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) ->
         fit = fit_logistic(rows, max(RIDGE, crowded * linear.width / 2), tolerance=2e-4)
         return Unexplained(basis, rows, fit.weights, expit(rows.scores(fit.parameters)))
 
+    doubtful: list[Ramps] = []
     if crowded:
-        curves = _evident(curves, tested, unexplained(linear))[:room]
+        ranked, sure = surest_first(curves, tested, unexplained(linear))
+        curves, doubtful = ranked[: min(sure, room)], ranked[sure:]
     basis, screen = _with_curves(linear, curves, table), None
-    for _ in itertools.takewhile(lambda _: not overdue(), range(PAIR_ROUNDS)):
+    for _ in range(PAIR_ROUNDS):
+        if overdue():
+            return basis
         left = unexplained(basis)
         # No pair takes a column that has a direction, which it could undo.
         screen = screen or PairScreen(left, {name for name in columns if columns[name].sign})
@@ -59,6 +63,9 @@ def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) ->
         if not (pairs := [pair for pair in screen.strongest(left) if pair.factors not in known]):
             break
         basis = basis.with_terms(centred(tested, pairs, standardise=True))
+    # Asked last, since what the sure curves and the pairs explain may echo in many columns.
+    if doubtful and bend_together(doubtful, tested, left):
+        return _with_curves(basis, doubtful[: room - len(curves)], table)
     return basis
 
 
@@ -67,9 +74,9 @@ def _curves(linear: Scorecard, table: Table) -> list[Ramps]:
     return [ramps for line in lines if (ramps := _ramps(table, line))]
 
 
-def _with_curves(linear: Scorecard, curves: list[Ramps], table: Table) -> Scorecard:
+def _with_curves(basis: Scorecard, curves: list[Ramps], table: Table) -> Scorecard:
     # A ramp's weight is a departure from the straight line, so the ridge keeps curves smooth.
-    return linear.with_terms(centred(table, curves, standardise=False)) if curves else linear
+    return basis.with_terms(centred(table, curves, standardise=False)) if curves else basis
 
 
 def _ramps(table: Table, line: Ramps) -> Ramps | None:
@@ -77,31 +84,3 @@ def _ramps(table: Table, line: Ramps) -> Ramps | None:
     knots = sorted({quantile(known, share) for share in KNOTS})
     spans = tuple(span for span in itertools.pairwise(knots) if differ(*span))
     return Ramps(line.column, spans, line.fill) if len(spans) > 1 else None
-
-
-def _evident(curves: list[Ramps], table: Table, left: Unexplained) -> list[Ramps]:
-    """The surest first: those that show alone, and the others too if together they show a bend."""
-    chances, bends = np.array([_tests(curve, table, left) for curve in curves]).T
-    order = chances.argsort(kind="stable")
-    # The rule of Benjamini and Hochberg.
-    passing = chances[order] <= FALSE_CURVES * np.arange(1, len(order) + 1) / len(order)
-    sure, others = np.split(order, [np.flatnonzero(passing).max(initial=-1) + 1])
-    all_bend = chdtrc(len(others), bends[others].sum()) < FALSE_CURVES
-    return [curves[place] for place in (order if all_bend else sure)]
-
-
-def _tests(curve: Ramps, table: Table, left: Unexplained) -> tuple[float, float]:
-    """The chance of residuals that differ so by span, and the chi-square of a parabola in them."""
-    numbers = np.nan_to_num(table.numbers(curve.column), nan=curve.fill)
-    spans = np.searchsorted([low for low, _ in curve.spans[1:]], numbers)
-    effects, noise = (np.bincount(spans, own) for own in (left.residuals, left.noise))
-    by_span = chdtrc(curve.width - 1, (effects**2 / (noise + 1e-3)).sum())
-    line = next(
-        Ramps(curve.column, ((curve.spans[0][0], curve.spans[-1][1]),), curve.fill).features(table)
-    )
-    powers = np.array([np.ones(len(line)), line])
-    fitted = np.linalg.lstsq(
-        powers * left.variances @ powers.T, powers @ (left.variances * line**2)
-    )[0]
-    pulls = (line**2 - fitted @ powers) * left.residuals
-    return float(by_span), float(pulls.sum() ** 2 / (pulls @ pulls + 1e-30))
