@@ -9,7 +9,10 @@ from evoroc.genetic.genomes.genome import Genome
 BLEND_ALPHA = 0.25  # the usual 0.5 scatters children too widely once there are many genes
 MUTATED_SHARE = 0.1
 FIRST_STEP = 0.1  # of the start's length
-ENTRY_GOAL = 0.3  # the share of children that a well-sized step gets into the population
+ENTRY_GOAL = 0.4  # the share of children that a well-sized step gets into the population
+TAILS = 2  # Student's degrees of freedom, so that one gene now and then leaps
+ROUND = 32  # children, whose parents show where the population is
+CATCHING_UP = 0.3  # of the way, in a round, by the trail that it leaves
 
 
 class Weights(Genome):
@@ -20,6 +23,7 @@ class Weights(Genome):
         self._starts = np.array(list({self.key(start): start for start in starts}.values()))
         self.step = FIRST_STEP * (np.linalg.norm(starts, axis=1).mean() or 10)
         self._shortest, self._longest = self.step * 1e-4, self.step * 10
+        self._centre = self._trail = self._starts.mean(axis=0)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Each start in turn, with every gene jogged."""
@@ -30,16 +34,24 @@ class Weights(Genome):
     def mate(
         self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """BLX-alpha: each gene lands between its parents', or a little beyond."""
+        """BLX-alpha: each gene lands between its parents', or a little beyond.
+
+        The child then goes some way further in the direction that the population is moving.
+        """
+        share = min(1, len(mothers) / ROUND)
+        self._centre = self._centre + share * ((mothers + fathers).mean(axis=0) / 2 - self._centre)
+        heading = self._centre - self._trail
+        self._trail = self._trail + share * CATCHING_UP * heading
         mothers += rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape) * (fathers - mothers)
+        mothers += rng.random((len(mothers), 1)) * heading
         return mothers
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Gaussian noise on a tenth of the genes."""
+        """Heavy-tailed noise on a tenth of the genes."""
         count, genes = children.shape
         moved = math.ceil(MUTATED_SHARE * genes)
         places = np.arange(count)[:, None], (genes * rng.random((count, moved))).astype(np.intp)
-        children[places] += rng.normal(0, self.step / math.sqrt(moved), (count, moved))
+        children[places] += self.step / math.sqrt(moved) * rng.standard_t(TAILS, (count, moved))
         return children
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
@@ -49,5 +61,5 @@ class Weights(Genome):
 
     def adapt(self, entered: int, children: int) -> None:
         """Lengthen the step while many children get in, and shorten it while few do."""
-        change = math.exp((entered - ENTRY_GOAL * children) / max(children, 32))
+        change = math.exp((entered - ENTRY_GOAL * children) / max(children, ROUND))
         self.step = min(max(self.step * change, self._shortest), self._longest)
