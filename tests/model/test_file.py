@@ -11,21 +11,20 @@ from hypothesis import strategies as st
 
 import evoroc
 from evoroc import InputError
+from evoroc.kinds import MODELS
 from evoroc.model import file as model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
 RUNS = sorted(path.parent for path in SAVED.glob("format-*/*/model.json"))
+BUILT_IN = tuple(MODELS)  # before any test adds one
 JUNK = st.sampled_from(
     [None, True, -1, 0, 7, 10**30, 1e308, -1e308, 0.5, "", "usage", [], {}, [[]], [0]]
 )
 
 
 def test_every_format_has_a_saved_example_of_every_model():
-    expected = [
-        (f"format-{n + 1}", m)
-        for n in range(model_file.FORMAT)
-        for m in ("additive", "blend", "linear")
-    ]
+    kinds = {1: ("additive", "blend", "linear"), model_file.FORMAT: sorted(BUILT_IN)}
+    expected = [(f"format-{n}", kind) for n in range(1, model_file.FORMAT + 1) for kind in kinds[n]]
     assert [(run.parent.name, run.name) for run in RUNS] == expected
 
 
