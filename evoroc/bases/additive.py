@@ -57,8 +57,7 @@ def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) ->
         if overdue():
             return basis
         left = unexplained(basis)
-        # No pair takes a column that has a direction, which it could undo.
-        screen = screen or PairScreen(left, {name for name in columns if columns[name].sign})
+        screen = screen or PairScreen(left)
         known = {term.factors for term in basis.terms if isinstance(term, Pair)}
         if not (pairs := [pair for pair in screen.strongest(left) if pair.factors not in known]):
             break

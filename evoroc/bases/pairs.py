@@ -64,12 +64,12 @@ class Unexplained:
 class PairScreen:
     """Its factors are features of the first basis, with which every later one begins."""
 
-    def __init__(self, first: Unexplained, barred: set[str]) -> None:
+    def __init__(self, first: Unexplained) -> None:
         places = [(term, own) for term in first.basis.terms for own in range(term.width)]
         self._factors = {
             feature: term.single(own)
             for feature, (term, own) in enumerate(places)
-            if not isinstance(term, Pair) and term.column not in barred
+            if not isinstance(term, Pair)
             if not isinstance(term, Levels) or own < len(term.keys)
         }
         features = np.array(list(self._factors), int)
@@ -89,11 +89,25 @@ class PairScreen:
         sources, pairs = left.rows.cells.layout.sources[features], list[Pair]()
         while len(pairs) < PAIRS_A_ROUND and strengths.max(initial=0) > self._bar:
             a, b = features[list(np.unravel_index(strengths.argmax(), strengths.shape))]
-            pairs.append(Pair((self._factors[a], self._factors[b]), (*centres[[a, b]].tolist(),)))
+            pairs.append(Pair((self._factors[a], self._factors[b]), _centres(left, a, b, centres)))
             # Other products of the same two columns are near copies until the next fit.
             both = np.isin(sources, left.rows.cells.layout.sources[[a, b]])
             strengths[np.ix_(both, both)] = 0
         return pairs
+
+
+def _centres(left: Unexplained, a: int, b: int, means: np.ndarray) -> tuple[float, float]:
+    """The means; but beside a factor that has a direction, an end of the other's range.
+
+    The product's slope in that factor then has one sign, which a bound on its weight can keep.
+    """
+    centres, signs = means[[a, b]].tolist(), left.rows.signs
+    if signs is not None and signs[[a, b]].any():
+        first, second = left.rows.cells.columns(np.array([a, b])) - left.means[[a, b], None]
+        effect = 1 if first * second @ left.residuals > 0 else -1
+        for other, sign in enumerate(signs[[b, a]]):
+            centres[other] = float(sign != effect) if sign else centres[other]
+    return centres[0], centres[1]
 
 
 def _shortlist(left: Unexplained, features: np.ndarray, straight: np.ndarray) -> np.ndarray:

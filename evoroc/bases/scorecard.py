@@ -44,18 +44,7 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         refuse_huge(self.centres + self.scales)
 
     def signs(self, columns: Mapping[str, Column]) -> np.ndarray | None:
-        """Every ramp rises, so a column is monotone if its ramps have one sign, and no pair."""
-        signs = []
-        for term in self.terms:
-            ruled = [
-                columns[name] for name in term.columns if name in columns and columns[name].sign
-            ]
-            if ruled and isinstance(term, Pair):
-                raise InputError(
-                    f"This kind of model has {quoted(ruled[0].name)} in a pair, which could undo "
-                    f"{option(str(ruled[0].direction))}. Leave out one or the other."
-                )
-            signs += [ruled[0].sign if ruled and isinstance(term, Ramps) else 0] * term.width
+        signs = [sign for term in self.terms for sign in [_sign(term, columns)] * term.width]
         return np.sign(self.scales) * signs if any(signs) else None
 
     def features(self, table: Table) -> Iterator[np.ndarray]:
@@ -139,6 +128,25 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         return Scorecard(
             self.terms + other.terms, self.centres + other.centres, self.scales + other.scales
         )
+
+
+def _sign(term: Term, columns: Mapping[str, Column]) -> int:
+    """Ramps rise. So does a pair in one factor if the other is centred at 0, and at 1 it falls."""
+    if not isinstance(term, Pair):
+        return (
+            columns[term.column].sign if isinstance(term, Ramps) and term.column in columns else 0
+        )
+    needed = {
+        sign * ((other <= 0) - (other >= 1))
+        for factor, other in zip(term.factors, term.centres[::-1], strict=True)
+        if (sign := _sign(factor, columns))
+    }
+    if 0 in needed or len(needed) > 1:
+        raise InputError(
+            f"This kind of model has a pair of {' and '.join(map(quoted, term.columns))}, which "
+            f"could undo {option('increasing')} or {option('decreasing')}. Use another kind."
+        )
+    return needed.pop() if needed else 0
 
 
 def stacked(features: Iterable[np.ndarray], rows: int, width: int) -> np.ndarray:

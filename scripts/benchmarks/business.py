@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from held_out import SEED, Fold, across_ties, by_table, folds, timed
+from held_out import MOST_ROWS, SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from markdown_tables import markdown
 from public_tables import TABLES, load
@@ -123,11 +123,18 @@ def child_times(table: str) -> Row:
     return {"table": table, "plain": plain, "weighted": weighted, "ratio": weighted / plain}
 
 
-def on_folds(measure: Callable[[str, Fold], Row], tables: list[str], jobs: int) -> pd.DataFrame:
+def on_folds(
+    measure: Callable[[str, Fold], Row],
+    tables: list[str],
+    jobs: int,
+    most_rows: int | None = MOST_ROWS,
+) -> pd.DataFrame:
     def run_table(table: str) -> list[Row]:
         warnings.simplefilter("ignore")
         with threadpool_limits(1):
-            return [{"table": table, **measure(table, fold)} for fold in folds(table)]
+            return [
+                {"table": table, **measure(table, fold)} for fold in folds(table, SEED, most_rows)
+            ]
 
     return pd.DataFrame(
         [row for own in Parallel(jobs)(map(delayed(run_table), tables)) for row in own]
@@ -149,10 +156,13 @@ def show_precision(tables: list[str], jobs: int) -> str:
 
 
 def show_directions(tables: list[str], jobs: int) -> str:
-    means = on_folds(directions, ["gmsc"], jobs).mean(numeric_only=True)
     names = {"OptBinning": "OptBinning", "additive, with the rules": "ruled", "additive": "free"}
-    rows = {label: [means[f"{n} Gini"], means[f"{n} point"]] for label, n in names.items()}
-    return markdown(pd.DataFrame(rows, ["Gini", "At the point"]).T.map("{:.1f}".format))
+    columns = {}
+    for size, most in (("all rows", None), (f"{MOST_ROWS:,} rows", MOST_ROWS)):
+        means = on_folds(directions, ["gmsc"], jobs, most).mean(numeric_only=True)
+        for figure in ("Gini", "point"):
+            columns[f"{figure}, {size}"] = [means[f"{name} {figure}"] for name in names.values()]
+    return markdown(pd.DataFrame(columns, list(names)).map("{:.2f}".format))
 
 
 def show_speed(tables: list[str], jobs: int) -> str:

@@ -26,8 +26,8 @@ class Fold(NamedTuple):
     y_new: pd.Series
 
 
-def folds(table: str, seed: int = SEED) -> Iterator[Fold]:
-    X, y = load(table, MOST_ROWS)
+def folds(table: str, seed: int = SEED, most_rows: int | None = MOST_ROWS) -> Iterator[Fold]:
+    X, y = load(table, most_rows)
     for seen, unseen in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
         yield Fold(X.iloc[seen], y.iloc[seen], X.iloc[unseen], y.iloc[unseen])
 

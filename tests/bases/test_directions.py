@@ -74,6 +74,18 @@ def test_a_free_model_breaks_those_rules_and_a_code_stands_outside_them(loans):
     assert free[2] < free[1] and ruled[3] < ruled[0] < ruled[1] <= ruled[2]
 
 
+@pytest.mark.parametrize("direction", ["increasing", "decreasing"])
+def test_columns_with_directions_still_pair_where_either_alone_is_enough(direction):
+    rng, sign = np.random.default_rng(0), 1 if direction == "increasing" else -1
+    X = pd.DataFrame(rng.integers(0, 2, (4000, 2)), columns=["a", "b"])
+    y = rng.logistic(size=4000) < 4 * (X["a"] | X["b"]) - 3
+    model = evoroc.fit(
+        sign * X, y, model="additive", method="logistic", **{direction: ["a", "b"]}
+    ).model
+    neither, first, second, both = model.scores(sign * np.array([[0, 0], [1, 0], [0, 1], [1, 1]]))
+    assert neither + 3 < min(first, second) and 0 <= both - max(first, second) < 0.5
+
+
 def test_the_bounded_fit_is_the_best_that_keeps_the_signs():
     rng, signs = np.random.default_rng(0), np.array([1.0, 1, -1, 0, -1, 0])
     matrix = rng.normal(size=(500, 6)) + 2 * rng.normal(size=(500, 1))
