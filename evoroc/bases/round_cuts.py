@@ -60,7 +60,10 @@ def _round_numbers(low: float, high: float) -> Iterator[float]:
     finest = math.floor(math.log10(max(high / 2 - low / 2, 1e-300)))
     for exponent in range(min(finest + 3, 307), finest - 1, -1):
         for digit in (5, 1):
-            above = math.floor(low / (digit * 10.0**exponent))
+            unit = digit * 10.0**exponent
+            above = math.floor(low / unit)
+            if above + 1e-6 < low / unit and high / unit < above + 1 - 1e-6 and abs(above) < 1e9:
+                continue  # surely neither lies between, and their texts are slow
             # Through its text, so that three tenths is 0.3.
             yield from (float(f"{digit * steps}e{exponent}") for steps in (above, above + 1))
 

@@ -175,9 +175,8 @@ class Fitness:
             scores = (1 + np.tanh((scores + question.bias) / 2)) * stakes.value[: len(scores)]
         order = np.r_[: self._positives, self._positives + np.argsort(-scores[self._positives :])]
         if self._lent:
-            cells.reorder(order)
             self._order = order if self._order is None else self._order[order]
-        self._rows = cells if self._lent else cells.take(order), (stakes := stakes.reordered(order))
+        self._rows = cells.reorder(order, self._lent), (stakes := stakes.reordered(order))
         # The head takes in the negatives that either threshold flags, with room for children.
         alarms = self._count(weights)[0, 2]
         room = max((2 if question.alarms_a_catch else 1.3) * alarms, 2.5 * (question.allowed + 1))

@@ -94,7 +94,7 @@ def learn(
 
 def _for_learning(limit: float, spent: float) -> float:
     """The evidence and the report take about half as long as starting and reading did."""
-    return max(limit / 3, (1 - EVIDENCE_SHARE) * limit - 1.5 * spent)
+    return max(limit / 4, (1 - EVIDENCE_SHARE) * limit - 1.5 * spent)
 
 
 def _left() -> float | None:

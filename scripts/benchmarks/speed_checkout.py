@@ -18,8 +18,8 @@ from speed_timing import Timing
 import evoroc
 
 ROOT = Path(__file__).resolve().parents[2]
-TASKS = {"fitness": 25, "search": 5}  # with their repeats
-EVALUATIONS = 3000
+TASKS = {"fitness": 15, "search": 3}  # with their repeats
+EVALUATIONS = 5000
 
 
 def beside(checkout: Path) -> Iterator[Timing]:

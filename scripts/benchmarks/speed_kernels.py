@@ -67,7 +67,7 @@ def _cards(rng: np.random.Generator) -> Iterator[Timing]:
         "a card",
         data,
         cards,
-        lambda own: count_totals(bitsets, first, worth, own, totals),
+        lambda own: count_totals(bitsets, first, None, worth, own, totals),
         plain,
         size,
     )

@@ -61,8 +61,10 @@ def test_a_search_that_borrows_its_matrix_finds_the_same_model(xy, monkeypatch):
     monkeypatch.setattr("evoroc.search.folds.SAMPLE_ROWS", 700)
     monkeypatch.setattr("evoroc.search.folds.SAMPLE_OF_A_CLASS", 10)
     options = {"evaluations": 1300, "refine": True, "weight": 1 + np.arange(len(y)) % 3}
-    copied, reorderings, reorder = evoroc.fit(X, y, threads=1, **options), [], Matrix.reorder
+    copied, same, reorder = evoroc.fit(X, y, threads=1, **options), [], Matrix.reorder
     monkeypatch.setattr("evoroc.search.weight_trial.COPIED_BYTES", 0)
-    monkeypatch.setattr(Matrix, "reorder", lambda *own: reorderings.append(reorder(*own)))
+    monkeypatch.setattr(
+        Matrix, "reorder", lambda *own: same.append(reorder(*own) is own[0]) or own[0]
+    )
     assert evoroc.fit(X, y, threads=2, **options).summary == copied.summary
-    assert len(reorderings) == 5 * 3
+    assert same == [True] * 5 * 3

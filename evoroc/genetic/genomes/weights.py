@@ -9,8 +9,7 @@ from evoroc.genetic.genomes.genome import Genome
 BLEND_ALPHA = 0.25  # the usual 0.5 scatters children too widely once there are many genes
 MUTATED_SHARE = 0.1
 FIRST_STEP = 0.1  # of the start's length
-ENTRY_GOAL = 0.4  # the share of children that a well-sized step gets into the population
-TAILS = 2  # Student's degrees of freedom, so that one gene now and then leaps
+ENTRY_GOAL = 0.3  # the share of children that a well-sized step gets into the population
 ROUND = 32  # children, whose parents show where the population is
 CATCHING_UP = 0.3  # of the way, in a round, by the trail that it leaves
 
@@ -39,7 +38,8 @@ class Weights(Genome):
         The child then goes some way further in the direction that the population is moving.
         """
         share = min(1, len(mothers) / ROUND)
-        self._centre = self._centre + share * ((mothers + fathers).mean(axis=0) / 2 - self._centre)
+        parents = (mothers + fathers).sum(axis=0) / (2 * len(mothers))
+        self._centre = self._centre + share * (parents - self._centre)
         heading = self._centre - self._trail
         self._trail = self._trail + share * CATCHING_UP * heading
         mothers += rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape) * (fathers - mothers)
@@ -47,11 +47,11 @@ class Weights(Genome):
         return mothers
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Heavy-tailed noise on a tenth of the genes."""
+        """Gaussian noise on a tenth of the genes."""
         count, genes = children.shape
         moved = math.ceil(MUTATED_SHARE * genes)
         places = np.arange(count)[:, None], (genes * rng.random((count, moved))).astype(np.intp)
-        children[places] += self.step / math.sqrt(moved) * rng.standard_t(TAILS, (count, moved))
+        children[places] += rng.normal(0, self.step / math.sqrt(moved), (count, moved))
         return children
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
