@@ -85,6 +85,7 @@ def test_scoring_a_scorecard_needs_neither_deap_nor_numba(tmp_path):
 def test_training_from_the_command_line_loads_no_optional_library(saved_run, tmp_path):
     loaded = loaded_by(command("evolve", "--data", saved_run.data, "--out", tmp_path / "run"))
     assert not loaded & {"sklearn", "pandas", "lightgbm", "distributed", "matplotlib.pyplot"}
+    assert not loaded & {"scipy.optimize", "scipy.stats"}  # each would slow every run
     assert "sqlglot" not in loaded
 
 

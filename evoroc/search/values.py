@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import Logistic
@@ -95,6 +94,8 @@ def _value_merits(
     seen: Rows, unseen: Rows, candidates: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Each with chances of its own, as the finished model will have, from the seen rows."""
+    from scipy.optimize import isotonic_regression  # slow to import, and most runs have no values
+
     targets, merits = [shifted(settings.target, factor) for factor in BAND], []
     for weights in candidates:
         order = (scores := seen.scores(weights)).argsort(kind="stable")
