@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from evoroc.genetic.evaluation import values_of
-from evoroc.genetic.genomes.weights import Weights
+from evoroc.genetic.genomes.weights import MovingWeights
 from evoroc.gradient.constrained import RIDGE_FACTORS, SETTLED, Lagrangian, multiplier_rounds
 from evoroc.gradient.descent import Round
 from evoroc.gradient.reweighting import in_the_gap, not_needed, reweighting_rounds
@@ -103,7 +103,7 @@ def seeds(trial: WeightTrial) -> np.ndarray:
 
 def genetic(trial: WeightTrial, share_of_time: float) -> None:
     starts = seeds(trial)
-    trial.evolve(Weights(starts, trial.rows.signs), starts, share_of_time)
+    trial.evolve(MovingWeights(starts, trial.rows.signs), starts, share_of_time)
 
 
 def _by_rounds(name: str, rounds: Callable[[WeightTrial], Iterator[Round]]) -> "Method":

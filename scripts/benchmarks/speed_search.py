@@ -13,6 +13,7 @@ from speed_timing import CPU, Timing, medians
 
 import evoroc
 from evoroc.bases.linear import fit_linear
+from evoroc.genetic.genomes.weights import MovingWeights
 from evoroc.gradient import reweighting
 from evoroc.gradient.squared_error import fit_std, std_ridge
 from evoroc.roc.sample import Sample
@@ -83,9 +84,9 @@ def run_ours(
         watch.note(record["evaluations"], record["best"])
         return bool(record["best"] <= goal)
 
-    evoroc.evolve(
-        fitness, data.logistic.weights, evaluations=evaluations, seed=seed, threads=1, callback=note
-    )
+    start = data.logistic.weights
+    as_in_fit: dict[str, Any] = {"genome": MovingWeights(start[None]), "seed": seed, "threads": 1}
+    evoroc.evolve(fitness, start, evaluations=evaluations, callback=note, **as_in_fit)
     return watch
 
 

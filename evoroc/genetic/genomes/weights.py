@@ -22,7 +22,6 @@ class Weights(Genome):
         self._starts = np.array(list({self.key(start): start for start in starts}.values()))
         self.step = FIRST_STEP * (np.linalg.norm(starts, axis=1).mean() or 10)
         self._shortest, self._longest = self.step * 1e-4, self.step * 10
-        self._centre = self._trail = self._starts.mean(axis=0)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Each start in turn, with every gene jogged."""
@@ -33,17 +32,8 @@ class Weights(Genome):
     def mate(
         self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """BLX-alpha: each gene lands between its parents', or a little beyond.
-
-        The child then goes some way further in the direction that the population is moving.
-        """
-        share = min(1, len(mothers) / ROUND)
-        parents = (mothers + fathers).sum(axis=0) / (2 * len(mothers))
-        self._centre = self._centre + share * (parents - self._centre)
-        heading = self._centre - self._trail
-        self._trail = self._trail + share * CATCHING_UP * heading
+        """BLX-alpha: each gene lands between its parents', or a little beyond."""
         mothers += rng.uniform(-BLEND_ALPHA, 1 + BLEND_ALPHA, mothers.shape) * (fathers - mothers)
-        mothers += rng.random((len(mothers), 1)) * heading
         return mothers
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -63,3 +53,22 @@ class Weights(Genome):
         """Lengthen the step while many children get in, and shorten it while few do."""
         change = math.exp((entered - ENTRY_GOAL * children) / max(children, ROUND))
         self.step = min(max(self.step * change, self._shortest), self._longest)
+
+
+class MovingWeights(Weights):
+    """A child also goes some way further in the direction that the population is moving."""
+
+    def __init__(self, starts: np.ndarray, signs: np.ndarray | None = None) -> None:
+        super().__init__(starts, signs)
+        self._centre = self._trail = self._starts.mean(axis=0)
+
+    def mate(
+        self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        share = min(1, len(mothers) / ROUND)
+        self._centre = self._centre + share * ((mothers + fathers).mean(axis=0) / 2 - self._centre)
+        heading = self._centre - self._trail
+        self._trail = self._trail + share * CATCHING_UP * heading
+        children = super().mate(mothers, fathers, rng)
+        children += rng.random((len(children), 1)) * heading
+        return children
