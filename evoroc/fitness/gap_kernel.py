@@ -359,7 +359,8 @@ def count_gaps(
     """
     question = Question(*asked)  # Numba takes a plain tuple far quicker than a named one
     (masses, worths, values), (scores, weights, by_code, owners, few, heavy) = stakes, room
-    start, stop = np.int64(0), head
+    start: Any = np.int64(0)  # not a literal, for which Numba would compile each callee again
+    stop = head
     while start < stop:
         live = 0
         for candidate in range(len(candidates)):
