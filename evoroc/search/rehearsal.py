@@ -16,13 +16,14 @@ def rehearse_gap() -> None:
 
 
 def rehearse_losses() -> None:
+    from evoroc.fitness.matrix import Matrix
     from evoroc.gradient.constrained import Lagrangian
     from evoroc.gradient.descent import Rows
     from evoroc.gradient.logistic import fit_logistic
     from evoroc.gradient.smooth import smooth_rounds
     from evoroc.gradient.squared_error import fit_std
 
-    rows = Rows(_matrix(), POSITIVES)
+    rows = Rows(Matrix.of(_matrix()), POSITIVES)
     rows.take(np.arange(2))
     start = fit_std(rows, fit_logistic(rows, 1.0))
     Lagrangian(rows, DEFAULT_TARGET, 1.0, 1.0).excess(rows.scores(start), 0.5)
