@@ -161,3 +161,16 @@ def test_a_value_that_means_nothing_is_refused(options, message, accounts):
     X, y = accounts
     with pytest.raises(InputError, match=message):
         evoroc.fit(X.assign(nothing=0), y, **options)
+
+
+def test_compare_takes_it_beside_weights_a_precision_and_rules(accounts, cli, undrawn):
+    X, y = accounts
+    X.assign(churn=y, w=1 + y * 2)[:1000].to_csv("old.csv", index=False)
+    compare = "compare", "--data", "old.csv", "--label", "churn", "--folds", 2, "--threads", 1
+    rules = "--weight", "w", "--increasing", "calls", "--special", "calls=0", "--precision", "30%"
+    found = cli(
+        *compare, *rules, "--value", "worth", "--evaluations", 64, "--rounds", 1, "--json"
+    ).json
+    assert found["counted_by"] == {"weight": "w", "value": "worth"}
+    assert not any(method["failures"] for method in found["methods"].values())
+    assert "must name a column" in cli(*compare, "--value", 5, status=2).err
