@@ -211,5 +211,5 @@ def test_an_operator_under_another_name_gets_a_warning_but_deaps_extras_do_not(x
 
 
 def test_a_call_without_a_genome_ends_where_the_first_release_did():
-    result = evoroc.evolve(lambda W: ((W - 1) ** 2).sum(axis=1), [3.0, -2, 0], evaluations=300)
+    result = evolve(lambda W: ((W - 1) ** 2).sum(axis=1), [3.0, -2, 0], evaluations=300)
     assert result.weights == pytest.approx([1.763562172, 0.436532532, 1.453972823])
