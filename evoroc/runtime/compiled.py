@@ -42,7 +42,7 @@ def frugal_kernel(function: Callable[..., Any]) -> Any:
 
 def callee(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
     """Only for kernels to call. It makes no array, is cached with them, and has no wrapper."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
     return numba.njit(fastmath=fastmath, **options)(function)
 
 

@@ -44,7 +44,7 @@ def _beside(
         "plain NumPy": lambda: list(map(plain, candidates)),
         "reading its data": lambda: [needed.max() for _ in candidates],
     }
-    np.testing.assert_allclose(*(np.array(calls[n]()) for n in list(calls)[:2]), 2e-3, 1e-3)
+    np.testing.assert_allclose(ours(candidates), np.array(calls["plain NumPy"]()), 2e-3, 1e-3)
     each = {name: 1e6 * total / len(candidates) for name, total in medians(calls, 5, CPU).items()}
     return (Timing(task, data, peer, each[peer], each["ours"], "µs") for peer in list(calls)[1:])
 
