@@ -94,6 +94,8 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         uses += [(self.value.column, False)] if self.value else []
         if any(kinds.get(column) != is_category for column, is_category in uses):
             raise ValueError("the basis uses a column that is not listed with its type")
+        if self.evidence.typical.keys() - kinds.keys() - names:
+            raise ValueError("a typical value belongs to no column")
 
     @property
     def fitted(self) -> Fitted:
