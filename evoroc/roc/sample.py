@@ -96,7 +96,8 @@ class Sample:
     def joined(cls, parts: Sequence["Sample"]) -> "Sample":
         """Parts of one sample, one after another."""
         names = (name for name in ARRAYS if vars(parts[0])[name] is not None)
-        return replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
+        joined: dict[str, Any] = {n: np.concatenate([vars(p)[n] for p in parts]) for n in names}
+        return replace(parts[0], **joined)
 
     def independent_rows(self, by_class: bool) -> np.ndarray:
         """One random row of each group, or of each class in it."""

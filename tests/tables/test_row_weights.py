@@ -14,9 +14,9 @@ QUICK = ("--method", "logistic")
 @pytest.fixture(scope="module")
 def two_crowds():
     """Synthetic: many light rows follow `a`, and a few heavy ones follow `b`."""
-    rng, heavy = np.random.default_rng(0), np.arange(1500) % 4 == 0
-    a, b = rng.normal(size=(2, 1500))
-    y = 3 * np.where(heavy, b, a) + rng.logistic(size=1500) > 2
+    rng, heavy = np.random.default_rng(0), np.arange(4000) % 4 == 0
+    a, b = rng.normal(size=(2, 4000))
+    y = 3 * np.where(heavy, b, a) + rng.logistic(size=4000) > 2
     return pd.DataFrame({"a": a, "b": b, "w": np.where(heavy, 30, 1)}), y
 
 
@@ -116,7 +116,7 @@ def test_weights_that_cannot_count_are_refused(two_crowds):
     refusals = {
         "one number for each of the 1,500 rows": {"weight": [1, 2]},
         "zero for every positive": {"weight": ~y},
-        "negative on row 3": {"weight": np.where(np.arange(1500) == 3, -1, 1)},
+        "negative on row 3": {"weight": np.where(np.arange(4000) == 3, -1, 1)},
         "cannot count rows by --weight": {"weight": "w", "fitness": evoroc.Fitness},
     }
     for message, options in refusals.items():
