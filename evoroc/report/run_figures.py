@@ -7,7 +7,7 @@ from evoroc.report.canvas import new_figure, png
 from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
 from evoroc.report.fonts import choose_fonts
 from evoroc.report.formula_search import formulas_figure
-from evoroc.report.scorecard import scorecard_figure
+from evoroc.report.scorecard import HURRIED_PANELS, MOST_PANELS, scorecard_figure
 from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
 from evoroc.report.trajectory import trajectory_figure
 from evoroc.runtime.sideline import on_forks
@@ -39,7 +39,9 @@ def draw_run(findings: Findings, processes: int = 1) -> dict[str, bytes]:
         figures["trajectory.png"] = trajectory_figure(title, {searched: (findings.history, target)})
     if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
         columns = [driver["column"] for driver in summary["drivers"]]
-        figures["scorecard.png"] = scorecard_figure(f"Scorecard: {data}", stored, columns)
+        most = HURRIED_PANELS if summary["settings"].get("time_limit") else MOST_PANELS
+        title = f"Scorecard: {data}" + f", the {most} strongest columns" * (len(columns) > most)
+        figures["scorecard.png"] = scorecard_figure(title, stored, columns[:most])
     if summary["card"] and summary["search"] and (lengths := summary["search"]["lengths"]):
         ceiling = findings.ceiling() if findings.ceiling else None
         title, asked = f"What brevity costs: {data}, inner folds", len(stored.weights)

@@ -15,7 +15,7 @@ from evoroc.model.file import StoredModel
 from evoroc.report.canvas import BLUE, GREY, ORANGE, new_figure, plain
 
 COLUMNS = 4
-MOST_PANELS = 100
+MOST_PANELS, HURRIED_PANELS = 100, 8  # the second under a time limit, since each is slow to draw
 MOST_BARS = 8
 CROWDED = 0.15  # of an axis
 
@@ -24,7 +24,7 @@ Parts = list[listing.Weighted]
 
 def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]) -> Figure:
     """All on one scale. Pairs, which no single curve can show, are counted in a panel's title."""
-    card, shown = cast(Scorecard, stored.basis), strongest_first[:MOST_PANELS]
+    card, shown = cast(Scorecard, stored.basis), strongest_first
     weighted = listing.parts(card, np.array(stored.weights))
     parts = {part[0][0].columns[0]: part for part in weighted if not isinstance(part[0][0], Pair)}
     rows = math.ceil(len(shown) / COLUMNS)
