@@ -71,7 +71,9 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     )
     examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
     findings = train(examples, settings, oversight, saved)
-    findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
+    findings.summary["recipe"] = recipe_of(
+        findings.stored, settings, roles, resumed=saved is not None
+    )
     for message in (*doubts, *findings.summary["warnings"]):
         warnings.warn(message, InputWarning, stacklevel=2)
     return Run(findings, _call(given))

@@ -61,7 +61,9 @@ def evolve(
             ahead.finish_compiling(progress.announce)
             oversight = Oversight(None, progress, stop, progress.announce, ahead.began)
             findings = train(examples, settings, oversight, saved)
-        findings.summary["recipe"] = recipe_of(findings.stored, settings, roles)
+        findings.summary["recipe"] = recipe_of(
+            findings.stored, settings, roles, resumed=saved is not None
+        )
         write_run(findings, given.command, out, force=force, pictures=ahead.draw(findings))
     summary = findings.summary
     terminal.say(summary["notes"][len(examples.notes) :], aside=True)

@@ -24,6 +24,7 @@ from evoroc.gradient.logistic import fit_logistic
 from evoroc.roc.sample import mean_one
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
+from evoroc.search.straight_formulas import straightest
 from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Categories, Table
@@ -31,7 +32,7 @@ from evoroc.tables.table import Categories, Table
 MOST_INPUTS = 5
 EVALUATIONS, PATIENCE, POPULATION, BATCH = 6000, 1500, 96, 96
 SCREENED = 3000  # formulas of two inputs that are tried before a search
-FINALISTS = 24
+FINALISTS, RUNNERS_UP = 24, 1000
 RISK = 0.01  # of admitting a formula where none exists
 RIDGE = 3.0
 SAME_RANKS = 0.99  # correlation
@@ -67,15 +68,14 @@ def with_formulas(
 ) -> tuple[TrainingSet, Found]:
     """With a column for each formula, and for each inner fold with those found without it.
 
-    Only a `straight` model, which cannot bend by itself, gains by min and max.
+    A `straight` model, which cannot bend by itself, gets min and max too, and further formulas.
     """
-    operations = OPERATIONS if straight else ARITHMETIC
     share = (seconds or math.inf) / (1 + math.ceil(INNER_FOLDS / training.threads))
 
     def find(rows: TrainingSet) -> Found:
         ends = time.monotonic() + share
         return find_formulas(
-            rows, most, operations, lambda: oversight.stop.is_set() or time.monotonic() > ends
+            rows, most, straight, lambda: oversight.stop.is_set() or time.monotonic() > ends
         )
 
     found = find(training) if saved is None else Found(saved)
@@ -92,7 +92,7 @@ def with_formulas(
 
 
 def find_formulas(
-    training: TrainingSet, most: int, operations: np.ndarray, late: Callable[[], bool]
+    training: TrainingSet, most: int, straight: bool, late: Callable[[], bool]
 ) -> Found:
     """Stops at the first search whose best is below the bar."""
     rng = np.random.default_rng([training.seed, 3])
@@ -108,10 +108,12 @@ def find_formulas(
     matrix = np.array([_values(rows.table, own)[shuffled] for own in inputs])
     counts = mean_one(rows.sample.take(shuffled).weight)
     lone = np.array([len(own) > 1 for own in inputs])
+    operations = OPERATIONS if straight else ARITHMETIC
     genome = genes.Formulas(MOST_INPUTS, 1 / (4 + np.arange(len(inputs))) ** 0.5, operations)
     formulas: list[Formula] = []
     history: list[Record] = []
-    starts = _of_two_inputs(genome, lone)
+    starts, seen = _of_two_inputs(genome, lone), list[np.ndarray]()
+    risk = RISK / (len(starts) + EVALUATIONS)
     while len(formulas) < most and not late():
         fitness = FormulaFitness(
             matrix, lone, rows.positive[shuffled], model.chances[shuffled], counts
@@ -127,7 +129,8 @@ def find_formulas(
             threads=1,
         )
         result = evolution(genome, fitness, fittest, plan, lambda *_: late())
-        bar = float(chdtri(BINS - 1, RISK / (len(starts) + EVALUATIONS)))
+        bar = float(chdtri(BINS - 1, risk))
+        seen += [*fittest, *result.population]
         names = [*training.columns, *training.table.values, *(f.name for f in formulas)]
         simplest = _simplest_first(genome, np.array(result.population), fitness, -bar)
         forms = ([_formula(own, inputs, names) for own in genes.either_way_up(s)] for s in simplest)
@@ -138,6 +141,10 @@ def find_formulas(
         if formula is None:
             break
         formulas.append(formula)
+    if straight and 0 < len(formulas) < most:
+        pool = _runners_up(seen, inputs, [*training.columns, *training.table.values], formulas)
+        further = straightest(rows, formulas, pool, float(chdtri(1, risk / most)), late)
+        formulas += list(itertools.islice(further, most - len(formulas)))
     return Found(tuple(formulas), tuple(history), cut_short=late())
 
 
@@ -244,6 +251,16 @@ def _simplest_first(
     padded = np.vstack([genome.padded(np.array([own])) for own in steps])
     passing = np.flatnonzero(fitness(padded) < bar)
     return [steps[own] for own in passing[fitness.steadied(padded[passing]).argsort(kind="stable")]]
+
+
+def _runners_up(
+    seen: list[np.ndarray], inputs: list[tuple[str, ...]], names: list[str], admitted: list[Formula]
+) -> list[Formula]:
+    """The other formulas that the searches began or ended with, either way up."""
+    steps = dict.fromkeys(genes.simplified(tuple(own.tolist())) for own in seen)
+    ways = (way for own in steps if own for way in genes.either_way_up(own) if len(way) > 1)
+    pool = (_formula(own, inputs, names) for own in itertools.islice(ways, RUNNERS_UP))
+    return [own for own in pool if all(own.name != other.name for other in admitted)]
 
 
 def _formula(steps: tuple[int, ...], inputs: list[tuple[str, ...]], taken: list[str]) -> Formula:

@@ -29,14 +29,24 @@ class _Saved(msgspec.Struct):
     recipe: Recipe | None = None
 
 
-def recipe_of(stored: StoredModel, settings: Settings, roles: Roles) -> Recipe:
+def recipe_of(stored: StoredModel, settings: Settings, roles: Roles, *, resumed: bool) -> Recipe:
     options = vars(roles) | settings.recorded()
+    if resumed:  # its columns were named when the run that it went on from was trained
+        options |= _columns_named(stored) | {"id": roles.id or stored.id}
     if not isinstance(roles.weight, str | None):
         options["weight"] = object()  # no file keeps them: they are those of the old rows
     options |= {name: own for name, own in stored.rules.items() if own and not options[name]}
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
     return _recipe(options | {"toolbox": settings.toolbox})
+
+
+def _columns_named(stored: StoredModel) -> dict[str, Any]:
+    columns = stored.training_schema.columns
+    return {
+        "drop": tuple(c.name for c in columns if c.reason == "dropped"),
+        "categorical": tuple(c.name for c in columns if c.kind == "category"),
+    }
 
 
 def saved_recipe(run: Path) -> Recipe:
@@ -53,9 +63,7 @@ def saved_recipe(run: Path) -> Recipe:
         return saved.recipe
     options = {name: getattr(stored.evidence, name) for name in ("seed", "holdout", "ordered")}
     options |= {role: stored.schema.column_for(role) for role in ("time", "group")}
-    options["id"] = stored.id
-    options["drop"] = tuple(c.name for c in stored.columns if c.reason == "dropped")
-    options["categorical"] = tuple(c.name for c in stored.columns if c.kind == "category")
+    options |= _columns_named(stored) | {"id": stored.id}
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
     return _recipe(options | stored.rules | saved.settings)

@@ -19,7 +19,7 @@ from scipy.special import expit
 import evoroc
 
 MODELS = ("linear", "additive", "blend", "points")
-FORMULAS = 6
+FORMULAS, NULL_FITS = 6, 200
 fit = partial(evoroc.fit, holdout=0, seed=SEED, threads=1)
 
 
@@ -124,7 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = ("models", "peers", "synthetic")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
-    parser.add_argument("--peer-folds", type=int, default=FOLDS, help="the peers are slow")
+    parser.add_argument("--peer-folds", type=int, default=2, help="the peers are slow")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     parallel = Parallel(options.jobs)
@@ -147,7 +147,9 @@ def main() -> None:
         )
     if "synthetic" in options.parts:
         for name, slope in {"noise": 0, "a straight line": 2}.items():
-            admitted = parallel(delayed(admits_on_synthetic)(seed, slope) for seed in range(400))
+            admitted = parallel(
+                delayed(admits_on_synthetic)(seed, slope) for seed in range(NULL_FITS)
+            )
             print(f"\nAdmitted on {name}: {sum(admitted)} of {len(admitted)}")
 
 

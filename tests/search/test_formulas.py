@@ -59,6 +59,20 @@ def test_every_model_can_use_them(model):
     assert (pickle.loads(pickle.dumps(run.model)).scores(X) == run.model.scores(X)).all()
 
 
+def test_only_the_linear_model_gets_further_formulas_and_they_bend_it():
+    def rows(seed):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.uniform(1, 3, (3000, 3)), columns=list("abc"))
+        return X, 6 * (X["a"] - X["b"]).abs() + rng.logistic(size=3000) > 5
+
+    (X, y), (X_new, y_new) = rows(0), rows(1)
+    line, curves = (
+        evoroc.fit(X, y, formulas=3, method="logistic", model=m) for m in ("linear", "additive")
+    )
+    assert len(line.summary["formulas"]) > len(curves.summary["formulas"]) > 0
+    assert evoroc.operating_point(line.model.scores(X_new), y_new, evoroc.Target(cr=0.9)).ca > 0.7
+
+
 def test_dates_are_only_subtracted():
     rng = np.random.default_rng(0)
     joined, lag = rng.integers(17_000, 19_000, 3000), rng.integers(0, 90, 3000)

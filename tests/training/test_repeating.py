@@ -60,3 +60,11 @@ def test_like_needs_data_and_a_whole_folder(cli, saved_run):
     Path("model.json").write_bytes((saved_run.path / "model.json").read_bytes())
     refused = cli("evolve", "--data", saved_run.data, "--like", "model.json", status=2)
     assert "whole run folder" in refused.err
+
+
+def test_a_run_that_went_on_from_another_repeats_its_dropped_columns(xy):
+    X, y = xy()
+    first = evoroc.fit(X.assign(leak=y * 1.0), y, drop="leak", method="logistic")
+    second = evoroc.fit(X.assign(leak=y * 1.0), y, start=first, method="logistic")
+    third = evoroc.fit(X.assign(leak=y * 1.0), y, like=second)
+    assert (third.model.scores(X) == first.model.scores(X)).all()
