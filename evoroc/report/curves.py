@@ -48,7 +48,8 @@ def _mark_target(ax: Axes, curve: Curve, target: Target) -> None:
     label, (cas, crs) = f"target: {target}", target.kind.on_roc(curve.positive_share)
     if len(cas) == 1:
         ax.plot(cas, crs, "*", color=RED, markersize=13, label=label, zorder=4)
-    else:
+    # A slanted line trades heads for heads, so it is no line where CA counts value.
+    elif curve.reached is None or cas[0] == cas[1] or crs[0] == crs[1]:
         ax.plot(cas, crs, color=RED, linestyle=":", label=label)
 
 

@@ -7,7 +7,10 @@ from matplotlib.figure import Figure
 
 import evoroc
 from evoroc.report import run_figures, sentences
+from evoroc.report.curves import roc_figure
 from evoroc.report.scorecard import scorecard_figure
+from evoroc.roc.curve import Curve
+from evoroc.roc.sample import Sample
 
 NAMES = {
     "tenure": "<script>x</script>",
@@ -123,3 +126,10 @@ def test_a_long_tail_gets_an_uneven_scale_and_a_valley_gets_a_direction():
     assert (debt.get_xlabel(), age.get_xlabel()) == ("uneven scale", "")
     directions = {own["column"]: own["raised_by"] for own in run.summary["drivers"]}
     assert directions == {"debt": "higher values", "age": "both low and high values"}
+
+
+@pytest.mark.parametrize(("value", "drawn"), [(None, True), (np.arange(1.0, 5), False)])
+def test_a_contact_share_is_a_line_on_the_roc_only_where_ca_counts_heads(value, drawn):
+    curve = Curve.of(np.arange(4.0), Sample(np.arange(4) % 2 == 1, value=value))
+    whole, _ = roc_figure("", {"model": curve}, evoroc.Target(contact=0.5), None).axes
+    assert any(line.get_label().startswith("target") for line in whole.lines) == drawn
