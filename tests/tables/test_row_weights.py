@@ -114,7 +114,7 @@ def test_a_bad_weight_is_an_error_that_names_its_line(cell, fault, two_crowds, c
 def test_weights_that_cannot_count_are_refused(two_crowds):
     X, y = two_crowds
     refusals = {
-        "one number for each of the 1,500 rows": {"weight": [1, 2]},
+        "one number for each of the 4,000 rows": {"weight": [1, 2]},
         "zero for every positive": {"weight": ~y},
         "negative on row 3": {"weight": np.where(np.arange(4000) == 3, -1, 1)},
         "cannot count rows by --weight": {"weight": "w", "fitness": evoroc.Fitness},
