@@ -49,6 +49,7 @@ def score(
     )
     scoring = score_file(model, read, out, None if top is None else parse_top(top), reasons)
     terminal.warn(scoring.warnings)
+    drifted = max((scoring.score_psi, *scoring.psi.values())) > UNSTABLE
     listed = (
         "every row" if top is None else f"the riskiest {scoring.listed:,} (ties in input order)"
     )
@@ -56,9 +57,7 @@ def score(
         [
             f"Scored {scoring.rows:,} rows, of which the threshold flags {scoring.flagged:,}.",
             f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them"
-            + (
-                ", if the drift has changed no one's risk." if scoring.score_psi > UNSTABLE else "."
-            ),
+            + (", if the drift has changed no one's risk." if drifted else "."),
         ]
     )
     if top is not None and (unflagged := scoring.listed - scoring.flagged) > 0:
