@@ -31,7 +31,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     """An isotonic fit to bins that are narrowest where the rarer class is densest."""
-    positive, base_rate = sample.positive, sample.base_rate
+    positive = sample.positive
     distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     hits, share = np.bincount(places, positive), positive.mean()
     rarer = min(share, 1 - share) * len(scores)
@@ -50,8 +50,8 @@ def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     # Half a row at the overall rate on each level, so that nothing is called certain.
     on_level = np.bincount(level_of, rows)
     chances = ((levels * on_level + share / 2) / (on_level + 0.5))[level_of]
-    if base_rate is not None:
-        odds = chances / (1 - chances) * (base_rate / (1 - base_rate)) / (share / (1 - share))
+    if sample.base_rate is not None:
+        odds = chances / (1 - chances) * sample.prior_odds
         chances = odds / (1 + odds)
     return Calibration(tuple(medians.tolist()), tuple(np.sort(chances).tolist()))
 

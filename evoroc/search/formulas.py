@@ -114,6 +114,7 @@ def find_formulas(
     history: list[Record] = []
     starts, seen = _of_two_inputs(genome, lone), list[np.ndarray]()
     risk = RISK / (len(starts) + EVALUATIONS)
+    bar = float(chdtri(BINS - 1, risk))
     while len(formulas) < most and not late():
         fitness = FormulaFitness(
             matrix, lone, rows.positive[shuffled], model.chances[shuffled], counts
@@ -129,7 +130,6 @@ def find_formulas(
             threads=1,
         )
         result = evolution(genome, fitness, fittest, plan, lambda *_: late())
-        bar = float(chdtri(BINS - 1, risk))
         seen += [*fittest, *result.population]
         names = [*training.columns, *training.table.values, *(f.name for f in formulas)]
         simplest = _simplest_first(genome, np.array(result.population), fitness, -bar)

@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from evoroc.bases.formula import Formula, extended
 from evoroc.bases.linear import fit_linear
+from evoroc.bases.pairs import Unexplained
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import UNTUNED_RIDGE, fit_logistic
-from evoroc.roc.sample import mean_one
 from evoroc.search.folds import TrainingSet
 from evoroc.tables.table import Categories
 
@@ -24,23 +24,21 @@ def straightest(
     late: Callable[[], bool],
 ) -> Iterator[Formula]:
     """From the pool, for as long as the best line's score test passes the bar, a chi-square."""
-    chosen, counts = list(admitted), mean_one(rows.sample.weight)
+    chosen = list(admitted)
     lines = np.array([_line(formula.values(rows.table)) for formula in pool])
     while pool and not late():
         table = extended(rows.table, chosen)
-        fitted = Rows.of(fit_linear(table).tiled(table), rows.sample)
+        basis = fit_linear(table)
+        fitted = Rows.of(basis.tiled(table), rows.sample)
         fit = fit_logistic(fitted, UNTUNED_RIDGE, tolerance=2e-4)
-        chances = expit(fitted.scores(fit.parameters))
-        residuals, variances = rows.positive - chances, chances * (1 - chances)
-        noise = (variances + residuals**2) / 2
-        if counts is not None:
-            residuals, variances, noise = residuals * counts, variances * counts, noise * counts**2
+        left = Unexplained(basis, fitted, fit.weights, expit(fitted.scores(fit.parameters)))
         numbers = (n for n, own in table.values.items() if not isinstance(own, Categories))
         known = np.array([np.ones(len(table)), *(_line(table.numbers(n)) for n in numbers)])
-        overlaps = (known * variances).astype(np.float32) @ lines.T
-        slopes = np.linalg.lstsq(known * variances @ known.T, overlaps, rcond=1e-6)[0]
+        weighted = known * left.variances
+        overlaps = weighted.astype(np.float32) @ lines.T
+        slopes = np.linalg.lstsq(weighted @ known.T, overlaps, rcond=1e-6)[0]
         new = lines - slopes.T.astype(np.float32) @ known.astype(np.float32)
-        strengths = (new @ np.float32(residuals)) ** 2 / (new**2 @ np.float32(noise) + 1)
+        strengths = (new @ np.float32(left.residuals)) ** 2 / (new**2 @ np.float32(left.noise) + 1)
         if strengths.max() <= bar:
             return
         chosen.append(pool[best := int(strengths.argmax())])
