@@ -54,9 +54,9 @@ def tally(term: Term, table: Table, rows: Sample, columns: Mapping[str, Column])
     sample = numbers[:: math.ceil(len(numbers) / SAMPLE_ROWS)]
     known = np.sort(sample[~np.isnan(sample)])
     cuts = (date_cuts if is_date else number_cuts)(known, MOST_RANGES - 1, tails=())
-    side = "right" if is_date else "left"
     ranges = np.split(known, known.searchsorted(cuts, "left" if is_date else "right"))
-    codes = np.where(np.isnan(numbers), len(cuts) + 1, cuts.searchsorted(numbers, side))  # type: ignore[call-overload]
+    past = numbers >= cuts[:, None] if is_date else numbers > cuts[:, None]  # quicker than a search
+    codes = np.where(np.isnan(numbers), len(cuts) + 1, past.sum(axis=0, dtype=np.uint8))
     typical = tuple(float(own[len(own) // 2]) for own in ranges if len(own))
     return replace(Tally.of(codes, len(cuts) + 2, rows), cuts=tuple(cuts.tolist()), typical=typical)
 

@@ -1,51 +1,88 @@
-"""What `evolve` has its sideline do ahead of need, while it imports, reads and trains."""
+"""What `evolve` has other processes do ahead of need, while it imports and trains."""
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evoroc.cli.flags import Given
-from evoroc.runtime.sideline import Sideline, sideline
+from evoroc.runtime.sideline import Result, Sideline, may_fork, sideline
 
 if TYPE_CHECKING:
     from evoroc.evidence.summary import Findings
 
+# A table that is read aside is held twice on its way back, and a larger one gains little.
+MOST_BYTES_ASIDE = 2**25
+
 
 class Ahead:
-    def __init__(self, side: Sideline, threads: int | None) -> None:
-        self._side, self._threads, self.began = side, threads, time.monotonic()
+    def __init__(self, forks: ExitStack, given: Given) -> None:
+        self._forks, self._given, self.began = forks, given, time.monotonic()
+        self._forked = given.get("threads") != 1 and may_fork()
+        self._side, self._compiling = Sideline(), False
+
+    def read(self, data: Path | None, reading: Callable[[], Result]) -> Callable[[], Result]:
+        """Before the imports. Polars' threads and memory then end with the reader."""
+        reader = self._forks.enter_context(ExitStack())
+        result = reader.enter_context(sideline(self._forked and _is_small(data))).begin(reading)
+
+        def collect() -> Result:
+            with reader:
+                return result()
+
+        return collect
+
+    def prepare(self) -> None:
+        """Right after the imports, which the fork then shares."""
+        from evoroc.fitness.gap_kernel import count_gaps
+        from evoroc.runtime.compiled import awaits_caching
+        from evoroc.search.rehearsal import rehearse_gap
+
+        self._side = self._forks.enter_context(sideline(self._forked))
+        self._compiling = self._given.get("model") != "points" and awaits_caching(count_gaps)
+        if self._compiling:
+            self._side.prepare(rehearse_gap)
+        self._side.prepare(_load_drawing)
 
     def finish_compiling(self, announce: Callable[[str], None]) -> None:
         """On a first run, this process compiles the losses while the other compiles the gap."""
-        self._side.await_first(partial(_compile_losses, announce))
+        if self._compiling:
+            self._side.await_first(partial(_compile_losses, announce))
 
     def draw(self, findings: "Findings") -> dict[str, bytes]:
         from dataclasses import replace
 
+        from evoroc.report.page import page_template
         from evoroc.runtime.threads import thread_count
 
         if findings.ceiling:  # fitted here, where the kernels are loaded
             findings = replace(findings, ceiling=partial(_itself, findings.ceiling()))
-        pictures, notes = self._side.call(partial(_draw, findings, thread_count(self._threads)))
-        findings.summary["notes"][:] = notes
+        processes = thread_count(self._given.get("threads"))
+        drawn = self._side.begin(partial(_draw, findings, processes))
+        page_template()
+        pictures, findings.summary["notes"][:] = drawn()
         return pictures
 
 
 @contextmanager
 def working_ahead(given: Given) -> Iterator[Ahead]:
-    with sideline(wanted=given.get("threads") != 1) as side:
-        side.prepare(partial(_compile_gap, given.get("model") != "points"))
-        side.prepare(_load_drawing)
-        yield Ahead(side, given.get("threads"))
+    with ExitStack() as forks:
+        yield Ahead(forks, given)
 
 
-def _compile_gap(needed: bool) -> None:
-    if needed:
-        from evoroc.search.rehearsal import rehearse_gap
-
-        rehearse_gap()
+def _is_small(data: Path | None) -> bool:
+    """So is a stand-in. A pipe is not, since a failed reading could not be repeated."""
+    try:
+        return (
+            data is None
+            or (data.is_file() and data.stat().st_size <= MOST_BYTES_ASIDE)
+            or not data.exists()
+        )
+    except OSError:  # which the reader reports
+        return False
 
 
 def _compile_losses(announce: Callable[[str], None]) -> None:
@@ -56,9 +93,7 @@ def _compile_losses(announce: Callable[[str], None]) -> None:
 
 
 def _load_drawing() -> None:
-    from evoroc.report import run_figures
-
-    run_figures.png(run_figures.new_figure("The first picture loads the fonts", (2, 2))[0])
+    import_module("evoroc.report.run_figures")
 
 
 def _draw(findings: "Findings", processes: int) -> tuple[dict[str, bytes], list[str]]:

@@ -1,5 +1,7 @@
 """The commands that start from a table: evolve, compare and sample."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,7 +37,9 @@ def evolve(
     """Train for a target, and write a run folder."""
     from evoroc.cli.ahead import working_ahead
 
-    ahead = given.enter(working_ahead(given))  # before the imports, which it works beside
+    ahead = given.enter(working_ahead(given))
+    # Another run's columns and roles are only known after the imports.
+    reading = None if start or like else ahead.read(data, partial(_examples, data, dict(given)))
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
     from evoroc.model.file import FILE_NAME, read_model
     from evoroc.output.run_folder import as_json, write_run
@@ -46,13 +50,15 @@ def evolve(
     from evoroc.training.repeating import recipe_of
     from evoroc.training.resuming import resumed
 
+    ahead.prepare()
     saved = None if start is None else read_model(start)
     options = given if like is None else _like(like, data, given)
     settings, roles = (
         resumed(saved, options) if saved else (settings_of(options), Roles.of(options))
     )
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
-    examples = _read(data, given, roles, saved.training_schema if saved else None)
+    stored = saved.training_schema if saved else None
+    examples = _read(data, reading or partial(_examples, data, given, roles, stored))
     with stop_on_interrupt() as stop:
         terminal.show_columns(
             {column.name: column.describe() for column in examples.schema.columns}
@@ -116,7 +122,7 @@ def compare(
         raise InputError("compare counts no money, so its --value must name a column.")
     settings = settings_of(given)
     out = _checked_out(out or unused_folder("compare"), data, SUMMARY_FILE, force)
-    examples = _read(data, given, Roles.of(given), None)
+    examples = _read(data, partial(_examples, data, given))
     with progress_bar("Comparing") as progress:
         result = comparison.compare(examples, settings, folds, progress)
     terminal.say(write_comparison(result, out, force=force), aside=True)
@@ -185,17 +191,28 @@ def _checked_out(out: Path, data: Path | None, marker: str, force: bool) -> Path
     return out
 
 
-def _read(data: Path | None, given: Given, roles: Roles, stored: "Schema | None") -> "Examples":
+def _read(data: Path | None, reading: Callable[[], "Examples"]) -> "Examples":
     from evoroc.report import terminal
-    from evoroc.tables.examples import read_examples
-    from evoroc.tables.synthetic import synthetic_examples
 
     if data is None or _is_stand_in(data):
         name, why = (data.stem, f"there is no file {data}") if data else (STAND_INS[0], "no --data")
         terminal.say([f"Using a synthetic stand-in for the paper's {name} ({why})."], aside=True)
-        examples = synthetic_examples(name, roles, stored)
-    else:
-        examples = read_examples(Source.of(given | {"path": data}), roles, stored)
+    examples = reading()
     terminal.say(examples.notes, aside=True)
     terminal.warn(examples.warnings)
     return examples
+
+
+def _examples(
+    data: Path | None,
+    given: dict[str, Any],
+    roles: Roles | None = None,
+    stored: "Schema | None" = None,
+) -> "Examples":
+    from evoroc.tables.examples import read_examples
+    from evoroc.tables.synthetic import synthetic_examples
+
+    roles = roles or Roles.of(given)
+    if data is None or _is_stand_in(data):
+        return synthetic_examples(data.stem if data else STAND_INS[0], roles, stored)
+    return read_examples(Source.of(given | {"path": data}), roles, stored)

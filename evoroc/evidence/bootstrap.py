@@ -47,9 +47,10 @@ def resample(
     strata = [members for kind in range(3) if len(members := np.flatnonzero(kinds == kind))]
     counted = [(positive, sample.weight), (~positive, sample.weight)]
     counted += [] if sample.value is None else [(positive, sample.worth)]
+    corners = [_corners(curve, cut) for curve, cut in zip(curves, cuts, strict=True)]
     rankings = [
-        [_Ranking.of(own, curve, units, *count) for count in counted]
-        for own, curve in zip(scores, curves, strict=True)
+        [_Ranking.of(own, lowest, units, *count) for count in counted]
+        for own, (lowest, _) in zip(scores, corners, strict=True)
     ]
     at_once = max(1, min(RESAMPLES // 20, CELLS_AT_ONCE // len(positive)))
 
@@ -61,16 +62,24 @@ def resample(
             picks += len(members) * np.arange(count)[:, None]
             draws[:, members] = np.bincount(picks.ravel(), minlength=picks.size).reshape(count, -1)
         figures = []
-        for curve, cut, ranking in zip(curves, cuts, rankings, strict=True):
+        for (lowest, cut), ranking in zip(corners, rankings, strict=True):
             caught, alarms, *reached = (own.flagged(draws) for own in ranking)
-            drawn = map(
-                Curve, repeat(curve.scores), caught, alarms, repeat(curve.base_rate), *reached
-            )
+            drawn = map(Curve, repeat(lowest), caught, alarms, repeat(sample.base_rate), *reached)
             figures.append([delivered(resampled, cut, target) for resampled in drawn])
         return np.array(figures)
 
     batches = list(on_threads(batch, range(0, RESAMPLES, at_once), threads))
     return [Delivery(*of_model.T) for of_model in np.concatenate(batches, axis=1)]
+
+
+def _corners(curve: Curve, cut: int) -> tuple[np.ndarray, int]:
+    """The lowest score that is flagged by each cut which matters, and where `cut` is among them.
+
+    No figure changes if the scores between two positives' become one.
+    """
+    rising = np.flatnonzero(np.diff(curve.caught))
+    kept = np.unique(np.r_[0, cut, rising, rising + 1, len(curve.scores)])
+    return curve.scores[kept[1:] - 1], int(kept.searchsorted(cut))
 
 
 def interval(resampled: np.ndarray, sample: Sample) -> list[float]:
@@ -97,13 +106,13 @@ class _Ranking(NamedTuple):
     def of(
         cls,
         scores: np.ndarray,
-        curve: Curve,
+        lowest: np.ndarray,
         units: np.ndarray,
         members: np.ndarray,
         weight: np.ndarray | None,
     ) -> "_Ranking":
         best = np.flatnonzero(members)[np.argsort(-scores[members])]
-        ends = np.r_[0, (-scores[best]).searchsorted(-curve.scores, "right")]
+        ends = np.r_[0, (-scores[best]).searchsorted(-lowest, "right")]
         return cls(units[best], None if weight is None else weight[best], ends)
 
     def flagged(self, draws: np.ndarray) -> np.ndarray:

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
 
 from evoroc.fitness.matrix import Matrix
 
@@ -124,4 +122,4 @@ def _inverse_root(hessian: np.ndarray, size: float, signs: np.ndarray | None) ->
 
 
 def _of_free(hessian: np.ndarray) -> np.ndarray:
-    return dtrtri(cholesky(hessian, check_finite=False))[0] if hessian.size else hessian
+    return np.linalg.inv(np.linalg.cholesky(hessian, upper=True))

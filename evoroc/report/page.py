@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping
+from functools import cache
 
 import jinja2
 
@@ -11,7 +12,8 @@ from evoroc.report import business_text, card_text, sentences
 from evoroc.wording import counted, percent
 
 
-def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
+@cache
+def page_template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("evoroc", "report"),
         autoescape=True,
@@ -20,7 +22,11 @@ def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) ->
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html").render(
+    return environment.get_template("page.html")
+
+
+def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) -> str:
+    return page_template().render(
         summary=summary,
         block=deciding_block(summary),
         target=sentences.target_of(summary),

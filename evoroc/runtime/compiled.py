@@ -24,6 +24,13 @@ class _LeanCache(FunctionCache):
             return super().load_overload(sig, target_context)
 
 
+def awaits_caching(compiled: Any) -> bool:
+    """Whether a kernel has a cache, and nothing in it for this source."""
+    with suppress(AttributeError, OSError):  # no cache, or another Numba
+        return not compiled._cache._cache_file._load_index()
+    return False
+
+
 def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False, **more: Any) -> Any:
     """Serial and free of the GIL, so safe on threads and after a fork; cached where possible.
 

@@ -1,4 +1,4 @@
-"""A second process, for slow work that holds the GIL: imports, compiling and drawing."""
+"""Further processes, for slow work that holds the GIL: reading, compiling and drawing."""
 
 import multiprocessing
 import os
@@ -34,24 +34,35 @@ class Sideline:
             with suppress(EOFError, OSError):
                 self._answer()
 
-    def call(self, task: Callable[[], Result]) -> Result:
-        if self._pipe:
+    def begin(self, task: Callable[[], Result]) -> Callable[[], Result]:
+        """Begin the last task. What is returned waits for its result, or else runs it here."""
+        earlier = self._unanswered
+        self.prepare(task)
+        begun = self._unanswered > earlier
+
+        def result() -> Result:
             with suppress(EOFError, OSError):
-                self._pipe.send(task)
-                self._unanswered += 1
-                return [self._answer() for _ in range(self._unanswered)][-1]
-        return task()
+                if begun:
+                    return [self._answer() for _ in range(self._unanswered)][-1]
+            return task()
+
+        return result
 
     def _answer(self) -> Any:
         self._unanswered -= 1
         return self._pipe.recv()
 
 
-@contextmanager
-def sideline(wanted: bool = True) -> Iterator[Sideline]:
-    """Forks only a young process on Linux, in which no library's thread can hold a lock."""
+def may_fork() -> bool:
+    """Only a young process on Linux, in which no library's thread can hold a lock."""
     young = "numpy" not in sys.modules and threading.active_count() == 1
-    if wanted and young and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
+    return young and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+
+
+@contextmanager
+def sideline(forked: bool) -> Iterator[Sideline]:
+    """Since `may_fork` was asked, this process must have done no more than import evoroc."""
+    if forked:
         with _fork(_serve) as pipe:
             yield Sideline(pipe)
     else:

@@ -74,7 +74,7 @@ class _BlasHold:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        import scipy.linalg  # noqa: F401  (SciPy's own BLAS can only be limited once loaded)
+        import scipy.special  # noqa: F401  (it loads SciPy's own BLAS, which can then be limited)
 
         with self._lock:
             if self._holders == 0:

@@ -2,27 +2,23 @@
 
 import numpy as np
 
+from evoroc.fitness.gap import Fitness
+from evoroc.fitness.matrix import Matrix
+from evoroc.gradient.constrained import Lagrangian
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import fit_logistic
+from evoroc.gradient.smooth import smooth_rounds
+from evoroc.gradient.squared_error import fit_std
 from evoroc.target import DEFAULT_TARGET
 
 ROWS, POSITIVES = 40, 10
 
 
 def rehearse_gap() -> None:
-    from evoroc.fitness.gap import Fitness
-    from evoroc.fitness.gap_kernel import count_gaps
-
-    if count_gaps.stats.cache_path:  # or no other process could use it
-        Fitness(_matrix(), np.arange(ROWS) < POSITIVES, DEFAULT_TARGET)(np.ones(2))
+    Fitness(_matrix(), np.arange(ROWS) < POSITIVES, DEFAULT_TARGET)(np.ones(2))
 
 
 def rehearse_losses() -> None:
-    from evoroc.fitness.matrix import Matrix
-    from evoroc.gradient.constrained import Lagrangian
-    from evoroc.gradient.descent import Rows
-    from evoroc.gradient.logistic import fit_logistic
-    from evoroc.gradient.smooth import smooth_rounds
-    from evoroc.gradient.squared_error import fit_std
-
     rows = Rows(Matrix.of(_matrix()), POSITIVES)
     rows.take(np.arange(2))
     start = fit_std(rows, fit_logistic(rows, 1.0))

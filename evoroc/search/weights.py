@@ -1,5 +1,6 @@
 """Searching for one weight for each column of a basis."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from evoroc.search.methods import run_method
 from evoroc.search.space import Choice, Space
 from evoroc.search.trial import Oversight, Trial
 from evoroc.search.weight_trial import WeightTrial
-from evoroc.settings import Settings
+from evoroc.settings import EVALUATIONS, SEEDS, Settings
 from evoroc.tables.table import Table
+
+FOLD_POPULATIONS = 16
 
 
 class Check(NamedTuple):
@@ -65,9 +68,8 @@ class WeightSpace(Space):
     def check(self, fold: int, settings: Settings, oversight: Oversight) -> Check:
         # Not from a saved run's weights, which have seen this fold.
         seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
-        run_method(
-            trial := WeightTrial(seen, start, settings, None, oversight, alone=not self._apart)
-        )
+        trial = WeightTrial(seen, start, _in_fold(settings), None, oversight, alone=not self._apart)
+        run_method(trial)
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
         unseen = self._fold_rows(fold, unseen=True)
         return Check(candidates, unseen_merits(unseen, start, candidates, settings))
@@ -105,3 +107,15 @@ class WeightSpace(Space):
         if not self._out_of_fold:
             return super().training_scores(models, table)
         return {name: self.rows.cells.exact_scores(m.weights) for name, m in models.items()}
+
+
+def _in_fold(settings: Settings) -> Settings:
+    """The seeds make most of the move, so a shorter GA shows as well whether it holds up.
+
+    Without all of them, or with a fitness, operators or budget of the user's, it may not.
+    """
+    own = callable(settings.fitness) or settings.toolbox is not None or settings.evaluations
+    budget = FOLD_POPULATIONS * settings.population
+    if own or set(settings.seeds) != set(SEEDS) or budget >= EVALUATIONS:
+        return settings
+    return replace(settings, evaluations=budget)
