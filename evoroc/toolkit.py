@@ -155,7 +155,7 @@ def _checked_executor(executor: Any, fitness: Any) -> Executor:
 
 
 def _checked_path(checkpoint: Any) -> Path:
-    if not isinstance(checkpoint, str | os.PathLike):
+    if not isinstance(checkpoint, str | os.PathLike) or "\0" in str(checkpoint):
         raise InputError(f"{option('checkpoint')} takes a file's name, not {checkpoint!r}.")
     path = Path(checkpoint).absolute()
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113  (never raise)

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 from evoroc.runtime.compiled import kernel
 
 WORD = 64
+ALL = np.uint64(2**WORD - 1)
 SPAN = 128  # words at a time, so that the sets of all totals stay in the nearest cache
 
 
@@ -54,13 +55,15 @@ def count_totals(
     """
     counts = np.zeros((len(cards), 2, totals), np.uint64)
     sets, yes = np.empty((totals, SPAN), np.uint64), np.empty(SPAN, np.uint64)
+    reached = np.empty(totals, np.bool_)  # the sets of other totals hold nothing meaningful
     for start in range(0, bitsets.shape[1], SPAN):
         everyone, worths = bitsets[0, start : start + SPAN], worth[start : start + SPAN]
         words = len(everyone)
         for card in range(len(cards)):
             for word in range(words):
                 sets[0, word] = everyone[word]
-            highest = 0
+            reached[:] = False
+            highest, reached[0] = 0, True
             for question in range(cards.shape[1]):
                 column, bins = cards[card, question, 0], cards[card, question, 1]
                 points = abs(cards[card, question, 2])
@@ -77,16 +80,20 @@ def count_totals(
                     for word in range(words):
                         yes[word] ^= bitset[word]
                     edges &= edges - 1
-                for total in range(highest + 1, highest + points + 1):
-                    sets[total] = 0
                 for total in range(highest, -1, -1):
+                    if not reached[total]:
+                        continue
                     staying, raised = sets[total], sets[total + points]
+                    kept = ALL if reached[total + points] else np.uint64(0)
                     for word in range(words):
                         moving = staying[word] & yes[word]
-                        raised[word] |= moving
+                        raised[word] = raised[word] & kept | moving
                         staying[word] ^= moving
+                    reached[total + points] = True
                 highest += points
             for total in range(highest + 1):
+                if not reached[total]:
+                    continue
                 members, rows, summed = sets[total], np.uint64(0), np.uint64(0)
                 for word in range(words):
                     ones = _count_ones(members[word])

@@ -6,7 +6,7 @@ from evoroc.runtime.compiled import inlined, summing_kernel
 
 # As in genetic/genomes/formula.py; a cached kernel would not notice a change there.
 END, ADD, SUBTRACT, MULTIPLY, DIVIDE, LEAST, GREATEST = range(-1, -8, -1)
-BINS = 12
+BINS = 12  # a multiple of four
 EDGE_ROWS = 256  # the first rows, whose quantiles are the bins' edges
 BLOCK = 1024  # rows at a time, so that a formula's steps stay in the nearest cache
 FLOOR = 0.5  # added to a bin's noise, so that a few odd rows prove nothing
@@ -32,10 +32,8 @@ def chi_squares(
             if start == 0:
                 _place_edges(values[:EDGE_ROWS], edges)
             results[formula, 1] += _missing(values) / len(residuals)
-            for edge in range(BINS):
-                summed, summed_noise = _sums_above(values, edges[edge], own, own_noise)
-                above[edge, 0] += summed
-                above[edge, 1] += summed_noise
+            for edge in range(0, BINS, 4):
+                _add_above(values, edges[edge:], own, own_noise, above[edge:])
         for edge in range(BINS):
             effect, spread = (
                 above[edge, 0] - above[edge + 1, 0],
@@ -110,12 +108,23 @@ def _missing(values: np.ndarray) -> int:
 
 
 @inlined
-def _sums_above(
-    values: np.ndarray, cut: np.float32, residuals: np.ndarray, noise: np.ndarray
-) -> tuple[np.float32, np.float32]:
-    summed = summed_noise = np.float32(0)
+def _add_above(
+    values: np.ndarray, cuts: np.ndarray, residuals: np.ndarray, noise: np.ndarray, sums: np.ndarray
+) -> None:
+    """The residuals and the noise above each of four cuts, whose sums share the registers."""
+    a, b, c, d = cuts[0], cuts[1], cuts[2], cuts[3]
+    ra = rb = rc = rd = na = nb = nc = nd = np.float32(0)
     for row in range(len(values)):
-        beyond = np.float32(1) if values[row] > cut else np.float32(0)
-        summed += beyond * residuals[row]
-        summed_noise += beyond * noise[row]
-    return summed, summed_noise
+        value, r, n = values[row], residuals[row], noise[row]
+        xa, xb = _beyond(value, a), _beyond(value, b)
+        xc, xd = _beyond(value, c), _beyond(value, d)
+        ra, rb, rc, rd = ra + xa * r, rb + xb * r, rc + xc * r, rd + xd * r
+        na, nb, nc, nd = na + xa * n, nb + xb * n, nc + xc * n, nd + xd * n
+    for cut, (summed, summed_noise) in enumerate(((ra, na), (rb, nb), (rc, nc), (rd, nd))):
+        sums[cut, 0] += summed
+        sums[cut, 1] += summed_noise
+
+
+@inlined
+def _beyond(value: np.float32, cut: np.float32) -> np.float32:
+    return np.float32(1) if value > cut else np.float32(0)

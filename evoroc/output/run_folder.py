@@ -9,6 +9,7 @@ import msgspec
 
 from evoroc.errors import InputError
 from evoroc.model.file import FILE_NAME, encode
+from evoroc.output.spreadsheet import as_csv
 from evoroc.output.whole import check_folder, whole_folder
 
 if TYPE_CHECKING:
@@ -51,7 +52,6 @@ def write_run(
     pictures: dict[str, bytes] | None = None,
 ) -> None:
     """`pictures` are those of `draw_run`, where they have been drawn elsewhere."""
-    from evoroc.output.spreadsheet import as_csv
     from evoroc.report.page import render_page
 
     check_folder(path, FILE_NAME, force)

@@ -1,15 +1,21 @@
 """Users' text on its way into a CSV file that a spreadsheet may open."""
 
-from typing import Any
+import csv
+import re
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 _FORMULA_START = r"^(?:[\t\r\n]|\s*[-+=@＝＋－＠])"
 _SIGNED_NUMBER = r"^ *[-+](?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)? *$"
 
 
-def spreadsheet_safe(series: pl.Series) -> pl.Series:
+def spreadsheet_safe(series: "pl.Series") -> "pl.Series":
     """A leading apostrophe on each text that a spreadsheet would run as a formula."""
+    import polars as pl  # slow, and a run folder does without it
+
     if series.dtype != pl.String:
         return series
     runs = series.str.contains(_FORMULA_START) & ~series.str.contains(_SIGNED_NUMBER)
@@ -18,5 +24,12 @@ def spreadsheet_safe(series: pl.Series) -> pl.Series:
 
 def as_csv(lines: list[dict[str, Any]]) -> bytes:
     """With a byte order mark, without which Excel garbles a sign such as ≤."""
-    frame = pl.DataFrame(lines, infer_schema_length=None)
-    return pl.DataFrame(list(map(spreadsheet_safe, frame))).write_csv(include_bom=True).encode()
+    names, records = list({name: 0 for line in lines for name in line}), list[str]()
+    writer = csv.writer(SimpleNamespace(write=records.append))  # it quotes either line end
+    writer.writerows([names, *([_safe(line.get(name)) for name in names] for line in lines)])
+    return "".join(record.removesuffix("\r\n") + "\n" for record in records).encode("utf-8-sig")
+
+
+def _safe(cell: Any) -> Any:
+    runs = isinstance(cell, str) and re.match(_FORMULA_START, cell)
+    return f"'{cell}" if runs and not re.fullmatch(_SIGNED_NUMBER, cell) else cell

@@ -29,7 +29,7 @@ def command() -> Iterator[Timing]:
     data = sample_file("set1")
     with tempfile.TemporaryDirectory() as scratch:
         theirs = partial(python, "-c", TUNED_THRESHOLD_SCRIPT, data)
-        seconds = medians({"ours": partial(evolve, data, scratch), "theirs": theirs}, 3)
+        seconds = medians({"ours": partial(evolve, data, scratch), "theirs": theirs}, 9)
     yield Timing("command", "set1", SCRIPT, seconds["theirs"], seconds["ours"], "s")
 
 

@@ -136,3 +136,18 @@ def test_intervals_hold_with_groups_of_very_unequal_size(sizes, monkeypatch):
         covered.update(n for n, t in truth.items() if intervals[n][0] <= t <= intervals[n][1])
     assert len(covered) == 4
     assert min(covered.values()) >= 0.93 * samples, covered
+
+
+@pytest.mark.parametrize(
+    "target", [TARGET, Target(ca=0.7), Target(cr=0.8), Target(contact=0.1), Target(precision=0.4)]
+)
+@pytest.mark.parametrize("counted", ["", "weight", "value", "base_rate"])
+def test_resampling_at_the_corners_gives_what_every_cut_gives(target, counted, monkeypatch):
+    monkeypatch.setattr(bootstrap, "RESAMPLES", 40)
+    rng = np.random.default_rng(0)
+    scores = {name: own.round(2) for name, own in sample(rng).items()}
+    amounts = 0.05 if counted == "base_rate" else rng.integers(1, 9, len(POSITIVE)) / 2
+    rows = Sample(POSITIVE, **{counted: amounts} if counted else {})
+    at_corners = Scored(scores, rows, target)._resampled
+    monkeypatch.setattr(bootstrap, "_corners", lambda curve, cut: (curve.scores, cut))
+    np.testing.assert_equal(at_corners, Scored(scores, rows, target)._resampled)

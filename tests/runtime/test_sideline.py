@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from evoroc.runtime.sideline import on_forks, sideline
+from evoroc.runtime.sideline import may_fork, on_forks, sideline
 
 YOUNG_PROCESS = """
 import os, time
 from functools import partial
-from evoroc.runtime.sideline import on_forks, sideline
+from evoroc.runtime.sideline import may_fork, on_forks, sideline
 
 def who(item):
     return item, os.getpid()
@@ -19,13 +19,13 @@ def only_at_home():
     return "home" if os.getpid() == home else 1 / 0
 
 home = os.getpid()
-with sideline() as side:
+with sideline(may_fork()) as side:
     side.prepare(partial(time.sleep, 0.5))
     side.prepare(int)
     side.await_first(lambda: print("meanwhile"))
-    items, processes = zip(*side.call(partial(on_forks, who, "abcde", 3)))
+    items, processes = zip(*side.begin(partial(on_forks, who, "abcde", 3))())
     print("".join(items), len(set(processes) - {home}))
-    print(side.call(only_at_home), side.call(os.getpid) == home)
+    print(side.begin(only_at_home)(), side.begin(os.getpid)() == home)
 """
 
 
@@ -41,5 +41,5 @@ def test_work_is_done_aside_in_order_and_at_home_once_that_fails():
 
 
 def test_a_process_with_libraries_loaded_is_never_forked():
-    with sideline() as side:
-        assert side.call(lambda: on_forks(lambda _: os.getpid(), "ab", 2)) == [os.getpid()] * 2
+    with sideline(may_fork()) as side:
+        assert side.begin(lambda: on_forks(lambda _: os.getpid(), "ab", 2))() == [os.getpid()] * 2

@@ -80,6 +80,25 @@ def test_with_shuffled_labels_no_gain_is_claimed(xy):
         assert (summary["gain"]["finding"], summary["verdict"]) == ("none shown", "missed")
 
 
+@pytest.mark.parametrize(
+    ("options", "in_folds"),
+    [
+        ({}, 1024),
+        ({"population": 20}, 320),
+        ({"population": 400}, 5000),
+        ({"evaluations": 2000}, 2000),
+        ({"init": "logistic"}, 5000),
+        ({"fitness": lambda *_: lambda W: W[:, 0]}, 5000),
+        ({"toolbox": {"mutate": lambda child: (child,)}}, 5000),
+    ],
+)
+def test_the_folds_breed_less_only_where_the_seeds_lead(options, in_folds, monkeypatch):
+    budgets = []
+    monkeypatch.setattr("evoroc.search.trial.evolution", lambda *own: budgets.append(own[3].budget))
+    evoroc.fit(*noise(), threads=1, **options)
+    assert budgets == [options.get("evaluations", 5000), *[in_folds] * 4]
+
+
 def test_when_the_guard_keeps_nothing_the_model_is_the_baseline():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 30))
