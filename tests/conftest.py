@@ -1,3 +1,4 @@
+import gc
 import json
 from types import SimpleNamespace
 
@@ -10,6 +11,11 @@ from evoroc.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Or every full collection walks all that the tests have imported."""
+    gc.freeze()
 
 
 def make_customers(rows=2000, seed=0):

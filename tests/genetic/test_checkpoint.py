@@ -169,7 +169,7 @@ def test_a_failed_write_leaves_the_earlier_checkpoint_and_no_litter(saved, monke
 
 
 def test_a_checkpoint_must_be_a_file(tmp_path):
-    for place in (tmp_path, True):
+    for place in (tmp_path, True, "a\0b"):
         with pytest.raises(InputError, match="file's name"):
             evolve(bowl, [1.0], checkpoint=place)
 
