@@ -1,6 +1,7 @@
 """The paper's model: a straight line in each number, and a step for each category."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from evoroc.bases.scorecard import Scorecard
 from evoroc.bases.special import Codes
 from evoroc.bases.terms import MISSING_KEY, Levels, Missing, Ramps, Single, Term
 from evoroc.errors import InputError
+from evoroc.runtime.threads import on_threads
 from evoroc.tables.table import Categories, Table
 from evoroc.wording import option
 
@@ -18,27 +20,31 @@ MOST_LEVELS = 100
 MOST_FEATURES = 10_000
 
 
-def fit_linear(table: Table) -> Scorecard:
-    terms = [term for column in table.values for term in _terms_of(table, column)]
+def fit_linear(table: Table, threads: int = 1) -> Scorecard:
+    by_column = on_threads(partial(_terms_of, table), table.values, threads)
+    terms = [term for own in by_column for term in own]
     refuse_no_columns(terms)
     refuse_too_wide(terms)
-    return centred(table, terms, standardise=True)
+    return centred(table, terms, standardise=True, threads=threads)
 
 
-def centred(table: Table, terms: Sequence[Term], *, standardise: bool) -> Scorecard:
+def centred(
+    table: Table, terms: Sequence[Term], *, standardise: bool, threads: int = 1
+) -> Scorecard:
     """Marks are never standardised, so that the ridge shrinks a rare one more than a common one."""
-    centres, scales = [], []
-    for term in terms:
+
+    def centres_and_scales(term: Term) -> list[tuple[float, float]]:
         if isinstance(term, Levels):
             counts = np.bincount(term.places(table), minlength=term.width)[: term.width]
-            centres += (counts / len(table)).tolist()
-            scales += [1.0] * term.width
-            continue
+            return [(share, 1.0) for share in (counts / len(table)).tolist()]
         scaled = standardise and not isinstance(term, Missing)
-        for feature in term.features(table):
-            centres.append(float(feature.mean()))
-            scales.append(1 / (float(feature.std()) or 1) if scaled else 1.0)
-    return Scorecard(tuple(terms), tuple(centres), tuple(scales))
+        return [
+            (float(feature.mean()), 1 / (float(feature.std()) or 1) if scaled else 1.0)
+            for feature in term.features(table)
+        ]
+
+    pairs = [pair for own in on_threads(centres_and_scales, terms, threads) for pair in own]
+    return Scorecard(tuple(terms), tuple(c for c, _ in pairs), tuple(s for _, s in pairs))
 
 
 def refuse_no_columns(usable: Sequence[object]) -> None:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from evoroc.settings import Settings
 
 
+def _linear(training: "TrainingSet") -> Scorecard:
+    return fit_linear(training.table, training.threads)
+
+
 def _additive(training: "TrainingSet") -> Scorecard:
     from evoroc.bases.additive import fit_additive
 
@@ -57,5 +61,5 @@ class _AdditiveKind(ScorecardKind):
         return FoldFits.of(training, self.fit).log_odds()
 
 
-LINEAR = ScorecardKind(lambda training: fit_linear(training.table), is_baseline=True)
+LINEAR = ScorecardKind(_linear, is_baseline=True)
 ADDITIVE = _AdditiveKind(_additive, has_curves=True)

@@ -119,7 +119,7 @@ class TrainingSet:
         """Without formulas."""
         if self.plain:
             return self.plain.line
-        basis = fit_linear(self.table)
+        basis = fit_linear(self.table, self.threads)
         rows = self.rows(basis)
         fit, fold_fits = tuned_logistic(rows, self.inner_folds(), self.threads)
         log_odds = [rows.scores(each.parameters) for each in (fit, *fold_fits)]

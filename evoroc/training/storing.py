@@ -1,6 +1,10 @@
 """Putting what was learnt into the form of model.json."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +18,7 @@ from evoroc.model.fingerprint import Fingerprint, row_hashes
 from evoroc.model.reasons import typical_values
 from evoroc.model.stability import Histogram
 from evoroc.model.value import Value
+from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.settings import Prices
 from evoroc.tables.schema import Column
@@ -40,7 +45,14 @@ def stored_model(
     point = settings.target.kind.point(deciding.curves["model"], threshold)
     # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
     unasked = [name for name in examples.table.values if basis.whole and name not in used]
-    hashes = row_hashes(examples.table, used + unasked)
+    table = extended(training.table, formulas)
+    passes: tuple[Callable[[], Any], ...] = (
+        partial(basis.tallies, table, training.sample, training.columns),
+        partial(profile, replace(training.table, values=examples.table.values), used),
+        partial(row_hashes, examples.table, used + unasked),
+        partial(typical_values, table, dict.fromkeys(read)),
+    )
+    tallies, profiles, hashes, typical = on_threads(call, passes, training.threads)
     return StoredModel(
         format=FORMAT,
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
@@ -64,7 +76,7 @@ def stored_model(
             ca=point.ca,
             cr=point.cr,
             flagged=float(np.mean(deciding.scores["model"] >= threshold)),
-            profiles=profile(replace(training.table, values=examples.table.values), used),
+            profiles=profiles,
             rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
             prices=_fixed_prices(settings),
             weighted=examples.weight is not None,
@@ -72,12 +84,10 @@ def stored_model(
             formulas=settings.formulas,
             unasked=tuple(training.columns[name] for name in unasked),
             scores=Histogram.of(deciding.scores["model"]),
-            typical=typical_values(extended(training.table, formulas), dict.fromkeys(read)),
+            typical=typical,
         ),
         formulas=formulas,
-        tallies=basis.tallies(
-            extended(training.table, formulas), training.sample, training.columns
-        ),
+        tallies=tallies,
         value=value,
     )
 
