@@ -12,7 +12,7 @@ from held_out import MOST_ROWS, SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from markdown_tables import markdown
 from public_tables import TABLES, load
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy import special  # whole: a bare ufunc may not unpickle in joblib's workers
 from threadpoolctl import threadpool_limits
 
 import evoroc
@@ -180,12 +180,12 @@ def coverage(rng: np.random.Generator, spread: float) -> Row:
     exp(score / 4), which moves both classes of the population up by a quarter.
     """
     shift = 0.25 * bool(spread)
-    y = rng.random(SIMULATED_ROWS) < expit(logit(0.2) - 2 * shift)
+    y = rng.random(SIMULATED_ROWS) < special.expit(special.logit(0.2) - 2 * shift)
     scores = rng.normal(size=len(y)) + 2 * y
     weight = np.exp(rng.normal(shift * scores, spread)) if spread else None
 
     def truth(threshold: float) -> Row:
-        ca, cr = ndtr(2 + shift - threshold), ndtr(threshold - shift)
+        ca, cr = special.ndtr(2 + shift - threshold), special.ndtr(threshold - shift)
         return {"ca": ca, "cr": cr, "precision": 0.2 * ca / (0.2 * ca + 0.8 * (1 - cr))}
 
     row = {}
@@ -198,7 +198,7 @@ def coverage(rng: np.random.Generator, spread: float) -> Row:
             row[f"Guaranteed {target}"] = truth(point.threshold)[target.held[0]] >= target.held[1]
     rows = Scored({"model": scores}, Sample(y, weight=weight), evoroc.Target(cr=0.9))
     intervals = rows.block_with_intervals("model", 1.5)["intervals"]
-    true = truth(1.5) | {"ca_at_cr": truth(shift + ndtri(0.9))["ca"]}
+    true = truth(1.5) | {"ca_at_cr": truth(shift + special.ndtri(0.9))["ca"]}
     return row | {name: intervals[name][0] <= true[name] <= intervals[name][1] for name in true}
 
 

@@ -14,7 +14,7 @@ from accuracy_peers import tuned_lightgbm
 from held_out import FOLDS, SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from public_tables import EVERY_TABLE, MEASUREMENTS, load
-from scipy.special import expit
+from scipy import special  # whole: a bare ufunc may not unpickle in joblib's workers
 
 import evoroc
 
@@ -116,7 +116,7 @@ def admits_on_synthetic(seed: int, slope: float) -> bool:
     X = rng.normal(size=(rows, columns))
     X[:, ::2] = np.exp(X[:, ::2] / 2)
     line = (X - X.mean(axis=0)) @ rng.normal(size=columns)
-    y = rng.random(rows) < expit(slope * line / line.std() - rng.uniform(0, 2.5))
+    y = rng.random(rows) < special.expit(slope * line / line.std() - rng.uniform(0, 2.5))
     return bool(fit(X, y, formulas=FORMULAS, method="logistic").summary["formulas"])
 
 
@@ -130,21 +130,21 @@ def main() -> None:
     parallel = Parallel(options.jobs)
     for table in EVERY_TABLE:
         load(table)  # written once, before the workers race for it
-    if "models" in options.parts:
-        jobs = (delayed(models_row)(t, n) for t in EVERY_TABLE for n in range(FOLDS))
-        rows = pd.DataFrame(parallel(jobs))
-        gains = {model: f"{model} gain" for model in MODELS}
-        print("What formulas add\n\n" + by_table(rows, {"admitted": "admitted"} | gains, "+.1f"))
-        names = ("auto", "LightGBM", "seconds")
-        print("\nAuto, and tuned LightGBM\n\n" + by_table(rows, {n: n for n in names}))
-        print("\n", pd.crosstab(rows["table"], rows["chosen"]), flush=True)
-    if "peers" in options.parts:
+    if "peers" in options.parts:  # first, or OpenFE's logs would bury the other tables
         tables = ("mlc", *MEASUREMENTS)
         jobs = (delayed(peers_row)(t, n) for t in tables for n in range(options.peer_folds))
         rows = pd.DataFrame(parallel(jobs))
         print(
             "\nGains and CPU seconds\n\n" + by_table(rows, {n: n for n in sorted(rows.columns[1:])})
         )
+    if "models" in options.parts:
+        jobs = (delayed(models_row)(t, n) for t in EVERY_TABLE for n in range(FOLDS))
+        rows = pd.DataFrame(parallel(jobs))
+        gains = {model: f"{model} gain" for model in MODELS}
+        print("\nWhat formulas add\n\n" + by_table(rows, {"admitted": "admitted"} | gains, "+.1f"))
+        names = ("auto", "LightGBM", "seconds")
+        print("\nAuto, and tuned LightGBM\n\n" + by_table(rows, {n: n for n in names}))
+        print("\n", pd.crosstab(rows["table"], rows["chosen"]), flush=True)
     if "synthetic" in options.parts:
         for name, slope in {"noise": 0, "a straight line": 2}.items():
             admitted = parallel(
