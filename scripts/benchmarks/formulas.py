@@ -125,26 +125,26 @@ def main() -> None:
     parts = ("models", "peers", "synthetic")
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--peer-folds", type=int, default=2, help="the peers are slow")
-    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--jobs", type=int, default=-1, help="for every part but the peers")
     options = parser.parse_args()
     parallel = Parallel(options.jobs)
     for table in EVERY_TABLE:
         load(table)  # written once, before the workers race for it
-    if "peers" in options.parts:  # first, or OpenFE's logs would bury the other tables
-        tables = ("mlc", *MEASUREMENTS)
-        jobs = (delayed(peers_row)(t, n) for t in tables for n in range(options.peer_folds))
-        rows = pd.DataFrame(parallel(jobs))
-        print(
-            "\nGains and CPU seconds\n\n" + by_table(rows, {n: n for n in sorted(rows.columns[1:])})
-        )
     if "models" in options.parts:
         jobs = (delayed(models_row)(t, n) for t in EVERY_TABLE for n in range(FOLDS))
         rows = pd.DataFrame(parallel(jobs))
         gains = {model: f"{model} gain" for model in MODELS}
-        print("\nWhat formulas add\n\n" + by_table(rows, {"admitted": "admitted"} | gains, "+.1f"))
+        print("What formulas add\n\n" + by_table(rows, {"admitted": "admitted"} | gains, "+.1f"))
         names = ("auto", "LightGBM", "seconds")
         print("\nAuto, and tuned LightGBM\n\n" + by_table(rows, {n: n for n in names}))
         print("\n", pd.crosstab(rows["table"], rows["chosen"]), flush=True)
+    if "peers" in options.parts:
+        # Not in joblib's workers, where OpenFE's processes would start afresh and log aloud.
+        tables = ("mlc", *MEASUREMENTS)
+        rows = pd.DataFrame([peers_row(t, n) for t in tables for n in range(options.peer_folds)])
+        print(
+            "\nGains and CPU seconds\n\n" + by_table(rows, {n: n for n in sorted(rows.columns[1:])})
+        )
     if "synthetic" in options.parts:
         for name, slope in {"noise": 0, "a straight line": 2}.items():
             admitted = parallel(
