@@ -24,7 +24,7 @@ _SECTIONS = {
     "Reading the file": [*_names(Source), "decimal", "dates"],
     "The search": [*_names(Training), "start", *_names(Genetic)],
     "The gradient methods": _names(Gradient),
-    OTHER: [*_names(Resources), "force", "json", "help"],
+    OTHER: [*_names(Resources), "force", "json", "verbose", "help"],
 }
 
 

@@ -33,6 +33,7 @@ def evolve(
     out: f.OutFolder = None,
     force: f.Force = False,
     json: f.Json = False,
+    verbose: f.Verbose = False,
 ) -> None:
     """Train for a target, and write a run folder."""
     from evoroc.cli.ahead import working_ahead
@@ -79,7 +80,7 @@ def evolve(
         terminal.say([f"Saved in {out}."], aside=True)
         print(as_json(summary))
     else:
-        terminal.show_run(summary, str(out), warnings)
+        terminal.show_run(summary, str(out), warnings, verbose=verbose)
     if summary["search"] and summary["search"]["interrupted"]:
         raise typer.Exit(INTERRUPTED)
 

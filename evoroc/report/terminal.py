@@ -54,7 +54,7 @@ def show_columns(columns: dict[str, str], most: int = 8) -> None:
         say([f"Read as {reading}: {', '.join(names[:most])}{rest}"], aside=True, style="dim")
 
 
-def show_run(summary: Summary, folder: str, warnings: list[str]) -> None:
+def show_run(summary: Summary, folder: str, warnings: list[str], *, verbose: bool = False) -> None:
     """What a manager asks comes first, then the cautions, then the search."""
     target, headline = sentences.target_of(summary), f"{summary['headline']['text']}."
     say([summary["opening"], f"{headline} {summary['advice']}", ""], style="bold")
