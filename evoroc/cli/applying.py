@@ -1,5 +1,6 @@
-"""The commands that start from a saved run: score, evaluate, certify and plot."""
+"""The commands that start from a saved run: score, evaluate, certify, revise and plot."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from evoroc.output.whole import check_folder, refuse_to_overwrite, whole_file
 from evoroc.settings import CERTIFY_CONFIDENCE, Proof, Roles, Source
 
 if TYPE_CHECKING:
+    from evoroc.evidence.summary import Findings
     from evoroc.model.fitted import Model
     from evoroc.tables.table import Examples
 
@@ -107,29 +109,68 @@ def certify(
     confidence: Annotated[float, flag("Of the guarantee.", "SHARE")] = CERTIFY_CONFIDENCE,
     force: f.Force = False,
     json: f.Json = False,
+    verbose: f.Verbose = False,
     labels: f.Labels = None,
 ) -> None:
     """Set a guaranteed threshold from newly labelled rows, without retraining."""
-    model, examples = _model_and_examples(run, data, labels, given)
     from evoroc.evidence import new_rows
+
+    measure = partial(new_rows.certify, confidence=confidence)
+    _save_anew(measure, given, run, data, labels, out, force=force, json=json, verbose=verbose)
+
+
+@takes(*OUTCOMES, *RIVALRY, *READING)
+def revise(
+    given: Given,
+    run: f.Run,
+    data: f.Data,
+    threshold: Annotated[float, flag("Flag this score, or a card's total, and all higher.", "T")],
+    out: Annotated[Path, flag("The new run folder.", "DIR")],
+    force: f.Force = False,
+    json: f.Json = False,
+    verbose: f.Verbose = False,
+    labels: f.Labels = None,
+) -> None:
+    """Store a threshold of your own, and measure it on labelled rows."""
+    from evoroc.evidence import new_rows
+
+    measure = partial(new_rows.revise, threshold=threshold)
+    _save_anew(measure, given, run, data, labels, out, force=force, json=json, verbose=verbose)
+
+
+def _save_anew(
+    measure: Callable[..., "Findings"],
+    given: Given,
+    run: Path,
+    data: Path,
+    labels: Path | None,
+    out: Path,
+    *,
+    force: bool,
+    json: bool,
+    verbose: bool,
+) -> None:
+    """Write the run with the threshold that `measure` gives it."""
     from evoroc.model.file import FILE_NAME
     from evoroc.output.run_folder import as_json, history_path, read_history, write_run
     from evoroc.report import terminal
     from evoroc.training.repeating import saved_recipe
 
+    model, examples = _model_and_examples(run, data, labels, given)
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
     history = read_history(run) if history_path(run).exists() else []
-    findings = new_rows.certify(model, examples, confidence, Proof.of(given).base_rate, history)
-    with suppress(InputError):  # a model.json alone can be certified too
-        findings.summary["recipe"] = saved_recipe(run)
+    findings = measure(model, examples, base_rate=Proof.of(given).base_rate, history=history)
+    summary = findings.summary
+    with suppress(InputError):  # a model.json alone has no recipe
+        summary["recipe"] = saved_recipe(run)
     write_run(findings, given.command, out, force=force)
-    terminal.say(findings.summary["notes"][len(examples.notes) :], aside=True)
+    terminal.say(summary["notes"][len(examples.notes) :], aside=True)
     if json:
-        terminal.warn(findings.summary["warnings"])
-        print(as_json(findings.summary))
+        terminal.warn(summary["warnings"])
+        print(as_json(summary))
     else:
-        terminal.show_run(findings.summary, str(out), findings.summary["warnings"])
+        terminal.show_run(summary, str(out), summary["warnings"], verbose=verbose)
 
 
 def plot(

@@ -27,6 +27,7 @@ for command in (
     applying.score,
     applying.evaluate,
     applying.certify,
+    applying.revise,
     exporting.export,
     training.compare,
     applying.plot,

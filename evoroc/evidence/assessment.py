@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from evoroc.evidence.bootstrap import LEVEL, Delivery, delivered, interval, resample
-from evoroc.evidence.headline import beats_chance
+from evoroc.evidence.chance import beats_chance, chance_curve
 from evoroc.evidence.money import Campaign
 from evoroc.evidence.structure import Block, Gain, Money, rate_of
 from evoroc.model.calibration import Calibration
@@ -30,10 +30,15 @@ class Scored:
     target: Target
     confidence: float | None = None
     threads: int = 1
+    thresholds: Mapping[str, float] = field(default_factory=dict)  # if not set on these rows alone
 
     @cached_property
     def curves(self) -> dict[str, Curve]:
         return {name: Curve.of(s, self.sample) for name, s in self.scores.items()}
+
+    @cached_property
+    def chance(self) -> Curve:
+        return chance_curve(self.sample)
 
     @cached_property
     def _resampled(self) -> dict[str, Delivery]:
@@ -51,6 +56,8 @@ class Scored:
         return {name: curve_of(s, self.sample, self.confidence) for name, s in self.scores.items()}
 
     def threshold(self, name: str) -> float:
+        if name in self.thresholds:
+            return self.thresholds[name]
         return self.target.kind.threshold(self.deciding_curves[name], self.confidence)
 
     def block(self, name: str, threshold: float) -> Block:
@@ -66,6 +73,7 @@ class Scored:
             "cr": point.cr,
             "flagged": point.flagged,
             "precision": curve.precision(curve.cut_at(threshold)),
+            "chance": self.chance.caught_within(point.flagged),
             "met": point.met,
         }
 
@@ -99,7 +107,9 @@ class Scored:
                 rate_of(block, measure), positives if measure == "ca_at_cr" else negatives, LEVEL
             )
             intervals[measure] = [max(0.0, min(low, least[0])), min(1.0, max(high, least[1]))]
-        return {**block, "intervals": intervals}
+        block["intervals"] = intervals
+        block["beats_chance"] = beats_chance(block, flags, sample)
+        return block
 
     def gain(self, over: str) -> Gain:
         """The model's mean gain in the target's measures, with its paired interval."""
@@ -137,6 +147,7 @@ class Scored:
             "gain": model - baseline,
             "interval": interval(gains, self.sample),
             "random": campaign.profit(flagged, flagged),
+            "chance": campaign.profit(self.chance.caught_within(flagged), flagged),
             "best_contact": float(curve.shares(paying)),
             "best": campaign.profit(curve.ca(paying), float(curve.shares(paying))),
         }
@@ -146,7 +157,7 @@ class Scored:
         """Or else a gain is only the other model's bad luck."""
         cuts = self.target.kind.cuts(curve := self.curves["model"]).values()
         thresholds = map(curve.threshold, cuts)
-        return any(beats_chance(self.block_with_intervals("model", t)) for t in thresholds)
+        return any(self.block_with_intervals("model", t)["beats_chance"] for t in thresholds)
 
     def _delivered(self, name: str) -> Delivery:
         return Delivery(*np.array(delivered(self.curves[name], self._cut(name), self.target.kind)))

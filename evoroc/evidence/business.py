@@ -1,16 +1,13 @@
 """Gathering what a manager asks of a set of rows: the champion, budgets and groups."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.budgets import budgets
 from evoroc.evidence.groups import by_group
 from evoroc.evidence.opening import opening
-from evoroc.evidence.rivals import against_champion
+from evoroc.evidence.rivals import Duel, against_champion
 from evoroc.evidence.structure import Business
-from evoroc.roc.curve import Curve
 from evoroc.settings import Prices
 from evoroc.tables.table import Examples
 
@@ -19,21 +16,18 @@ def business(
     rows: Scored,
     threshold: float,
     examples: Examples,
-    rival: Mapping[str, Curve],
     chosen: np.ndarray | slice = slice(None),
     prices: Prices | None = None,
-) -> tuple[Business, list[str]]:
-    """`rows` are the `chosen` ones of the examples. A champion takes the place of the `rival`."""
+) -> tuple[Business, Duel | None]:
+    """`rows` are the `chosen` ones of the examples."""
     champion, by = against_champion(rows, examples, chosen, prices), examples.by_role.get("by")
-    if champion:
-        rival = {champion.result["name"]: champion.curve}
     flags = rows.scores["model"] >= threshold
     figures: Business = {
-        "opening": opening(rows.curves["model"], threshold, examples, rival),
+        "opening": opening(rows.curves["model"], threshold, examples, rows.chance),
         "budgets": budgets(rows, champion.curve if champion else None, prices),
         "champion": champion.result if champion else None,
         "by": by_group(by, chosen, flags, rows.sample) if by else None,
         "counted_by": dict(examples.counted_by),
         "by_column": by.column.name if by else None,
     }
-    return figures, champion.warnings if champion else []
+    return figures, champion

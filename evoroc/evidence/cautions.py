@@ -7,8 +7,8 @@ import numpy as np
 
 from evoroc.evidence.assessment import FEW_ROWS
 from evoroc.evidence.copies import Copies
+from evoroc.evidence.thresholds import Threshold
 from evoroc.model.file import StoredModel
-from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.tables.table import Categories, Examples, Table
 from evoroc.target import Target
@@ -108,13 +108,13 @@ def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[
         )
 
 
-def thin_threshold(
-    curve: Curve, sample: Sample, target: Target, threshold: float, rows: str
-) -> Iterator[str]:
-    """A threshold that flags nobody, or that few rows decide. `rows` names them: 'held-out'."""
-    cut, aim = curve.cut_at(threshold), target.kind
-    if cut == 0:
-        yield f"Nobody is flagged: {aim.why_nobody(curve, rows)}"
+def thin_threshold(threshold: Threshold, target: Target) -> Iterator[str]:
+    """A threshold that flags nobody, or that few rows decide."""
+    curve, sample, aim = threshold.curve, threshold.sample, target.kind
+    rows = "given" if threshold.set_on == "all" else threshold.set_on
+    if (cut := curve.cut_at(threshold.score)) == 0:
+        tied = int(np.count_nonzero(threshold.scores == threshold.scores.max()))
+        yield f"Nobody is flagged: {aim.why_nobody(curve, rows, tied)}"
         return
     deciders = {}
     if "ca_at_cr" in target.measures and not aim.alarms_a_catch:

@@ -1,48 +1,71 @@
 """What each cut-off of a card delivers. Its totals are few, so its threshold moves in blocks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
+
+import numpy as np
 
 from evoroc.evidence.structure import CutOff
+from evoroc.evidence.thresholds import Threshold
 from evoroc.model.calibration import Calibration
 from evoroc.roc.curve import Curve
 from evoroc.target import Target
-from evoroc.wording import option
-
-NEAR = 0.25  # of the way from the target's rate to the nearer of 0 and 1
+from evoroc.wording import on_command_line, option, percent
 
 
-def cut_offs(curve: Curve, calibration: Calibration, threshold: float) -> list[CutOff]:
+def possible_totals(points: Iterable[float]) -> set[int]:
+    totals = {0}
+    for own in map(int, points):
+        totals |= {total + own for total in totals}
+    return totals
+
+
+def cut_offs(
+    curve: Curve, calibration: Calibration, totals: Iterable[int], chosen: int | None
+) -> list[CutOff]:
     """For each total, from the highest: what flagging it and all higher ones delivers."""
-    chosen, chances = curve.cut_at(threshold), calibration(curve.scores)
     return [
         {
-            "total": int(curve.scores[cut - 1]),
-            "flagged": float(curve.shares(cut)),
+            "total": total,
+            "flagged": float(curve.shares(cut := curve.cut_at(total))),
             "ca": curve.ca(cut),
             "cr": curve.cr(cut),
             "precision": curve.precision(cut),
-            "probability": float(chances[cut - 1]),
-            "chosen": cut == chosen,
+            "probability": float(calibration(np.array(total))),
+            "chosen": total == chosen,
         }
-        for cut in range(1, len(curve.scores) + 1)
+        for total in sorted(totals, reverse=True)
     ]
 
 
-def far_from_target(table: list[CutOff], target: Target) -> Iterator[str]:
-    """Says so where the cut-offs step over the rate that the threshold must hold."""
-    held, aim = target.held
-    rates = {row["total"]: dict[str, float](row)[held] for row in table}  # type: ignore[arg-type]
-    keeping = {t: r for t, r in rates.items() if (r <= aim if held == "flagged" else r >= aim)}
-    if not keeping or math.isclose(aim, 1):
-        return
-    total = min(keeping, key=lambda total: abs(keeping[total] - aim))
-    if abs(rates[total] - aim) <= NEAR * min(aim, 1 - aim):
-        return
-    beyond = sorted(rates.keys() - keeping.keys(), key=lambda total: abs(rates[total] - aim))[:1]
+def far_from_target(threshold: Threshold, target: Target, is_card: bool) -> str:
+    """What the stored cut-off gives, what the next toward the target would, and how to take it."""
+    curve, (held, aim) = threshold.curve, target.held
+    rates, cut = target.kind.held_rates(*curve.counts), curve.cut_at(threshold.score)
+    rising = held in ("flagged", "ca")  # as the threshold falls
+    other = cut + (1 if cut == 0 or (rates[cut] < aim) == rising else -1)
     name = {"flagged": "a share flagged of", "precision": "a precision of"}.get(held, held.upper())
-    sides = "; ".join(f"a total of {t} or more gives {rates[t]:.1%}" for t in (total, *beyond))
-    yield (
-        f"No cut-off of this card that keeps {name} {aim:.1%} lies near it: {sides}. Rows with one "
-        f"total are never split, so take one of these, or allow more {option('questions')}."
+
+    def lowest(cut: int) -> float:
+        if is_card:
+            return math.ceil(curve.scores[cut - 1])
+        return _short(curve.threshold(cut), curve)
+
+    unit = "a total" if is_card else "a score"
+    sides = [own for own in (cut, other) if 0 < own < len(rates)]
+    gives = ", and ".join(f"{unit} of {lowest(c)} or more gives {rates[c]:.1%}" for c in sides)
+    remedies = [f"allow more {option('questions')}"] * is_card
+    if other in sides:
+        given = option("threshold", lowest(other))
+        call = f"evoroc revise {given}" if on_command_line.get() else f"model.revise(X, y, {given})"
+        remedies.insert(0, f"store the {'other' if cut else 'latter'} with {call}")
+    return (
+        f"No cut-off lies near {name} {percent(aim)}, since rows with one score are never split: "
+        f"{gives}. You can {', or '.join(remedies or ['add columns'])}."
     )
+
+
+def _short(threshold: float, curve: Curve) -> float:
+    """With as few digits as flag the same rows."""
+    rounded = (float(f"{threshold:.{digits}g}") for digits in range(2, 18))
+    return next(own for own in rounded if curve.cut_at(own) == curve.cut_at(threshold))

@@ -1,72 +1,146 @@
 """The one line that the terminal and the page both lead with."""
 
-import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from evoroc.evidence.assessment import Scored
 from evoroc.evidence.money import Campaign
-from evoroc.evidence.structure import Block, Gain, Headline, Rival
+from evoroc.evidence.structure import CUSTOMERS, Block, Gain, Headline, Money, Rival, rate_of
+from evoroc.evidence.ties import with_ties_split
 from evoroc.model.file import StoredModel
 from evoroc.roc.curve import Curve
 from evoroc.settings import Prices
 from evoroc.target import Target
+from evoroc.targets.kind import NEAR
+from evoroc.wording import percent
 
 BASELINE = "logistic regression"
-_BY_VERDICT: dict[str, Headline] = {
-    "met": {"text": "The target is met", "tone": "good"},
-    "missed": {"text": "The target is missed", "tone": "bad"},
-    "unclear": {"text": "It is unclear whether the target will be met", "tone": "unsure"},
+
+# The verdict, and what it leaves out. 'held': the target is one rate, which the threshold holds.
+Standing = Literal["met", "missed", "unclear", "held", "nearly", "too few", "far"]
+_ON_THE_TARGET = {
+    "met": "the target is met",
+    "missed": "the target is missed",
+    "unclear": "the target is in doubt",
+    "far": "no cut-off lies near the target",
+    "too few": "it flags far fewer rows than the target allows",
 }
-_AND_THE_TARGET = {
-    "met": ", and the target is met",
-    "missed": ", but the target is missed",
-    "unclear": ", but the target is in doubt",
-}
+_HELD_RATES = {"flagged": "flags", "cr": "has a CR of", "ca": "has a CA of"}
 
 
-def headline(
-    block: Block,
-    verdict: str,
-    loses_money: bool,
-    target: Target,
-    rival: Rival | None,
-    gain: Gain | None = None,
-) -> Headline:
-    """Whether it is of any use; then how it fares against the score in use; then the verdict.
+@dataclass(frozen=True)
+class Outcome:
+    """All that a headline and its advice rest on."""
 
-    A threshold can hold a share of any score, and a share that it was set to hold is always in
-    doubt. So where that is all the target asks, the verdict is no news.
-    """
+    block: Block
+    target: Target
+    standing: Standing
+    loses_money: bool
+    value: str | None  # the column of the rows' values
+    in_use: tuple[Rival, ...] = ()  # the champion, and another run
+    gain: Gain | None = None  # over logistic regression
+    money: Money | None = None
+    optimistic: bool = False  # training saw these rows
+
+    @property
+    def earns_less(self) -> bool:
+        """Surely, than logistic regression."""
+        return bool(self.money and self.money["interval"][1] < 0)
+
+    @property
+    def behind_baseline(self) -> bool:
+        return self.earns_less or bool(self.gain and self.gain["finding"] == "loss")
+
+    @property
+    def positives(self) -> str:
+        """What CA is a share of."""
+        return f"the positives' {self.value}" if self.value else "the positives"
+
+
+def standing(block: Block, verdict: str, rows: Scored) -> Standing:
+    """A threshold can hold one rate by flagging too few, and a cut-off can miss it narrowly."""
+    target, (held, _) = rows.target, rows.target.held
+    rate, certain = rate_of(block, held), "intervals" in block
+    if verdict == "missed":
+        others_hold = not target.two_sided or block["ca"] >= target.kind.promises["ca"]
+        return "nearly" if others_hold and target.kind.miss(rate) <= NEAR else "missed"
+    if target.two_sided:
+        return "met" if verdict == "met" else "unclear"
+    if verdict == "unclear" and certain:
+        return "held"
+    split = with_ties_split(replace(rows, thresholds={}))
+    if block["flagged"] < (1 - NEAR) * split.block("model", split.threshold("model"))["flagged"]:
+        return "too few"
+    # Staying under a budget is no achievement, unless it is guaranteed.
+    return "met" if certain and (held != "flagged" or rows.confidence) else "held"
+
+
+def headline(outcome: Outcome) -> Headline:
+    """Whether it is of any use. If so, how it compares and stands, and what it delivers."""
+    block, stands = outcome.block, outcome.standing
     if block["flagged"] == 0:
         return {"text": "The model flags nobody", "tone": "useless"}
-    if "intervals" in block and not beats_chance(block):
-        return {"text": "The model may be no better than chance", "tone": "useless"}
-    if loses_money:
+    if not block.get("beats_chance", True):
+        chance = f"sorting by {outcome.value} alone" if outcome.value else "chance"
+        return {"text": f"The model may be no better than {chance}", "tone": "useless"}
+    if outcome.loses_money:
         return {"text": "The model loses money at the prices given", "tone": "useless"}
-    no_news = verdict == "unclear" and len(target.kind.promises) == 1 and "intervals" in block
-    missed = ", and the target is missed" * (verdict == "missed")
-    if rival and rival["finding"] == "loss":
-        return {"text": f"The model does worse than {rival['name']}{missed}", "tone": "bad"}
-    if rival and rival["finding"] != "gain":
-        tone = _BY_VERDICT["missed" if verdict == "missed" else "unclear"]["tone"]
-        return {"text": f"The model is not shown to beat {rival['name']}{missed}", "tone": tone}
-    if rival or (gain and gain["finding"] == "gain" and verdict == "unclear"):
-        beats = f"The model beats {rival['name'] if rival else BASELINE}"
-        if no_news:
-            return {"text": beats, "tone": "good"}
-        return {"text": beats + _AND_THE_TARGET[verdict], "tone": _BY_VERDICT[verdict]["tone"]}
-    if no_news and not (gain and gain["finding"] == "loss"):
-        lift = block["ca"] / block["flagged"]
-        return {"text": f"The model finds {lift:.1f} times what chance would", "tone": "good"}
-    return _BY_VERDICT[verdict].copy()
+
+    findings = {rival["finding"] for rival in outcome.in_use}
+    behind = "loss" in findings or outcome.behind_baseline
+    text = f"{'On rows that it has seen, the' if outcome.optimistic else 'The'} model "
+    text += _comparisons(outcome)
+    if stands in _ON_THE_TARGET and not (behind and stands == "met"):
+        text += f", {'and' if behind or stands == 'met' else 'but'} {_ON_THE_TARGET[stands]}"
+    text += f": it flags {block['flagged']:.1%} of the rows"
+    text += f" and finds {block['ca']:.0%} of {outcome.positives}"
+    held, aim = outcome.target.held
+    if stands == "nearly":
+        rate = f"{_HELD_RATES.get(held, 'has a precision of')} {rate_of(block, held):.1%}"
+        asked = f"a little {'over' if held == 'flagged' else 'under'} the {percent(aim)} asked for"
+        text += f", {asked}" if held == "flagged" else f", but {rate}, {asked}"
+    if "loss" in findings or stands == "missed":
+        return {"text": text, "tone": "bad"}
+    sure = stands in ("met", "held") and findings <= {"gain"} and not outcome.optimistic
+    return {"text": text, "tone": "good" if sure and not behind else "unsure"}
 
 
-def beats_chance(block: Block) -> bool:
-    """Whether positives are surely flagged more often than all rows are, and than negatives are.
+def _comparisons(outcome: Outcome) -> str:
+    """With each reference that was measured, the gains first. With none, with chance."""
+    references: dict[str, Gain] = {rival["name"]: rival for rival in outcome.in_use}
+    if outcome.gain and any(outcome.gain["interval"]):  # or else the model is that very fit
+        references[BASELINE] = outcome.gain
+    by = {"gain": _margins(references, "gain"), "loss": _margins(references, "loss")}
+    others = [
+        f"is within noise of {name}"
+        if name == BASELINE and gain["interval"][0] <= 0 <= gain["interval"][1]
+        else f"is not shown to beat {name}"
+        for name, gain in references.items()
+        if gain["finding"] not in by and not (name == BASELINE and outcome.earns_less)
+    ]
+    if by["loss"]:
+        others.insert(0, f"does worse than {by['loss']}")
+    if outcome.money and outcome.earns_less:
+        loss = f"{-outcome.money['gain']:,.0f}"
+        others.append(f"earns {loss} less than {BASELINE} for each {CUSTOMERS:,} rows")
+    parts = [f"beats {by['gain']}" if by["gain"] else "", " and ".join(others)]
+    if any(parts):
+        return (" but " if outcome.behind_baseline or by["loss"] else " and ").join(
+            filter(None, parts)
+        )
+    chance = f"sorting by {outcome.value} alone" if outcome.value else "chance"
+    lift = outcome.block["ca"] / (outcome.block["chance"] or 1)
+    return f"finds {lift:.1f} times what {chance} would"
 
-    The second test joins the two rates' intervals as Newcombe does for a difference.
-    """
-    ca, cr, intervals = block["ca"], block["cr"], block["intervals"]
-    reach = math.hypot(ca - intervals["ca"][0], cr - intervals["cr"][0])
-    return intervals["ca"][0] > block["flagged"] and ca - (1 - cr) > reach
+
+def _margins(references: Mapping[str, Gain], finding: str) -> str:
+    margins = [
+        f"{name} by {abs(100 * gain['estimate']):.1f}"
+        for name, gain in references.items()
+        if gain["finding"] == finding
+    ]
+    return " and ".join(margins) + " percentage points" * bool(margins)
 
 
 def below_break_even(block: Block, stored: StoredModel, curve: Curve) -> bool:

@@ -12,19 +12,24 @@ from evoroc.evidence.assessment import Scored
 from evoroc.evidence.budgets import with_ranking
 from evoroc.evidence.business import business
 from evoroc.evidence.copies import Copies, find_copies
-from evoroc.evidence.headline import below_break_even, headline
+from evoroc.evidence.headline import Outcome, below_break_even, headline, standing
 from evoroc.evidence.population import SEEN_SHARE, Familiarity
 from evoroc.evidence.rivals import Duel, duel
 from evoroc.evidence.structure import Evaluation, Summary
 from evoroc.evidence.summary import Findings, summarise
+from evoroc.evidence.thresholds import Threshold, set_threshold
+from evoroc.evidence.ties import with_ties_split
 from evoroc.evidence.verdict import verdict
 from evoroc.model.drift import DriftWatch
 from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
 from evoroc.model.value import valued
+from evoroc.options import number
 from evoroc.settings import Prices, Settings
 from evoroc.tables.table import Examples
-from evoroc.wording import option
+from evoroc.wording import option, percent
+
+LARGEST_THRESHOLD = 1e100
 
 
 class Other(NamedTuple):
@@ -42,26 +47,40 @@ def evaluate(
     examples = valued(examples, model._stored.value)
     rows, watch, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += copies.warnings if copies.later.any() else []
-    if (seen := model._stored.evidence.rows.share_seen(_hashes(examples))) > SEEN_SHARE:
-        warnings.append(f"{_overlap(examples, seen)}, so these figures are optimistic.")
-    elif (known := Familiarity.of(model._stored, examples)).is_high:
-        warnings.append(f"{known.statement}, so these figures may not hold for new customers.")
+    warnings += _familiar(model, examples)
+    rows = dataclasses.replace(rows, thresholds={"model": model.threshold})
     prices = Prices(**model._stored.prices)
     against = _against(rows, examples, other, prices) if other else None
-    rival = {against.result["name"]: against.curve} if against else {}
-    figures, doubts = business(rows, model.threshold, examples, rival, prices=prices)
+    figures, champion = business(rows, model.threshold, examples, prices=prices)
     result: Evaluation = {
-        **with_ranking(rows, "model", model.threshold),
+        **with_ranking(rows, "model", with_ties_split(rows)),
         **figures,
         "against": against.result if against else None,
         "psi": watch.psi(),
         "score_psi": watch.score_psi(),
     }
     result["verdict"] = found = verdict(result, model.target, certified=False, set_here=False)
-    loses = below_break_even(result, model._stored, rows.curves["model"])
-    in_use = result["champion"] or result["against"]
-    result["headline"] = headline(result, found, loses, model.target, in_use)
-    return result, warnings + doubts + (against.warnings if against else [])
+    duels = [own for own in (champion, against) if own]
+    result["headline"] = headline(
+        Outcome(
+            result,
+            model.target,
+            standing(result, found, rows),
+            below_break_even(result, model._stored, rows.curves["model"]),
+            examples.counted_by.get("value"),
+            tuple(own.result for own in duels),
+            optimistic=_share_seen(model, examples) > SEEN_SHARE,
+        )
+    )
+    return result, warnings + [warning for own in duels for warning in own.warnings]
+
+
+def _familiar(model: Model, examples: Examples) -> list[str]:
+    if (seen := _share_seen(model, examples)) > SEEN_SHARE:
+        return [f"{_overlap(examples, seen)}, so these figures are optimistic."]
+    if (known := Familiarity.of(model._stored, examples)).is_high:
+        return [f"{known.statement}, so these figures may not hold for new customers."]
+    return []
 
 
 def _against(rows: Scored, examples: Examples, other: Other, prices: Prices) -> Duel:
@@ -79,7 +98,7 @@ def _against(rows: Scored, examples: Examples, other: Other, prices: Prices) -> 
             f"one {ours.name} = {ours.positive}. Compare runs that predict the same outcome."
         )
     found = duel(rows, other.name, other.model._scores(other.examples.table), prices)
-    if (seen := other.model._stored.evidence.rows.share_seen(_hashes(other.examples))) > SEEN_SHARE:
+    if (seen := _share_seen(other.model, other.examples)) > SEEN_SHARE:
         found.warnings.append(
             f"{other.name} was trained on about {seen:.0%} of these rows, which flatters it."
         )
@@ -95,33 +114,84 @@ def certify(
 ) -> Findings:
     """The same weights, with a threshold that these rows guarantee."""
     examples = valued(examples, model._stored.value)
-    evidence, hashes = model._stored.evidence, _hashes(examples)
-    if (seen := evidence.rows.share_seen(hashes)) > SEEN_SHARE:
+    if (seen := _share_seen(model, examples)) > SEEN_SHARE:
         raise InputError(
             f"{_overlap(examples, seen)}. A guarantee needs rows that training never saw: "
             f"give {option('data')} newly labelled rows only."
         )
-    settings = Settings(
+    settings = _settings(model, confidence, base_rate)
+    rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
+    rows = dataclasses.replace(rows, confidence=settings.confidence)
+    threshold = set_threshold("model", None, rows)
+    warnings += [*cautions.trend(examples, copies, split_by_time=True), *copies.warnings]
+    findings = _at_threshold(model, examples, settings, rows, threshold, warnings)
+    if findings.summary["guarantee"] is None:
+        raise InputError(
+            f"{examples.source} proves nothing with {percent(confidence)} confidence: "
+            f"{model.target.kind.why_nobody(threshold.curve, 'new', 0)} Give it more rows, lower "
+            f"{option('confidence')}, or train for an easier target."
+        )
+    _say_whom_it_covers(findings.summary, Familiarity.of(model._stored, examples), examples)
+    return dataclasses.replace(findings, history=history)
+
+
+def revise(
+    model: Model,
+    examples: Examples,
+    threshold: float,
+    base_rate: float | None,
+    history: list[dict[str, Any]],
+) -> Findings:
+    """The same weights with the user's own threshold, and no guarantee."""
+    threshold = number(-LARGEST_THRESHOLD, LARGEST_THRESHOLD)(option("threshold"), threshold)
+    examples, settings = valued(examples, model._stored.value), _settings(model, None, base_rate)
+    rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
+    warnings += [*copies.warnings, *_familiar(model, examples)]
+    if before := model._stored.evidence.confidence:
+        warnings.append(
+            f"The earlier threshold was guaranteed with {percent(before)} confidence. This one "
+            "has no guarantee."
+        )
+    findings = _at_threshold(model, examples, settings, rows, threshold, warnings)
+    return dataclasses.replace(findings, history=history)
+
+
+def _settings(model: Model, confidence: float | None, base_rate: float | None) -> Settings:
+    return Settings(
         target=model.target,
-        method=evidence.method,
-        model=evidence.model,
+        method=model._stored.evidence.method,
+        model=model._stored.evidence.model,
         confidence=confidence,
         base_rate=base_rate,
         **model._stored.prices,
     )
-    rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
-    rows = dataclasses.replace(rows, confidence=settings.confidence)
-    threshold = rows.threshold("model")
-    point = model.target.kind.point(rows.curves["model"], threshold)
-    flagged = float(np.mean(rows.scores["model"] >= threshold))
-    evidence = replace(evidence, confidence=confidence, ca=point.ca, cr=point.cr, flagged=flagged)
-    stored = replace(model._stored, threshold=threshold, evidence=evidence)
-    warnings += [*cautions.trend(examples, copies, split_by_time=True), *copies.warnings]
-    summary = summarise(stored, examples, settings, None, rows, None, warnings)
-    chosen = ("target", "method", "model", "confidence", "base_rate")
-    summary["settings"] = {name: summary["settings"][name] for name in chosen}
-    _say_whom_it_covers(summary, Familiarity.of(stored, examples), examples)
-    return Findings(stored, summary, history, rows)
+
+
+def _at_threshold(
+    model: Model,
+    examples: Examples,
+    settings: Settings,
+    rows: Scored,
+    threshold: Threshold | float,
+    warnings: list[str],
+) -> Findings:
+    """The model with another threshold, and its evidence. A bare number is the user's own."""
+    set_here, score = (
+        (threshold, threshold.score) if isinstance(threshold, Threshold) else (None, threshold)
+    )
+    rows = dataclasses.replace(rows, thresholds={"model": score})
+    point = model.target.kind.point(rows.curves["model"], score)
+    flagged = float(np.mean(rows.scores["model"] >= score))
+    rates = {"ca": point.ca, "cr": point.cr, "flagged": flagged}
+    evidence = replace(model._stored.evidence, confidence=settings.confidence, **rates)
+    stored = replace(model._stored, threshold=score, evidence=evidence)
+    seen = _share_seen(model, examples) > SEEN_SHARE
+    findings = summarise(
+        stored, examples, settings, None, rows, set_here, None, warnings, optimistic=seen
+    )
+    recorded, kept = settings.recorded(), ("target", "method", "model", "confidence", "base_rate")
+    findings.summary["settings"] = {name: recorded[name] for name in kept}
+    return findings
 
 
 def _say_whom_it_covers(summary: Summary, known: Familiarity, examples: Examples) -> None:
@@ -154,8 +224,9 @@ def _scored(
     return Scored({"model": scores}, copies.sample, model.target), watch, warnings
 
 
-def _hashes(examples: Examples) -> np.ndarray:
-    return row_hashes(examples.table, examples.table.values)
+def _share_seen(model: Model, examples: Examples) -> float:
+    hashes = row_hashes(examples.table, examples.table.values)
+    return model._stored.evidence.rows.share_seen(hashes)
 
 
 def _overlap(examples: Examples, seen: float) -> str:

@@ -1,33 +1,23 @@
-"""The one plain sentence that the page and the terminal open with."""
+"""The plain sentences that the page and the terminal open with."""
 
-from collections.abc import Mapping
-
-from evoroc.evidence.budgets import caught_within
 from evoroc.evidence.structure import CUSTOMERS
 from evoroc.roc.curve import Curve
 from evoroc.tables.table import Examples
 from evoroc.wording import brief
 
 
-def opening(
-    curve: Curve,
-    threshold: float,
-    examples: Examples,
-    rivals: Mapping[str, Curve],
-) -> str:
-    """Chance and each rival flag as many customers as the model does."""
+def opening(curve: Curve, threshold: float, examples: Examples, chance: Curve) -> str:
     cut = curve.cut_at(threshold)
-    share = float(curve.shares(cut))
-    label, customers = examples.schema.label, "synthetic " * examples.synthetic + "customers"
+    start = f"Of every {CUSTOMERS:,} {'synthetic ' * examples.synthetic}rows, the model flags"
     if cut == 0:
-        return f"Of every {CUSTOMERS:,} {customers}, the model flags none."
+        return f"{start} none."
+    share = float(curve.shares(cut))
     flagged = CUSTOMERS * share
-    others = [f"{brief(100 * share)}% by chance"]
-    others += [f"{caught_within(own, share):.0%} by {name}" for name, own in rivals.items()]
-    whom = f"the {value} of all" if (value := examples.counted_by.get("value")) else "all"
-    return (
-        f"Of every {CUSTOMERS:,} {customers}, the model flags {brief(flagged)}, and "
-        f"{brief(flagged * curve.precision(cut))} of those turn out to have {label.name} = "
-        f"{label.positive}: so it finds {curve.ca(cut):.0%} of {whom} who do, where as many flags "
-        f"would find {' and '.join(others)}."
-    )
+    found = f"{start} {brief(flagged)}, and {brief(flagged * curve.precision(cut))} of them are"
+    if value := examples.counted_by.get("value"):
+        return (
+            f"{found} positives. They hold {curve.ca(cut):.0%} of all positives' {value}; "
+            f"sorting by {value} alone would reach {chance.caught_within(share):.0%}."
+        )
+    by_chance = brief(flagged * curve.positive_share)
+    return f"{found} positives. Flagging as many at random would find {by_chance}."

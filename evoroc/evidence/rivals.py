@@ -10,6 +10,7 @@ from evoroc.evidence.assessment import Scored
 from evoroc.evidence.groups import part_of
 from evoroc.evidence.money import Campaign
 from evoroc.evidence.structure import Moved, Rival
+from evoroc.evidence.ties import with_ties_split
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.settings import Prices, Settings
@@ -17,7 +18,6 @@ from evoroc.tables.table import Categories, Examples
 from evoroc.wording import counted, option, places, quoted
 
 BACKWARDS_Z = 2.0
-LARGE_TIE = 0.01  # of the rows
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def against_champion(
 
 def duel(rows: Scored, name: str, scores: np.ndarray, prices: Prices | None = None) -> Duel:
     """Both get the threshold that holds the target on these rows."""
-    tied = replace(rows, scores={"model": rows.scores["model"], "rival": scores})
+    tied = replace(rows, scores={"model": rows.scores["model"], "rival": scores}, thresholds={})
     pair, curve = with_ties_split(tied), tied.curves["rival"]
     gain = pair.gain("rival")
     ours, theirs = (own >= pair.threshold(side) for side, own in pair.scores.items())
@@ -104,15 +104,6 @@ def duel(rows: Scored, name: str, scores: np.ndarray, prices: Prices | None = No
     return Duel(result, curve, warnings)
 
 
-def with_ties_split(rows: Scored) -> Scored:
-    """A card or a grade reaches a target only in jumps, and would win or lose by where they fall.
-    So large ties are split, as a call list splits them.
-    """
-    if not any(_in_a_large_tie(curve, rows) for curve in rows.curves.values()):
-        return rows
-    return replace(rows, scores={name: _untied(own) for name, own in rows.scores.items()})
-
-
 def _moved(members: np.ndarray, sample: Sample) -> Moved:
     part = part_of(members, sample)
     return {
@@ -128,16 +119,3 @@ def _runs_backwards(curve: Curve, sample: Sample) -> bool:
     positives, negatives = map(sample.effective_units, sample.classes.values())
     noise = math.sqrt((positives + negatives + 1) / (12 * positives * negatives))
     return curve.area < 0.5 - BACKWARDS_Z * noise
-
-
-def _in_a_large_tie(curve: Curve, rows: Scored) -> bool:
-    """Whether one lies beside a cut of the target, which then moves in jumps."""
-    blocks, cuts = np.diff(curve.shares()), rows.target.kind.cuts(curve).values()
-    largest = max(blocks[max(0, cut - 1) : cut + 1].max() for cut in cuts)
-    return bool(largest > LARGE_TIE and len(curve.scores) < len(rows.sample))
-
-
-def _untied(scores: np.ndarray) -> np.ndarray:
-    """Ranks, with ties in a random order that is the same for both sides."""
-    order = np.lexsort((np.random.default_rng(0).random(len(scores)), scores))
-    return np.argsort(order).astype(np.float64)

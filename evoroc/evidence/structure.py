@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 CUSTOMERS = 1000  # budgets and money are for each so many
 
+SetOn = Literal["held-out", "training", "all"]  # the rows that set a threshold
+
 
 class Headline(TypedDict):
     text: str
@@ -22,6 +24,9 @@ class Block(TypedDict):
     flagged: float
     met: bool
     precision: float
+    chance: float  # the CA of as many flags with no model
+    beats_chance: NotRequired[bool]
+    ties_split: NotRequired["Block"]  # where any model has ties: at the target, as a list
     auc: NotRequired[float]
     gini: NotRequired[float]
     ks: NotRequired[float]
@@ -116,6 +121,7 @@ class Money(TypedDict):
     gain: float
     interval: list[float]
     random: float  # of as many contacts at random
+    chance: float  # the same, but with values, of the most valuable
     best_contact: float  # the share whose contact is expected to pay
     best: float
 
@@ -185,6 +191,7 @@ class Described(TypedDict):
 
 
 class Summary(Described, Blocks, Business):
+    threshold_set_on: SetOn | None  # None: the user gave it
     baseline: Blocks | None
     unsearched: Blocks | None
     gain: Gain | None
@@ -218,7 +225,7 @@ def rate_of(block: Block, name: str) -> float:
 
 
 def deciding_block(blocks: Blocks) -> Block:
-    """That of the rows that set the threshold."""
+    """That of the held-out rows, where there are any."""
     block = blocks["holdout"] or blocks["train"]
     assert block is not None
     return block

@@ -11,27 +11,30 @@ from evoroc.evidence.assessment import Scored
 from evoroc.evidence.budgets import with_ranking
 from evoroc.evidence.business import business
 from evoroc.evidence.cautions import thin_threshold
-from evoroc.evidence.cut_offs import cut_offs, far_from_target
+from evoroc.evidence.cut_offs import cut_offs, far_from_target, possible_totals
 from evoroc.evidence.drivers import drivers
-from evoroc.evidence.headline import BASELINE, below_break_even, headline
+from evoroc.evidence.headline import Outcome, Standing, below_break_even, headline, standing
 from evoroc.evidence.population import population
-from evoroc.evidence.rivals import with_ties_split
 from evoroc.evidence.structure import (
     Block,
     Blocks,
     CardSummary,
     Described,
+    Gain,
     Guarantee,
     Search,
     Summary,
     deciding_block,
     rate_of,
 )
+from evoroc.evidence.thresholds import Threshold
+from evoroc.evidence.ties import with_ties_split
 from evoroc.evidence.verdict import advice, verdict
 from evoroc.model.file import StoredModel
 from evoroc.roc.curve import Curve
 from evoroc.settings import Settings
 from evoroc.tables.table import Examples, Table
+from evoroc.targets.kind import NEAR
 from evoroc.wording import listed, quoted
 
 
@@ -40,7 +43,8 @@ class Findings:
     stored: StoredModel
     summary: Summary
     history: list[dict[str, Any]]
-    deciding: Scored  # the rows that set the threshold
+    deciding: Scored  # the held-out rows, where there are any
+    champion: Curve | None = None  # of the same rows
     formula_history: Sequence[dict[str, Any]] = ()
     ceiling: Callable[[], float | None] | None = None  # a card's; fitted only to be drawn
 
@@ -51,56 +55,48 @@ def summarise(
     settings: Settings,
     training: Scored | None,
     holdout: Scored | None,
+    threshold: Threshold | None,
     search: Search | None,
     warnings: list[str],
     held_out: np.ndarray | None = None,
-) -> Summary:
-    """A certified model has only `holdout`; a run without a holdout, only `training`."""
+    *,
+    optimistic: bool = False,
+) -> Findings:
+    """A certified model has only `holdout`; a run without a holdout, only `training`.
+
+    With no `threshold`, the stored one is the user's. `optimistic`: training saw the holdout.
+    """
     deciding, target = holdout or training, settings.target
     assert deciding is not None
-    blocks: dict[str, Blocks] = {}
-    for name in deciding.scores:
-        threshold = deciding.threshold(name)
-        blocks[name] = {
-            "threshold": threshold,
-            "train": training.block(name, threshold) if training else None,
-            "holdout": with_ranking(holdout, name, threshold) if holdout else None,
-        }
+    blocks, split = _blocks(training, holdout)
     block = deciding_block(blocks["model"])
-    block["set_here"] = target.held[0]
-    rows = "held-out" if holdout else "training"
-    warnings = [
-        *warnings,
-        *thin_threshold(deciding.curves["model"], deciding.sample, target, stored.threshold, rows),
-    ]
+    if threshold:
+        block["set_here"] = target.held[0]
+        warnings = [*warnings, *thin_threshold(threshold, target)]
     chosen: np.ndarray | slice = slice(None) if held_out is None else held_out
     if not holdout:  # training rows have their positives first
         chosen = np.argsort(~examples.positive, kind="stable")
-    rival = {BASELINE: holdout.curves["baseline"]} if holdout and "baseline" in blocks else {}
-    figures, doubts = business(deciding, stored.threshold, examples, rival, chosen, settings)
-    warnings += doubts
-    card: CardSummary | None = None
-    if stored.basis.whole:
-        totals, cut_off = deciding.curves["model"], stored.threshold
-        if stored.value:  # no total is a cut-off, but each has its probability
-            totals = Curve.of(stored.scored(examples.table)[0][chosen], deciding.sample)
-            cut_off = math.inf
-        table = cut_offs(totals, stored.calibration, cut_off)
-        across = with_ties_split(holdout).gain("baseline") if holdout and rival else None
-        card = {"questions": stored.lines(), "cut_offs": table, "gain_across_ties": across}
-        warnings += () if stored.value else far_from_target(table, target)
+    figures, champion = business(deciding, stored.threshold, examples, chosen, settings)
+    gains = {name: split.gain(name) for name in blocks if split and name != "model"}
+    certified = bool(settings.confidence)
+    found = verdict(block, target, certified=certified, set_here=threshold is not None)
+    stands = standing(block, found, deciding)
+    if threshold and _is_far(threshold, deciding, stands):
+        warnings.append(far_from_target(threshold, target, stored.basis.whole and not stored.value))
+        stands = "far" if stands in ("held", "nearly") else stands
     dates = [column.name for column in stored.columns if column.kind == "date"]
     summary: Summary = {
         **described(examples),
         "settings": settings.recorded(),
         **blocks["model"],
+        "threshold_set_on": threshold.set_on if threshold else None,
         **figures,
         "baseline": blocks.get("baseline"),
         "unsearched": blocks.get("unsearched"),
-        "gain": holdout.gain("baseline") if holdout and "baseline" in blocks else None,
-        "search_gain": holdout.gain("unsearched") if holdout and "unsearched" in blocks else None,
+        "gain": gains.get("baseline"),
+        "search_gain": gains.get("unsearched"),
         "money": holdout.money(settings, stored.calibration) if holdout else None,
-        "verdict": verdict(block, target, certified=bool(settings.confidence), set_here=True),
+        "verdict": found,
         "nearest_targets": target.kind.easier(
             block, deciding.deciding_curves["model"], settings.confidence
         ),
@@ -108,21 +104,66 @@ def summarise(
         "search": search,
         "columns": {column.name: column.describe() for column in stored.columns},
         "drivers": drivers(stored.fitted, stored.extended(examples.table), dates),
-        "card": card,
+        "card": _card(stored, examples.table, chosen, deciding, gains.get("baseline")),
         "formulas": [formula.name for formula in stored.formulas],
         "chosen": stored.evidence.model,
         "notes": [*examples.notes, *_unused(stored, examples.table)],
-        "warnings": warnings,
+        "warnings": [*warnings, *(champion.warnings if champion else ())],
     }
-    money = summary["money"]
-    loses = (
-        money["model"] <= 0 if money else below_break_even(block, stored, deciding.curves["model"])
+    outcome = Outcome(
+        block,
+        target,
+        stands,
+        below_break_even(block, stored, deciding.curves["model"]),
+        examples.counted_by.get("value"),
+        (champion.result,) if champion else (),
+        summary["gain"],
+        summary["money"],
+        optimistic or not holdout,
     )
-    summary["headline"] = headline(
-        block, summary["verdict"], loses, target, summary["champion"], summary["gain"]
-    )
-    summary["advice"] = advice(summary, target, loses)
-    return summary
+    summary["headline"], summary["advice"] = headline(outcome), advice(summary, outcome)
+    return Findings(stored, summary, [], deciding, champion.curve if champion else None)
+
+
+def _blocks(
+    training: Scored | None, holdout: Scored | None
+) -> tuple[dict[str, Blocks], Scored | None]:
+    """Each model's figures, and the held-out rows as models are compared on them."""
+    deciding = holdout or training
+    assert deciding is not None
+    seen, unseen = (rows and with_ties_split(rows) for rows in (training, holdout))
+    blocks: dict[str, Blocks] = {}
+    for name in deciding.scores:
+        threshold = deciding.threshold(name)
+        train = training.block(name, threshold) if training else None
+        if train and seen and seen is not training:
+            train["ties_split"] = seen.block(name, seen.target.kind.threshold(seen.curves[name]))
+        held = with_ranking(holdout, name, unseen) if holdout and unseen else None
+        blocks[name] = {"threshold": threshold, "train": train, "holdout": held}
+    return blocks, unseen
+
+
+def _is_far(threshold: Threshold, rows: Scored, stands: Standing) -> bool:
+    """Whether ties keep every cut-off from the target. A guarantee keeps some distance anyway."""
+    if not threshold.tied or rows.confidence:
+        return threshold.tied and stands == "too few"
+    curve = threshold.curve
+    return bool(rows.target.kind.misses(*curve.counts)[curve.cut_at(threshold.score)] > NEAR)
+
+
+def _card(
+    stored: StoredModel, table: Table, chosen: np.ndarray | slice, rows: Scored, gain: Gain | None
+) -> CardSummary | None:
+    if not stored.basis.whole:
+        return None
+    curve, cut_off, totals = rows.curves["model"], None, possible_totals(stored.weights)
+    if stored.value:  # no total is a cut-off, but each has its probability
+        curve = Curve.of(stored.scored(table)[0][chosen], rows.sample)
+    else:
+        cut_off = math.ceil(stored.threshold)
+        totals = {*map(int, curve.scores), *[cut_off] * (cut_off <= max(totals))}
+    listed = cut_offs(curve, stored.calibration, totals, cut_off)
+    return {"questions": stored.lines(), "cut_offs": listed, "gain_across_ties": gain}
 
 
 def described(examples: Examples) -> Described:

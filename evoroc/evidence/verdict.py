@@ -1,10 +1,10 @@
 """Whether the target will be met on new rows, and what to do about it."""
 
 from evoroc.errors import InputError
-from evoroc.evidence.headline import beats_chance
+from evoroc.evidence.headline import Outcome
 from evoroc.evidence.structure import Block, Summary
 from evoroc.target import Target
-from evoroc.wording import brief, option
+from evoroc.wording import option
 
 
 def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) -> str:
@@ -29,44 +29,52 @@ def verdict(block: Block, target: Target, *, certified: bool, set_here: bool) ->
     return "missed" if any(hopeless) else "met" if all(sure) else "unclear"
 
 
-def advice(summary: Summary, target: Target, loses_money: bool) -> str:
+def advice(summary: Summary, outcome: Outcome) -> str:
     """One sentence that a manager could act on."""
-    block = summary["holdout"]
-    if block is None:
+    block, target, stands = outcome.block, outcome.target, outcome.standing
+    if summary["holdout"] is None:
         return (
             "Do not plan on these optimistic figures: train again with a holdout, or certify the "
             "model on new rows."
         )
+    if outcome.optimistic:
+        return "Do not plan on these optimistic figures: evaluate the model on new rows."
+    if block["flagged"] == 0 and summary["threshold_set_on"] is None:
+        return f"Every score lies below this threshold, so give a lower {option('threshold')}."
     if block["flagged"] == 0:
         return "This model flags nobody at this target, so ease the target before using it."
     low, high = block["intervals"]["ca"]
-    customers = "these synthetic customers" if summary["synthetic"] else "customers"
-    value = summary["counted_by"].get("value")
-    catch, positives = ("reach", f"positives' {value}") if value else ("catch", "positives")
-    outcome = (
-        f"flag about {brief(100 * block['flagged'])}% of {customers} "
-        f"to {catch} about {block['ca']:.0%} of the {positives} (likely {low:.0%} to {high:.0%})"
-    )
-    if not beats_chance(block):
-        return f"Do not use this model yet: you would {outcome}, which chance might do as well."
-    if loses_money:
-        return f"At these prices the contacts lose money: you would {outcome}."
+    expect = f"expect to find {low:.0%} to {high:.0%} of {outcome.positives}"
+    if not block["beats_chance"]:
+        return "Do not use this model yet: look for better columns, or add rows."
+    if outcome.loses_money:
+        return "At these prices the flagged rows cost more than they earn, so do not act on them."
     if (champion := summary["champion"]) and champion["finding"] == "loss":
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":
         return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
+    if outcome.behind_baseline:
+        worth = "Use this card only if its simplicity is worth that" if summary["card"] else None
+        return (
+            f"{worth or 'Do not use this model'}; {option('model', 'auto')} looks for a better one."
+        )
+    if summary["threshold_set_on"] is None and stands in ("too few", "missed"):
+        return f"Your threshold departs from the target, {target}; at it, {expect}."
+    if stands in ("too few", "far"):
+        return f"Look at the other cut-offs before you use this one, at which you can {expect}."
+    if stands == "missed":
+        return f"Agree a lower target or find better columns, since you can only {expect}."
+    act, is_list = f"Replace {champion['name']}" if champion else "Go ahead", target.contact
     again = f"before promising {target}, run again with {option('confidence', 0.95)}"
-    if summary["headline"]["tone"] == "good":
-        act = f"Replace {champion['name']}" if champion else "Go ahead"
-        # A list's length is in the user's own hands, so it needs no guarantee.
-        unsure = summary["verdict"] != "met" and target.held[0] != "flagged"
-        return f"{act}: {outcome}{f'; {again}' * (unsure and _can_certify(block, target))}."
-    if summary["verdict"] == "missed":
-        return f"Agree a lower target or find better columns, since you can only {outcome}."
-    only_held_rate_in_doubt = target.held[0] == "ca" or low >= target.kind.promises.get("ca", 0)
-    if summary["guarantee"] is None and only_held_rate_in_doubt and _can_certify(block, target):
-        return f"You can {outcome}; {again}."
-    return f"You can {outcome}, but do not promise the target until more rows confirm it."
+    # A list's length is in the user's own hands, so it needs no guarantee.
+    may_certify = not is_list and not summary["guarantee"] and _can_certify(block, target)
+    if stands == "nearly":
+        act += " if that is near enough"
+    if stands != "unclear":
+        return f"{act}: {expect}{f'; {again}' * (may_certify and stands != 'met')}."
+    if may_certify and low >= target.kind.promises["ca"]:  # only the held rate is in doubt
+        return f"You can {expect}; {again}."
+    return f"You can {expect}, but do not promise the target until more rows confirm it."
 
 
 def _can_certify(block: Block, target: Target) -> bool:

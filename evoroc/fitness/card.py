@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from evoroc.fitness.card_kernel import count_totals, read_rates
-from evoroc.fitness.card_words import ONE, words_of
+from evoroc.fitness.card_words import ONE, VALUE_BANDS, words_of
 from evoroc.roc.sample import Sample, mean_one
 from evoroc.settings import MOST_POINTS
 from evoroc.target import Target
@@ -13,7 +13,8 @@ from evoroc.targets.kind import SLACK
 
 # A row's outcome is mixed with its fitted chance, which counts as much at this many positives.
 STEADYING_POSITIVES = 400
-WHOLE_BLOCKS = 0.05  # the weight of the rates by whole blocks, beside those across ties
+# For a nearest cut-off that misses the target by its whole budget. A small miss is free.
+MISS_CHARGE, FREE_MISS = 0.05, 0.03
 # Charges, in units of 1 / sqrt(positives), the scale of a rate's sampling error.
 QUESTION_CHARGE = 0.002
 CATEGORY_CHARGE = 0.012  # for each category past two that a set could choose from
@@ -24,7 +25,8 @@ class CardFitness:
     """Lower is better. Cards are rows of (column, set of bins as bits, points), flattened.
 
     It is the signed gap of `Fitness`, but read across ties, on steadied outcomes, and with a
-    charge for each question. Without `chances`, outcomes count as they are.
+    charge for each question and for having no cut-off near the target. Without `chances`, outcomes
+    count as they are.
     """
 
     def __init__(
@@ -36,14 +38,18 @@ class CardFitness:
         chances: np.ndarray | None,
         target: Target,
         kind: str,
+        cut_off: Target | None = None,
     ) -> None:
+        """`cut_off` is the target in the population, where `target` stands in for it."""
         positive, positives, aim = sample.positive, sample.positives, target.kind
         trust = positives / (positives + STEADYING_POSITIVES)
         steadied = positive * 1.0 if chances is None else trust * positive + (1 - trust) * chances
         self._first = np.r_[0, sizes.cumsum()]
         self._bands = words_of(codes, self._first, sample, steadied)
         self._rows, self._valued = len(positive), sample.value is not None
-        self._prior_odds = sample.prior_odds
+        self._prior_odds, self._target = sample.prior_odds, (cut_off or target).kind
+        # Times many different values, a total is no longer one block.
+        self._has_ties = sample.value is None or len(np.unique(sample.value)) <= VALUE_BANDS
 
         rival = float(aim.rivals == "rows") - aim.alarms_a_catch * (1 + SLACK)
         self._aim = (aim.promises.get("ca", 0.0), float(aim.rival_share), rival)
@@ -58,18 +64,32 @@ class CardFitness:
 
     def __call__(self, cards: np.ndarray) -> np.ndarray:
         cards = cards.reshape(len(cards), -1, 3)
-        rates = self._rates(cards, steadied=True)
-        read = (1 - WHOLE_BLOCKS) * rates[:, :2] + WHOLE_BLOCKS * rates[:, 2:]
+        cells = self._cells(cards, steadied=True)
+        gaps = (self._goals - read_rates(cells, ONE, *self._aim)) * self._scales
         charges = (self._charges[cards[:, :, 0]] * (cards[:, :, 2] != 0)).sum(axis=1)
-        return ((self._goals - read) * self._scales).sum(axis=1) + charges
+        far = np.clip(self._misses(cells) - FREE_MISS, 0, 1)
+        return gaps.sum(axis=1) + charges + MISS_CHARGE * self._scales.sum() * far
 
     def describe(self, cards: np.ndarray) -> np.ndarray:
         """(cards, 3): both rates across ties on the true outcomes, and the gap in rows."""
-        rates = self._rates(cards.reshape(len(cards), -1, 3), steadied=False)[:, :2]
+        cells = self._cells(cards.reshape(len(cards), -1, 3), steadied=False)
+        rates = read_rates(cells, ONE, *self._aim)
         rows = np.rint(((self._goals - rates) * self._classes).sum(axis=1))
         return np.column_stack([np.where(self._measured, rates, np.nan), rows])
 
-    def _rates(self, cards: np.ndarray, *, steadied: bool) -> np.ndarray:
+    def misses(self, cards: np.ndarray) -> np.ndarray:
+        """How far each card's nearest cut-off lies from the target, as a share of its budget."""
+        return self._misses(self._cells(cards.reshape(len(cards), -1, 3), steadied=True))
+
+    def _misses(self, cells: np.ndarray) -> np.ndarray:
+        if not self._has_ties:
+            return np.zeros(len(cells))
+        flagged = cells[:, :, ::-1].cumsum(axis=2, dtype=float)
+        caught = flagged[:, 1] / ONE
+        counts = self._prior_odds * caught, flagged[:, 0] - caught, flagged[:, -1]
+        return self._target.misses(*counts).min(axis=1)
+
+    def _cells(self, cards: np.ndarray, *, steadied: bool) -> np.ndarray:
         cards, totals = np.array(cards), MOST_POINTS * cards.shape[1] + 1
         counts = [
             count_totals(
@@ -82,8 +102,7 @@ class CardFitness:
             )
             for own in self._bands
         ]
-        cells = self._by_expected_value(counts) if self._valued else counts[0]
-        return read_rates(cells, ONE, *self._aim)
+        return self._by_expected_value(counts) if self._valued else counts[0]
 
     def _by_expected_value(self, counts: list[np.ndarray]) -> np.ndarray:
         """A cell for each total and band of values, in order of the total's chance times value."""

@@ -110,13 +110,13 @@ def count_totals(
 def read_rates(
     counts: np.ndarray, one: int, ca: float, rival_share: float, catch_as_rival: float
 ) -> np.ndarray:
-    """(cards, 4): CA at the rivals' share and CR at `ca`, across ties, then both by whole blocks.
+    """(cards, 2): CA at the rivals' share and CR at `ca`, across ties.
 
     `counts` is that of `count_totals`, where a positive is worth `one`. CA counts its last line,
     so a third may hold the positives' value. A caught positive counts as `catch_as_rival`
     rivals: 1 for a contact share, and for a precision minus the alarms that it allows.
     """
-    rates = np.ones((len(counts), 4))
+    rates = np.ones((len(counts), 2))
     for card in range(len(counts)):
         positives = negatives = value = 0.0
         for total in range(counts.shape[2]):
@@ -132,11 +132,9 @@ def read_rates(
             rivals, more = alarms + catch_as_rival * caught, misses + catch_as_rival * hits
             if rivals <= allowed < rivals + more:
                 rates[card, 0] = (won + prize * (allowed - rivals) / more) / value
-                rates[card, 2] = won / value
             elif rivals + more <= allowed:  # a precision can come back
-                rates[card, 0] = rates[card, 2] = 1
+                rates[card, 0] = 1
             if won < needed <= won + prize:
                 rates[card, 1] = 1 - (alarms + misses * (needed - won) / prize) / negatives
-                rates[card, 3] = 1 - (alarms + misses) / negatives
             caught, alarms, won = caught + hits, alarms + misses, won + prize
     return rates

@@ -57,5 +57,7 @@ def _value_bands(sample: Sample) -> list[np.ndarray]:
     rising = np.sort(sample.value)
     running = np.sqrt(rising).cumsum()
     edges = rising[running.searchsorted(running[-1] * np.arange(1, VALUE_BANDS) / VALUE_BANDS)]
+    if len(distinct := np.unique(rising)) <= VALUE_BANDS:
+        edges = distinct
     band_of = edges.searchsorted(sample.value)
     return [band_of == band for band in np.unique(band_of)]

@@ -2,36 +2,31 @@
 
 from collections.abc import Iterator, Mapping
 
-from evoroc.evidence.structure import CUSTOMERS, Block, Business, Driver, Group, Rival, rate_of
+from evoroc.evidence.structure import CUSTOMERS, Block, Business, Driver, Group, Rival
 from evoroc.model.stability import UNSTABLE
-from evoroc.report.sentences import gain_line, with_limits
+from evoroc.report.sentences import TIES_SPLIT, gain_line, positives_name, rate_names, with_limits
 from evoroc.target import Target
 from evoroc.wording import brief, listed, percent
 
-EACH = f"for each {CUSTOMERS:,} customers"
+EACH = f"for each {CUSTOMERS:,} rows"
 
 
 def budget_rows(figures: Business) -> list[list[str]]:
     budgets, champion = figures["budgets"], figures["champion"]
+    value = figures["counted_by"].get("value")
     columns = {
-        "Contact": [percent(own["contact"]) for own in budgets],
-        "Customers": [f"{own['customers']:,}" for own in budgets],
-        "Positives caught": [brief(own["caught"]) for own in budgets],
+        "Flagged": [percent(own["contact"]) for own in budgets],
+        "Rows": [f"{own['customers']:,}" for own in budgets],
+        "Positives found": [brief(own["caught"]) for own in budgets],
         "Precision": [f"{own['precision']:.0%}" for own in budgets],
-        "Lift": [f"{own['lift']:.1f}" for own in budgets],
-        f"Of all {_caught(figures)}": [f"{own['ca']:.0%}" for own in budgets],
+        "Lift" + f" over {value} alone" * bool(value): [f"{own['lift']:.1f}" for own in budgets],
+        f"Of all {positives_name(figures['counted_by'])}": [f"{own['ca']:.0%}" for own in budgets],
     }
     if champion:
         columns[f"With {champion['name']}"] = [f"{own['champion_ca']:.0%}" for own in budgets]
     if budgets[0]["money"] is not None:
         columns["Money"] = [f"{own['money']:,.0f}" for own in budgets]
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
-
-
-def _caught(figures: Business) -> str:
-    """What CA is a share of."""
-    value = figures["counted_by"].get("value")
-    return f"positives' {value}" if value else "positives"
 
 
 def rival_rows(rival: Rival) -> list[list[str]]:
@@ -48,26 +43,21 @@ def rival_rows(rival: Rival) -> list[list[str]]:
     ]
 
 
-def rival_lines(figures: Business, rival: Rival, target: Target) -> Iterator[str]:
-    ours, theirs = rival["model"], rival["rival"]
-    yield (
-        f"With each set for {target} on the same {ours['rows']:,} rows, the model flags "
-        f"{ours['flagged']:.1%} and catches {ours['ca']:.1%} of the {_caught(figures)}; "
-        f"{rival['name']} flags {theirs['flagged']:.1%} and catches {theirs['ca']:.1%}."
-        + " Rows that tie are taken at random."
-        * rival["ties_split"]
+def rival_line(figures: Business, rival: Rival, target: Target) -> str:
+    """Both are set for the target on the same rows."""
+    over, blocks = (
+        rival["name"] + TIES_SPLIT * rival["ties_split"],
+        (rival["model"], rival["rival"]),
     )
-    if target.measures != ("ca_at_cr",):
-        for measure in target.measures:
-            rates = f"{rate_of(ours, measure):.1%} against {rate_of(theirs, measure):.1%}"
-            yield f"{target.measure_name(measure)}: {rates}."
-    yield gain_line(rival, rival["name"])
-    if rival["money"] is not None:
-        yield f"At the prices given, the difference is worth {rival['money']:+,.0f} {EACH}."
+    line = gain_line(rival, over, *blocks, target, figures["counted_by"])
+    if rival["money"] is None:
+        return line
+    return f"{line} At the prices given, it is worth {rival['money']:+,.0f} {EACH}."
 
 
 def group_rows(figures: Business) -> list[list[str]]:
-    header = ["Rows", "Positives", "Flagged", "Positives caught (CA)", "Negatives left alone (CR)"]
+    names = rate_names(figures["counted_by"])
+    header = ["Rows", "Positives", "Flagged", names["ca"], names["cr"]]
     return [[str(figures["by_column"]), *header]] + [
         [own["group"], f"{own['rows']:,}", f"{own['positives']:,}", *_group_rates(own)]
         for own in figures["by"] or ()
@@ -89,10 +79,12 @@ def driver_rows(drivers: list[Driver]) -> list[list[str]]:
     ]
 
 
-def ranking_lines(block: Block) -> Iterator[str]:
+def ranking_lines(block: Block, counted_by: Mapping[str, str]) -> Iterator[str]:
     if "auc" in block:
         figures = f"AUC {block['auc']:.3f}, Gini {block['gini']:.3f}, KS {block['ks']:.3f}"
-        yield f"Over all thresholds: {figures}."
+        value = counted_by.get("value")
+        counting = f", with positives counted by {value}" * bool(value)
+        yield f"Over all thresholds{counting}: {figures}."
 
 
 def drift_line(psi: Mapping[str, float], score_psi: float) -> str:

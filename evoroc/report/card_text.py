@@ -29,6 +29,11 @@ def rule(summary: Summary) -> str:
     )
 
 
+def probabilities_line(card: CardSummary) -> str:
+    pairs = (f"{row['total']}: {row['probability']:.1%}" for row in card["cut_offs"])
+    return f"Each total's probability: {', '.join(pairs)}."
+
+
 def cut_off_rows(summary: Summary, most: int = SHOWN_CUT_OFFS) -> list[list[str]]:
     """Those around the chosen one. A row's figures are for its total and all higher ones."""
     assert summary["card"] is not None
@@ -40,7 +45,15 @@ def cut_off_rows(summary: Summary, most: int = SHOWN_CUT_OFFS) -> list[list[str]
         ]
     chosen = next((place for place, row in enumerate(table) if row["chosen"]), 0)
     first = max(0, min(chosen - most // 2, len(table) - most))
-    header = ["Flag from", "Flagged", "CA", "CR", "Precision", "Probability at this total", ""]
+    header = [
+        "Flag from",
+        "Rows flagged",
+        "Positives found",
+        "Negatives left alone",
+        "Precision",
+        "Probability at this total",
+        "",
+    ]
     return [header] + [
         [
             str(row["total"]),

@@ -23,38 +23,55 @@ from evoroc.roc.curve import Curve
 from evoroc.target import Target
 
 CA_LABEL, CR_LABEL = "CA: positives caught, %", "CR: negatives left alone, %"
+VALUE_LABEL = "CA: the positives' value reached, %"
+FALSE_POSITIVES_LABEL = "false positive rate (1 − CR), %"
 
 
-def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
-    """CR against CA, as the paper draws it. In steps, since no threshold splits a tie."""
-    earlier = sum(line.get_gid() == "curve" for line in ax.lines)
+def draw_roc(ax: Axes, curves: Mapping[str, Curve], target: Target, paper: bool = True) -> None:
+    """CR against CA, as the `paper` draws it, or else CA against the false positive rate.
+
+    In steps, since no threshold splits a tie.
+    """
+    earlier, first = (
+        sum(line.get_gid() == "curve" for line in ax.lines),
+        next(iter(curves.values())),
+    )
     for number, (name, curve) in enumerate(curves.items(), start=earlier):
-        rates = curve.cas, 1 - curve.alarms / curve.negatives
         ax.plot(
-            *rates,
+            *_placed(curve.cas, 1 - curve.alarms / curve.negatives, paper),
             label=plain(name),
             gid="curve",
-            drawstyle="steps-pre",
+            drawstyle="steps-pre" if paper else "steps-post",
             zorder=3 - number / 10,
             **line_style(number),
         )
     if not earlier:
-        _mark_target(ax, next(iter(curves.values())), target)
+        _mark_target(ax, first, target, paper)
     ax.set(xlim=(0, 1), ylim=(0, 1.01))
-    label_axes(ax, CA_LABEL, CR_LABEL)
+    ca = CA_LABEL if first.reached is None else VALUE_LABEL
+    label_axes(ax, *((ca, CR_LABEL) if paper else (FALSE_POSITIVES_LABEL, ca)))
 
 
-def _mark_target(ax: Axes, curve: Curve, target: Target) -> None:
+def _placed(ca: Any, cr: Any, paper: bool) -> tuple[Any, Any]:
+    """As x and y."""
+    return (ca, cr) if paper else (1 - np.asarray(cr), ca)
+
+
+def _mark_target(ax: Axes, curve: Curve, target: Target, paper: bool) -> None:
     label, (cas, crs) = f"target: {target}", target.kind.on_roc(curve.positive_share)
     if len(cas) == 1:
-        ax.plot(cas, crs, "*", color=RED, markersize=13, label=label, zorder=4)
+        ax.plot(*_placed(cas, crs, paper), "*", color=RED, markersize=13, label=label, zorder=4)
     # A slanted line trades heads for heads, so it is no line where CA counts value.
     elif curve.reached is None or cas[0] == cas[1] or crs[0] == crs[1]:
-        ax.plot(cas, crs, color=RED, linestyle=":", label=label)
+        ax.plot(*_placed(cas, crs, paper), color=RED, linestyle=":", label=label)
 
 
 def roc_figure(
-    title: str, curves: Mapping[str, Curve], target: Target, threshold: float | None
+    title: str,
+    curves: Mapping[str, Curve],
+    target: Target,
+    threshold: float | None,
+    paper: bool = True,
 ) -> Figure:
     """The whole curves, and a close-up. `threshold` is the first curve's."""
     figure, (whole, close) = new_figure(title, (9, 4.5), columns=2, wspace=0.25)
@@ -63,15 +80,18 @@ def roc_figure(
     if threshold is not None:
         cuts.append((first, first.cut_at(threshold)))
     for ax, name in ((whole, "whole curve"), (close, "close-up")):
-        draw_roc(ax, curves, target)
+        draw_roc(ax, curves, target, paper)
         ax.set_title(name, size=10, y=1)
         if threshold is not None:
             cut = first.cut_at(threshold)
-            ax.plot(first.ca(cut), first.cr(cut), "ko", markersize=5, label="threshold", zorder=5)
+            point = _placed(first.ca(cut), first.cr(cut), paper)
+            ax.plot(*point, "ko", markersize=5, label="threshold", zorder=5)
     cas, crs = zip(*((curve.ca(cut), curve.cr(cut)) for curve, cut in cuts), strict=True)
-    close.set_xlim(max(0, min(cas) - 0.06), min(1, max(cas) + 0.06))
-    close.set_ylim(max(0, min(crs) - 0.03), min(1.002, max(crs) + 0.03))
-    legend(whole, "lower left")
+    cas = max(0, min(cas) - 0.06), min(1, max(cas) + 0.06)
+    crs = max(0, min(crs) - 0.03), min(1.002, max(crs) + 0.03)
+    x, y = map(sorted, _placed(cas, crs, paper))
+    close.set(xlim=x, ylim=y)
+    legend(whole, "lower left" if paper else "lower right")
     return figure
 
 

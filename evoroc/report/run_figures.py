@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from evoroc.evidence.headline import BASELINE
 from evoroc.evidence.summary import Findings
 from evoroc.kinds import MODELS, kind_of
 from evoroc.report.brevity import brevity_figure
 from evoroc.report.canvas import new_figure, png
-from evoroc.report.curves import draw_lift, draw_score_line, roc_figure
+from evoroc.report.catch import catch_figure
+from evoroc.report.curves import draw_score_line, roc_figure
 from evoroc.report.fonts import choose_fonts
 from evoroc.report.formula_search import formulas_figure
 from evoroc.report.scorecard import HURRIED_PANELS, MOST_PANELS, scorecard_figure
 from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
 from evoroc.report.trajectory import trajectory_figure
+from evoroc.roc.curve import Curve
 from evoroc.runtime.sideline import on_forks
+from evoroc.target import Target
 
 Maker = Callable[[], Figure]
 
@@ -33,26 +38,37 @@ def _drawn(make: Maker) -> tuple[bytes, list[str]]:
     return png(figure), notes
 
 
-def _panel(title: str, draw: Callable[..., None], *shown: object) -> Figure:
-    figure, [ax] = new_figure(title, (5.5, 4))
-    draw(ax, *shown)
+def _score_line(title: str, curve: Curve, target: Target) -> Figure:
+    figure, [ax] = new_figure(title, (7, 4))
+    draw_score_line(ax, curve, target)
     return figure
 
 
 def _makers(findings: Findings) -> dict[str, Maker]:
     summary, stored = findings.summary, findings.stored
     target, name, data = target_of(summary), model_name(summary), summary["data"]
-    rows = f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
+    rows = (
+        f"{data}, {'held-out' if summary['holdout'] else 'training'} rows"
+        if summary["train"]
+        else data
+    )
     names = {
         "model": name,
-        "baseline": "logistic regression",
+        "baseline": BASELINE,
         "unsearched": unsearched_name(summary),
     }
     curves = {label: c for key, label in names.items() if (c := findings.deciding.curves.get(key))}
+    compared = {"this model": curves[name]}
+    if (baseline := curves.get(BASELINE)) and not np.array_equal(baseline.won, curves[name].won):
+        compared[BASELINE] = baseline
+    if summary["champion"] and findings.champion:
+        compared[f"{summary['champion']['name']}, in use"] = findings.champion
+    catch = compared, findings.deciding.chance, stored.threshold, target
+    value = summary["counted_by"].get("value")
     figures: dict[str, Maker] = {
-        "roc.png": partial(roc_figure, f"ROC: {rows}", curves, target, stored.threshold),
-        "lift.png": partial(_panel, f"Lift: {rows}", draw_lift, curves, target),
-        "score-line.png": partial(_panel, f"Scores: {rows}", draw_score_line, curves[name], target),
+        "catch.png": partial(catch_figure, f"What flagging finds: {rows}", *catch, value),
+        "roc.png": partial(roc_figure, f"ROC: {rows}", curves, target, stored.threshold, False),
+        "score-line.png": partial(_score_line, f"Scores: {rows}", curves[name], target),
     }
     if findings.history:
         searched = search_name(summary)

@@ -22,17 +22,12 @@ from evoroc.wording import counted, option, percent
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged", "precision": "precision"}
-_PLAIN_NAMES = {
-    "flagged": "Customers flagged",
-    "precision": "Flags that are right (precision)",
-    "ca": "Positives caught (CA)",
-    "cr": "Negatives left alone (CR)",
-}
 _FINDINGS = {
     "gain": "a real gain",
     "loss": "a real loss",
     "none shown": "no gain is claimed",
 }
+TIES_SPLIT = ", with ties split as in a list"
 CONTEST = (
     "On inner folds of the training rows. The simplest model that is as good as the best is chosen,"
     " by percentage points averaged over nearby targets."
@@ -78,10 +73,15 @@ def _kind_name(summary: Summary) -> str:
     )
 
 
+def _measure_names(summary: Summary) -> list[str]:
+    target = target_of(summary)
+    return [measure_name(target, measure, summary["counted_by"]) for measure in target.measures]
+
+
 def contest_table(summary: Summary) -> list[list[str]]:
     target, search = target_of(summary), summary["search"]
     assert search is not None
-    return [["Model", *map(target.measure_name, target.measures), "Behind the best", ""]] + [
+    return [["Model", *_measure_names(summary), "Behind the best", ""]] + [
         [
             tried["model"],
             *(f"{dict[str, Any](tried)[measure]:.1%}" for measure in target.measures),
@@ -94,9 +94,32 @@ def contest_table(summary: Summary) -> list[list[str]]:
 
 def data_line(summary: Described) -> str:
     return (
-        f"{summary['data']}: {summary['rows']:,} rows, {summary['positives']:,} positive "
-        f"({summary['label']} = {summary['positive']}){counting(summary['counted_by'])}"
+        f"{summary['data']}: {summary['rows']:,} rows, {summary['positives']:,} positive"
+        f"{counting(summary['counted_by'])}"
     )
+
+
+def label_line(summary: Described) -> str:
+    return f"A row is positive where {summary['label']} is {summary['positive']}."
+
+
+def positives_name(counted_by: Mapping[str, str]) -> str:
+    """What CA is a share of."""
+    return f"positives' {counted_by['value']}" if "value" in counted_by else "positives"
+
+
+def rate_names(counted_by: Mapping[str, str]) -> dict[str, str]:
+    return {
+        "flagged": "Rows flagged",
+        "precision": "Flags that are right (precision)",
+        "ca": f"P{positives_name(counted_by)[1:]} found (CA)",
+        "cr": "Negatives left alone (CR)",
+    }
+
+
+def measure_name(target: Target, measure: str, counted_by: Mapping[str, str]) -> str:
+    value = counted_by.get("value")
+    return target.measure_name(measure) + (f" (CA counts {value})" if value else "")
 
 
 def counting(counted_by: Mapping[str, str]) -> str:
@@ -122,8 +145,12 @@ def percentage_points(difference: Gain) -> str:
     return f"{100 * difference['estimate']:+.1f} ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
+def as_compared(block: Block) -> Block:
+    return block.get("ties_split", block)
+
+
 def rate_table(summary: Summary) -> list[list[str]]:
-    """A header, then each model's rates on training and on held-out rows."""
+    """A header, then each model's rates on training and on held-out rows, with ties split."""
     target = target_of(summary)
 
     def if_another(blocks: Blocks | None) -> Blocks | None:
@@ -140,16 +167,16 @@ def rate_table(summary: Summary) -> list[list[str]]:
         (unsearched_name(summary), if_another(summary["unsearched"])),
         (model_name(summary), summary),
     ]
-    return [["Rows", "Model", *map(target.measure_name, target.measures)]] + [
-        [rows, name, *(with_interval(block, measure) for measure in target.measures)]
+    return [["Rows", "Model", *_measure_names(summary)]] + [
+        [rows, name, *(with_interval(as_compared(block), measure) for measure in target.measures)]
         for rows in ("training", "held-out")
         for name, blocks in models
         if blocks and (block := blocks["train" if rows == "training" else "holdout"])
     ]
 
 
-def target_line(target: Target) -> str:
-    asked = (f"{_PLAIN_NAMES[rate]}, {aim}" for rate, aim in _asked(target).items())
+def target_line(target: Target, counted_by: Mapping[str, str]) -> str:
+    asked = (f"{rate_names(counted_by)[rate]}, {aim}" for rate, aim in _asked(target).items())
     return f"The target: {'; '.join(text[0].lower() + text[1:] for text in asked)}."
 
 
@@ -160,47 +187,38 @@ def _asked(target: Target) -> dict[str, str]:
     }
 
 
-def delivery_rows(block: Block, target: Target) -> list[list[str]]:
+def delivery_rows(block: Block, target: Target, counted_by: Mapping[str, str]) -> list[list[str]]:
     """The rates at the threshold, each beside what the target asks of it, if anything."""
     asked = _asked(target)
     return [["At the threshold", "Delivered", "Asked for"]] + [
-        [
-            name,
-            with_interval(block, rate) + ", set on these rows" * (block.get("set_here") == rate),
-            asked.get(rate, ""),
-        ]
-        for rate, name in _PLAIN_NAMES.items()
-        if rate in block
+        [name, with_interval(block, rate), asked.get(rate, "")]
+        for rate, name in rate_names(counted_by).items()
     ]
 
 
 def rows_line(summary: Summary) -> str:
-    rows = f"Measured on {deciding_block(summary)['rows']:,}"
+    """Which rows the figures come from, and which set the threshold."""
+    rows, set_on = f"Measured on {deciding_block(summary)['rows']:,}", summary["threshold_set_on"]
     if not summary["holdout"]:
-        return f"{rows} training rows, which flatter the model."
-    return f"{rows} rows that training never saw. Brackets hold 95% intervals."
+        return f"{rows} training rows, which also set the threshold and flatter the model."
+    if set_on is None:
+        return f"{rows} rows, at the threshold that you gave. Brackets hold 95% intervals."
+    setting = f"all {summary['rows']:,} rows, these included" if set_on == "all" else "these rows"
+    return (
+        f"Measured on {summary['holdout']['rows']:,} held-out rows, with 95% intervals. "
+        f"The threshold was set on {setting}."
+    )
 
 
 def verdict_lines(summary: Summary) -> Iterator[str]:
     target, block = target_of(summary), summary["holdout"]
     useless = summary["headline"]["tone"] == "useless"  # a kept promise would read as praise
-    if block is None:
-        reached = "met" if deciding_block(summary)["met"] else "missed"
-        yield (
-            f"The target is {reached} on the training rows. With no holdout, all these figures "
-            "are optimistic."
-        )
-    elif summary["verdict"] == "missed" and useless:
+    if block and summary["verdict"] == "missed" and useless:
         yield "The target is missed."
-    elif summary["verdict"] == "unclear" and not useless and len(target.kind.promises) == 1:
+    elif block and summary["verdict"] == "unclear" and not useless and target.two_sided:
         yield (
-            f"The threshold was set to hold {target} on these rows, so new rows may fall a little "
-            "to either side."
-        )
-    elif summary["verdict"] == "unclear" and not useless:
-        yield (
-            f"The target is {'met' if block['met'] else 'missed'} on the held-out rows, but within "
-            "sampling error: for new rows it is unclear."
+            f"{'Both rates hold' if block['met'] else 'A rate falls short'} on these rows, but "
+            "within sampling error: for new rows it is unclear."
         )
     if easier := summary["nearest_targets"]:
         yield f"Nearest targets within reach: {'; or '.join(str(Target(**t)) for t in easier)}."
@@ -214,42 +232,58 @@ def verdict_lines(summary: Summary) -> Iterator[str]:
         )
 
 
-def gain_line(gain: Gain, over: str) -> str:
+def gain_line(
+    gain: Gain, over: str, ours: Block, theirs: Block, target: Target, counted_by: Mapping[str, str]
+) -> str:
+    """The one comparison with a reference. The blocks are those that the gain was measured on."""
     noise = "within noise, so " * (gain["interval"][0] <= 0 <= gain["interval"][1])
-    finding = noise + _FINDINGS[gain["finding"]]
-    return f"Against {over}, in percentage points: {percentage_points(gain)}; {finding}."
+    rates = "; ".join(
+        f"{measure_name(target, m, counted_by)} is {rate_of(ours, m):.1%} against "
+        f"{rate_of(theirs, m):.1%}"
+        for m in target.measures
+    )
+    return (
+        f"Against {over}: {rates}. That is {percentage_points(gain)} percentage points"
+        f"{' on average' * target.two_sided}; {noise}{_FINDINGS[gain['finding']]}."
+    )
 
 
-def gain_lines(summary: Summary) -> Iterator[str]:
-    across = summary["card"]["gain_across_ties"] if summary["card"] else None
-    if across and across != summary["gain"]:
-        yield gain_line(across, f"{BASELINE} in a call list of fixed length, which splits ties")
-        yield (
-            "The table's intervals are wider, since they set the cut-off anew in each sample, "
-            "where a whole total may just miss the target. Judged in that way:"
-        )
-    for gain, over in (
-        (summary["gain"], BASELINE),
-        (
-            summary["search_gain"],
-            "the stepwise card" if summary["card"] else "the same model unsearched",
-        ),
-    ):
-        if gain and any(gain["interval"]):
-            yield gain_line(gain, over)
+def baseline_lines(summary: Summary) -> Iterator[str]:
+    for line in _against(summary, summary["gain"], summary["baseline"], BASELINE):
+        if (money := summary["money"]) and any(money["interval"]):
+            low, high = money["interval"]
+            line += (
+                f" At each one's threshold, the money for each 1,000 rows differs by "
+                f"{money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f})."
+            )
+        yield line
+
+
+def unsearched_lines(summary: Summary) -> Iterator[str]:
+    over = "the stepwise card" if summary["card"] else "the same model unsearched"
+    return _against(summary, summary["search_gain"], summary["unsearched"], over)
+
+
+def _against(summary: Summary, gain: Gain | None, other: Blocks | None, over: str) -> Iterator[str]:
+    if gain and other and any(gain["interval"]):
+        ours, theirs = (deciding_block(blocks) for blocks in (summary, other))
+        blocks = as_compared(ours), as_compared(theirs)
+        over += TIES_SPLIT * ("ties_split" in ours)
+        yield gain_line(gain, over, *blocks, target_of(summary), summary["counted_by"])
 
 
 def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
-        low, high = money["interval"]
-        over_baseline = (
-            f", and {money['gain']:+,.0f} ({low:+,.0f} to {high:+,.0f}) against {BASELINE}"
-        )
+        value = summary["counted_by"].get("value")
         yield (
-            f"Money for each 1,000 customers: {money['model']:,.0f} against no campaign, "
-            f"{money['model'] - money['random']:+,.0f} against as many calls at random"
-            f"{over_baseline if low or high else ''}."
+            f"Money for each 1,000 rows: {money['model']:,.0f} against flagging none, and "
+            f"{money['model'] - money['chance']:+,.0f} against flagging as many "
+            f"{f'by {value} alone' if value else 'at random'}."
         )
+
+
+def best_share_lines(summary: Summary) -> Iterator[str]:
+    if money := summary["money"]:
         yield (
             f"By the probabilities it pays best to contact {money['best_contact']:.1%}: all whose "
             f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}; "
@@ -279,7 +313,6 @@ def search_lines(summary: Summary) -> Iterator[str]:
     if "refined" in stages:
         added = scored["refined"] - scored[names[-2]]
         yield f"Refinement added {added:+.1f} percentage points on training rows."
-    yield from search["notes"]
     if summary["card"] and search["kept"] is not None:
         unmoved = "the card it started from" if search["resumed"] else "the stepwise card"
         kept = "the search's card" if search["kept"] else unmoved
@@ -291,6 +324,13 @@ def search_lines(summary: Summary) -> Iterator[str]:
         yield f"The guard kept none of the search's move: the model is {start}."
     elif search["kept"]:
         yield f"The guard kept {search['kept']:.0%} of the search's move."
+
+
+def search_notes(summary: Summary) -> Iterator[str]:
+    """What a user may want to act on."""
+    if not (search := summary["search"]):
+        return
+    yield from search["notes"]
     if summary["settings"]["model"] == Settings.model and not summary["formulas"]:
         yield f"Other kinds of model may do better: {option('model', 'auto')} tries each."
     if search["interrupted"]:

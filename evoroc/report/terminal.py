@@ -12,7 +12,6 @@ from evoroc.evidence.structure import (
     Business,
     Compared,
     Evaluation,
-    Rival,
     Summary,
     deciding_block,
 )
@@ -21,7 +20,7 @@ from evoroc.report.sentences import visible
 from evoroc.target import Target
 
 WIDEST_TABLE = 120
-SHOWN_DRIVERS = 5
+SHOWN_DRIVERS = SHOWN_CUT_OFFS = 5
 
 
 def say(lines: Iterable[str], *, aside: bool = False, style: str = "") -> None:
@@ -55,64 +54,81 @@ def show_columns(columns: dict[str, str], most: int = 8) -> None:
 
 
 def show_run(summary: Summary, folder: str, warnings: list[str], *, verbose: bool = False) -> None:
-    """What a manager asks comes first, then the cautions, then the search."""
-    target, headline = sentences.target_of(summary), f"{summary['headline']['text']}."
-    say([summary["opening"], f"{headline} {summary['advice']}", ""], style="bold")
-    say(
-        [sentences.data_line(summary), f"Target: {target}. Model: {sentences.model_name(summary)}."]
-    )
-    say([sentences.rows_line(summary), ""])
-    _show_budgets(summary)
-    _show_rival(summary, summary["champion"], target)
+    """What a user acts on: the result, the model, the warnings, and where it is saved."""
+    target, card = sentences.target_of(summary), summary["card"]
+    say([summary["opening"], f"{summary['headline']['text']}. {summary['advice']}"], style="bold")
+    model = f"Target: {target}. Model: {sentences.model_name(summary)}."
+    say(["", f"{sentences.data_line(summary)}. {model}", sentences.rows_line(summary)])
+    whole = bool(card) and "value" not in summary["counted_by"]
+    _show_delivery(summary, deciding_block(summary), target, summary["threshold"], whole)
+    if champion := summary["champion"]:
+        say([business_text.rival_line(summary, champion, target)])
+    say([*sentences.baseline_lines(summary), *sentences.money_lines(summary)])
+    say([*sentences.verdict_lines(summary), ""])
+    _show_model(summary)
+    _show_groups(summary)
+    if verbose:
+        _show_details(summary)
+    say(sentences.search_notes(summary))
+    warn(warnings)
+    say([f"Saved in {folder}; open report.html there for the rest."], style="bold")
+
+
+def _show_model(summary: Summary) -> None:
     if card := summary["card"]:
         show_table(card_text.question_rows(card))
-        say([card_text.rule(summary), ""], style="bold")
-        _show_part(card_text.cut_off_rows(summary, 5))
+        say([card_text.rule(summary)], style="bold")
+        say([card_text.probabilities_line(card)] * ("value" in summary["counted_by"]))
     else:
-        _show_part(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
-    if summary["formulas"] and not card:
-        say(["Formulas:", *(f"  {formula}" for formula in summary["formulas"]), ""])
-    _show_groups(summary)
-    block = deciding_block(summary)
-    whole = bool(card) and "value" not in summary["counted_by"]
-    _show_delivery(block, target, summary["threshold"], whole)
-    say([*sentences.money_lines(summary), *sentences.verdict_lines(summary)])
-    warn(warnings)
+        show_table(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
+        say([f"Formulas: {'; '.join(summary['formulas'])}"] * bool(summary["formulas"]))
     say([""])
+
+
+def _show_details(summary: Summary) -> None:
+    _show_budgets(summary, sentences.best_share_lines(summary))
+    if champion := summary["champion"]:
+        _show_part(business_text.rival_rows(champion))
+    if summary["card"] and "value" not in summary["counted_by"]:
+        _show_part(card_text.cut_off_rows(summary, SHOWN_CUT_OFFS))
     if summary["search"] and summary["search"]["models"]:
         _show_part(sentences.contest_table(summary), [sentences.CONTEST])
-    details = [*sentences.gain_lines(summary), *sentences.search_lines(summary)]
+    ranking = business_text.ranking_lines(deciding_block(summary), summary["counted_by"])
+    details = [*ranking, *sentences.unsearched_lines(summary), *sentences.search_lines(summary)]
     _show_part(sentences.rate_table(summary), details)
-    say([f"{headline} Saved in {folder}; open report.html there."], style="bold")
 
 
 def show_evaluation(
     result: Evaluation, source: str, target: Target, threshold: float, *, whole: bool
 ) -> None:
     """`whole` says that the scores are a card's totals."""
-    useless = result["headline"]["tone"] == "useless"
+    useless, counted_by = result["headline"]["tone"] == "useless", result["counted_by"]
     headline = result["headline"]["text"] + ", so do not use it" * useless
     say([result["opening"], f"{headline}.", ""], style="bold")
-    counting = sentences.counting(result["counted_by"])
+    counting = sentences.counting(counted_by)
     say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"])
     say([f"Target: {target}. Brackets hold 95% intervals.", ""])
     _show_budgets(result)
-    _show_rival(result, result["champion"], target)
-    _show_rival(result, result["against"], target)
+    for rival in filter(None, (result["champion"], result["against"])):
+        say([business_text.rival_line(result, rival, target)])
+        _show_part(business_text.rival_rows(rival))
     _show_groups(result)
-    _show_delivery(result, target, threshold, whole)
+    _show_delivery(result, result, target, threshold, whole)
+    say(business_text.ranking_lines(result, counted_by))
     for measure in target.measures:
-        name = f"{target.measure_name(measure)}, at a threshold set anew"
-        name += " that keeps the target and splits no total" * whole
-        say([f"{name}: {sentences.with_interval(result, measure)}"])
+        name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
+        name += sentences.TIES_SPLIT * ("ties_split" in result)
+        say([f"{name}: {sentences.with_interval(sentences.as_compared(result), measure)}"])
     say([business_text.drift_line(result["psi"], result["score_psi"])])
-    if not useless or result["verdict"] == "missed":
+    # One rate can hold by flagging too few, so there the headline alone judges.
+    if target.two_sided and (not useless or result["verdict"] == "missed"):
         say([f"On these rows the target is {'met' if result['met'] else 'missed'}."])
         say([f"Verdict for more rows like them: {result['verdict']}."], style="bold")
 
 
 def show_comparison(summary: Compared, folder: str) -> None:
-    say([sentences.data_line(summary), f"Target: {sentences.target_of(summary)}"])
+    say([f"{sentences.data_line(summary)}. {sentences.label_line(summary)}"])
+    say([f"Target: {sentences.target_of(summary)}"])
     say([f"Held-out % over {summary['folds']} folds, ± one standard error; 95% intervals.", ""])
     show_table(sentences.comparison_table(summary))
     say(["", *sentences.comparison_lines(summary), f"Saved in {folder}."])
@@ -123,15 +139,9 @@ def _show_part(rows: list[list[str]], lines: Iterable[str] = ()) -> None:
     say([*lines, ""])
 
 
-def _show_budgets(figures: Business) -> None:
-    say([f"Contacting the riskiest first, {business_text.EACH}:"])
-    _show_part(business_text.budget_rows(figures))
-
-
-def _show_rival(figures: Business, rival: Rival | None, target: Target) -> None:
-    if rival:
-        say(business_text.rival_lines(figures, rival, target))
-        _show_part(business_text.rival_rows(rival))
+def _show_budgets(figures: Business, lines: Iterable[str] = ()) -> None:
+    say([f"Flagging the highest scores first, {business_text.EACH}:"])
+    _show_part(business_text.budget_rows(figures), lines)
 
 
 def _show_groups(figures: Business) -> None:
@@ -139,8 +149,9 @@ def _show_groups(figures: Business) -> None:
         _show_part(business_text.group_rows(figures))
 
 
-def _show_delivery(block: Block, target: Target, threshold: float, whole: bool) -> None:
-    header, *rows = sentences.delivery_rows(block, target)
+def _show_delivery(
+    figures: Business, block: Block, target: Target, threshold: float, whole: bool
+) -> None:
+    header, *rows = sentences.delivery_rows(block, target, figures["counted_by"])
     at = f"From a total of {math.ceil(threshold)}" if whole else f"{header[0]} {threshold:.4g}"
     show_table([[at, *header[1:]], *rows])
-    say(business_text.ranking_lines(block))

@@ -72,6 +72,14 @@ class Curve:
         return self.base_rate or self.positives / (self.positives + self.negatives)
 
     @property
+    def counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`caught` and `alarms` in the population's proportions, and `won`."""
+        if (rate := self.base_rate) is None:
+            return self.caught, self.alarms, self.won
+        caught, alarms = self.caught / self.positives, self.alarms / self.negatives
+        return rate * caught, (1 - rate) * alarms, self.won
+
+    @property
     def area(self) -> float:
         """Under the curve, with a tie counted as half."""
         return float(np.trapezoid(self.cas, self.alarms / self.negatives))
@@ -94,6 +102,10 @@ class Curve:
             return (caught + alarms) / (self.positives + self.negatives)
         rate = self.base_rate
         return rate * caught / self.positives + (1 - rate) * alarms / self.negatives
+
+    def caught_within(self, share: float) -> float:
+        """CA in this share of the rows. A list that ends inside a tie gets its part of it."""
+        return float(np.interp(share, self.shares(), self.cas))
 
     def cut_at(self, threshold: float) -> int:
         return int(np.count_nonzero(self.scores >= threshold))

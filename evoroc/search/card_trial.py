@@ -25,6 +25,7 @@ from evoroc.search.plan import plan_of
 from evoroc.search.trial import SEEDING_ENDS, Oversight, Trial
 from evoroc.search.weight_trial import WeightTrial
 from evoroc.settings import MOST_POINTS, Settings
+from evoroc.target import Target
 
 FURTHER_STEPS = 3  # of the stepwise fit, past the card's length, for the chances that steady it
 SHORTENING_EVALUATIONS = 256  # for each shorter card
@@ -64,20 +65,25 @@ class BinnedRows:
     def stepwise_card(self, length: int) -> np.ndarray:
         return self.genome(length).tidied(self._stepwise.steps[:length][-1].rounded()[None])[0]
 
-    def fitness(self, settings: Settings) -> CardFitness:
+    def fitness(self, settings: Settings, cut_off: Target) -> CardFitness:
         bins, chances = self.bins, expit(self.log_odds)
-        arguments = self.sample, chances, settings.target, str(settings.fitness)
+        arguments = self.sample, chances, settings.target, str(settings.fitness), cut_off
         return CardFitness(bins.codes, bins.sizes, bins.unordered, *arguments)
 
 
 class CardTrial(Trial):
     def __init__(
-        self, rows: BinnedRows, settings: Settings, start: np.ndarray | None, oversight: Oversight
+        self,
+        rows: BinnedRows,
+        settings: Settings,
+        cut_off: Target,
+        start: np.ndarray | None,
+        oversight: Oversight,
     ) -> None:
-        """`start` is a saved run's card."""
+        """The card needs a cut-off near `cut_off`. `start` is a saved run's card."""
         self.rows, self.start, self.genome = rows, start, rows.genome(rows.length)
         best = rows.stepwise_card(rows.length) if start is None else start
-        fitness = rows.fitness(settings)
+        fitness = rows.fitness(settings, cut_off)
         super().__init__(fitness, fitness.describe, best, settings, oversight)
 
     def run(self) -> "CardTrial":

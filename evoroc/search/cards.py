@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from evoroc.bases.bins import Bins
 from evoroc.bases.card import Card
 from evoroc.roc.curve import Curve
 from evoroc.search.card_trial import BinnedRows, CardTrial
+from evoroc.search.certifiable import certifiable_target
 from evoroc.search.expected import ranked
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import merit
@@ -21,6 +23,7 @@ from evoroc.tables.table import Table
 
 FOLD_EVALUATIONS = 5000
 TIE = 0.002  # a shorter card ties if, less a standard error, it is behind by no more than this
+LOST_CUT_OFF = 0.03  # of the target's budget
 SURELY = 3.0  # standard errors
 
 
@@ -40,14 +43,19 @@ class CardSpace(Space):
         self._bins = Bins.of(training.table, training.columns)
         self._fold_bins = [Bins.of(table, training.columns) for table in training.fold_tables]
         self._rows = BinnedRows(self._bins, training.sample, self._line.log_odds, length)
+        smooth = ranked(self._rows.log_odds, training.sample)
+        self._cut_off = certifiable_target(settings, smooth, training.sample)
         self.unsearched, self._start = self._rows.stepwise_card(length), None
         if start:
             card = self._bins.card_of(cast(Card, start.basis), start.weights, training.table)
             self._start = self._rows.genome(length).tidied(card[None])[0]
 
+    def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
+        return super().aimed(replace(settings, target=self._cut_off), training)
+
     def search(self, settings: Settings, oversight: Oversight) -> Trial:
         settings = replace(settings, evaluations=settings.evaluations or CARD_EVALUATIONS)
-        return CardTrial(self._rows, settings, self._start, oversight).run()
+        return CardTrial(self._rows, settings, self._cut_off, self._start, oversight).run()
 
     def check(self, fold: int, settings: Settings, oversight: Oversight) -> _Check:
         assert self.folds is not None
@@ -55,7 +63,7 @@ class CardSpace(Space):
         sample, line = self._sample.take(seen), self._line.fold_log_odds[fold][seen]
         rows = BinnedRows(self._bins_of(fold).take(seen), sample, line, length)
         settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
-        trial = CardTrial(rows, settings, None, oversight).run()
+        trial = CardTrial(rows, settings, self._cut_off, None, oversight).run()
         cards = [
             list(trial.shorter(trial.best)),
             list(map(rows.stepwise_card, range(length, 0, -1))),
@@ -73,20 +81,24 @@ class CardSpace(Space):
             return Choice(best, None, [])
         rates, length = np.array([check.rates for check in checks]), self._rows.length
         stepwise, dropped = card_to_keep(rates, np.array([check.areas for check in checks]))
+        settings = replace(checks[0].settings, time_limit=None)
+        trial = CardTrial(self._rows, settings, self._cut_off, None, Oversight())
+        cards = list(islice(trial.shorter(best), dropped + 1))
         if stepwise:
-            card = (
-                self._rows.stepwise_card(length - dropped) if self._start is None else self._start
-            )
-        else:
-            settings = replace(checks[0].settings, time_limit=None)
-            shorter = CardTrial(self._rows, settings, None, Oversight()).shorter(best)
-            card = next(card for place, card in enumerate(shorter) if place == dropped)
+            start = self._start
+            cards.append(self._rows.stepwise_card(length - dropped) if start is None else start)
+        # The folds judge the ranking. No card that they prefer may lose the cut-off at the target.
+        fitness = self._rows.fitness(settings, self._cut_off)
+        misses = np.concatenate([fitness.misses(card[None]) for card in cards])
+        place = int(np.flatnonzero(misses <= misses[0] + LOST_CUT_OFF)[-1])
+        card, stepwise, dropped = cards[place], place > dropped, min(place, dropped)
         lengths = [
             {"questions": length - place, "search": searched, "stepwise": unsearched}
             for place, (searched, unsearched) in enumerate(rates.mean(axis=0).T.tolist())
         ]
-        in_folds = self.in_folds(checks) if self._start is None else []
-        return Choice(card, float(not stepwise), in_folds, tuple(reversed(lengths)))
+        in_folds = [check.cards[stepwise][dropped] for check in checks if self._start is None]
+        unsearched = tuple(check.cards[1][0] for check in checks)
+        return Choice(card, float(not stepwise), in_folds, tuple(reversed(lengths)), unsearched)
 
     def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
         rates, areas = zip(*((check.rates, check.areas) for check in checks), strict=True)

@@ -20,6 +20,7 @@ class Choice(NamedTuple):
     kept: float | None  # the guard's share of the search's move; None where it did not run
     in_folds: list[np.ndarray]  # the same procedure's result in each inner fold, if known
     lengths: tuple[dict[str, Any], ...] = ()  # what a card of each length delivered on the folds
+    unsearched_in_folds: tuple[np.ndarray, ...] = ()  # known wherever `in_folds` is
 
 
 class Space(ABC):

@@ -56,6 +56,7 @@ class ValueSpace(WeightSpace):
             part_way(self.rows, first.genome, best[1], kept),
             1 - (1 - (first.kept or 0.0)) * (1 - kept),
             in_folds if first.in_folds else [],
+            unsearched_in_folds=first.unsearched_in_folds,
         )
 
     def in_folds(self, checks: list[Any]) -> list[np.ndarray]:

@@ -75,16 +75,19 @@ class WeightSpace(Space):
         return Check(candidates, unseen_merits(unseen, start, candidates, settings))
 
     def choose(self, best: np.ndarray, checks: list[Check]) -> Choice:
+        fits = tuple(fit.weights for fit in self._fold_fits)
         if not checks:
             unmoved = np.array_equal(best, self.unsearched)
-            return Choice(best, None, [fit.weights for fit in self._fold_fits if unmoved])
+            return Choice(best, None, list(fits) if unmoved else [], unsearched_in_folds=fits)
         origin = self.unsearched if self._start is None else self._start
         before, after = map(self.rows.unit_spread, (origin, best))
         moved = not np.allclose(before, after, atol=1e-5)
         kept = share_to_keep([check.merits for check in checks]) if moved else 0.0
         # The folds know nothing of a saved run's weights.
         in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
-        return Choice(part_way(self.rows, origin, best, kept), kept, in_folds)
+        return Choice(
+            part_way(self.rows, origin, best, kept), kept, in_folds, unsearched_in_folds=fits
+        )
 
     def in_folds(self, checks: list[Check]) -> list[np.ndarray]:
         kept = share_to_keep([check.merits for check in checks])

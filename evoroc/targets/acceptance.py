@@ -17,6 +17,9 @@ class Acceptance(TargetKind):
     def held_cut(self, curve: Curve) -> int:
         return self.cut_at_ca(curve)
 
+    def held_rates(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return won / won[..., -1:]
+
     def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
         return certified_rank(positives, "positives", self.ca, f"CA {percent(self.ca)}", confidence)
 

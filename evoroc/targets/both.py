@@ -26,6 +26,15 @@ class BothRates(Rejection):
         # Both rates hold with room. Sharing it keeps both on new rows far more often.
         return curve.cut_at(midway(curve.scores[cut], curve.scores[at_ca - 1]))
 
+    def misses(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        """A cut that holds both rates misses nothing, however much room it leaves."""
+        cr = self.held_rates(caught, alarms, won)
+        return np.where((cr >= self.cr) & (won >= self.ca * won[..., -1:]), 0, self.miss(cr))
+
+    def nearest_cut(self, curve: Curve) -> int:
+        both_hold = self.cut_at_ca(curve) <= self.held_cut(curve)
+        return self.chosen_cut(curve, None) if both_hold else super().nearest_cut(curve)
+
     def smooth_terms(
         self, ca: float, cr: float, positive_share: float
     ) -> tuple[float, float, np.ndarray, np.ndarray]:

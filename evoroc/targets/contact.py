@@ -30,6 +30,9 @@ class Contact(TargetKind):
         allowed = self.flags_allowed(curve.positives, curve.negatives)
         return last_within(curve.caught + curve.alarms, allowed)
 
+    def held_rates(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return (caught + alarms) / (caught + alarms)[..., -1:]
+
     def certifying(self, sample: Sample) -> tuple[np.ndarray, Sample]:
         return sample.by_heads.plain_draw(sample.base_rate is not None)
 

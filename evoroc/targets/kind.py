@@ -16,6 +16,7 @@ from evoroc.wording import percent
 
 IN_CA, IN_CR = np.eye(2)
 SLACK = 1e-12  # a share of a sum of floats, so that its rounding cannot undo an equality
+NEAR = 0.25  # of the target's budget: a cut-off that misses by more is far from it
 
 
 @lru_cache(maxsize=64, typed=True)
@@ -55,6 +56,10 @@ class TargetKind(ABC):
     @abstractmethod
     def held_cut(self, curve: Curve) -> int:
         """The best cut that keeps the held rate."""
+
+    @abstractmethod
+    def held_rates(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        """The held rate at each cut, from `Curve.counts`. Cuts lie along the last axis."""
 
     @abstractmethod
     def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
@@ -125,6 +130,21 @@ class TargetKind(ABC):
             cr_at_ca if "cr_at_ca" in self.measures else math.nan,
         )
 
+    def miss(self, rate: Any) -> Any:
+        """How far a held rate lies from the target, as a share of its budget: for CR 90%, of the
+        10% that may be flagged. Of numbers, or of arrays.
+        """
+        aim = next(iter(self.promises.values()))
+        return abs(rate - aim) / max(min(aim, 1 - aim), SLACK)
+
+    def misses(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return self.miss(self.held_rates(caught, alarms, won))
+
+    def nearest_cut(self, curve: Curve) -> int:
+        """The cut whose held rate lies nearest the target, on either side of it."""
+        misses, held = self.misses(*curve.counts), self.held_cut(curve)
+        return held if misses[held] <= misses.min() else int(misses.argmin())
+
     def chosen_cut(self, curve: Curve, confidence: float | None) -> int:
         return self.certified_cut(curve, confidence) if confidence else self.held_cut(curve)
 
@@ -161,10 +181,10 @@ class TargetKind(ABC):
         name, rate = ("CR at CA", "ca") if measure == "cr_at_ca" else ("CA at CR", "cr")
         return name if short else f"{name} {percent(self.promises.get(rate, 0))}"
 
-    def why_nobody(self, curve: Curve, rows: str) -> str:
-        """Why the threshold flags none of these rows, which `rows` names: 'held-out'."""
+    def why_nobody(self, curve: Curve, rows: str, tied: int) -> str:
+        """Why none of these `rows` ('held-out') is flagged. So many are `tied` at the top."""
         return (
-            f"the {curve.caught[1] + curve.alarms[1]:,.12g} {rows} row(s) tied at the top score "
+            f"the {tied:,} {rows} row(s) tied at the top score "
             "are already more than the target allows, and ties are never split. "
             f"The nearest {self.nearest_that_flags(curve)}."
         )

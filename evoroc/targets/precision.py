@@ -11,7 +11,7 @@ from scipy.special import betainc
 from evoroc.roc.curve import Curve, OperatingPoint
 from evoroc.roc.guarantee import certified_rank
 from evoroc.roc.sample import Sample
-from evoroc.targets.kind import SLACK, TargetKind
+from evoroc.targets.kind import NEAR, SLACK, TargetKind
 from evoroc.wording import percent
 
 STARTS = 3  # of the guarantee's tests, which share its risk
@@ -32,6 +32,15 @@ class Precision(TargetKind):
         """It ends on a positive: a lower one would add only false alarms."""
         lowest = np.flatnonzero(self._room(curve) >= 0)[-1]
         return int(curve.caught.searchsorted(curve.caught[lowest]))
+
+    def held_rates(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return caught / np.maximum(caught + alarms, np.finfo(float).tiny)
+
+    def nearest_cut(self, curve: Curve) -> int:
+        """Never above the lowest that holds it. Where none holds it or is near, cut 0."""
+        misses, held = self.misses(*curve.counts), self.held_cut(curve)
+        cut = held + int(misses[held:].argmin())
+        return cut if held or misses[cut] <= NEAR else 0
 
     def rates_across_ties(self, curve: Curve) -> tuple[float, float]:
         room = self._room(curve)
@@ -121,7 +130,7 @@ class Precision(TargetKind):
             return super().measure_name(measure, short)
         return "CA" if short else f"CA at precision {percent(self.precision)}"
 
-    def why_nobody(self, curve: Curve, rows: str) -> str:
+    def why_nobody(self, curve: Curve, rows: str, tied: int = 0) -> str:
         how = "can be guaranteed to reach" if self.held_cut(curve) else "reaches"
         return (
             f"no threshold {how} a precision of {percent(self.precision)} on the {rows} rows. The "

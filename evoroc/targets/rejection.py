@@ -23,6 +23,9 @@ class Rejection(TargetKind):
     def held_cut(self, curve: Curve) -> int:
         return last_within(curve.alarms, self.flags_allowed(curve.positives, curve.negatives))
 
+    def held_rates(self, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:
+        return 1 - alarms / alarms[..., -1:]
+
     def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
         return certified_rank(negatives, "negatives", self.cr, f"CR {percent(self.cr)}", confidence)
 

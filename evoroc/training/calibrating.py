@@ -13,17 +13,16 @@ from evoroc.training.learning import Learnt
 def plain_calibration(learnt: Learnt, deciding: Scored, latest: bool) -> Calibration:
     """On rows that the weights never saw, where there are any; in time order, on the latest."""
     if learnt.out_of_fold and not latest:
-        return calibrate(*learnt.out_of_fold)
+        return calibrate(learnt.out_of_fold.scores["model"], learnt.out_of_fold.sample)
     return calibrate(deciding.scores["model"], deciding.sample)
 
 
 def value_calibrations(learnt: Learnt, training: Sample) -> dict[str, Calibration]:
-    """For each model, where rows have values: held-out rows must stay unseen by the score."""
+    """Alike for each model, where rows have values: held-out rows must stay unseen by the score."""
     if training.value is None:
         return {}
-    fair = {name: (scores, training) for name, scores in learnt.scores.items()}
-    fair |= {"model": learnt.out_of_fold} if learnt.out_of_fold else {}
-    return {name: calibrate(*rows) for name, rows in fair.items()}
+    scores, sample = learnt.out_of_fold or (learnt.scores, training)
+    return {name: calibrate(own, sample) for name, own in scores.items()}
 
 
 def expected(

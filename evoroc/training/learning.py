@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from evoroc.runtime.workers import connect
 from evoroc.search.folds import TrainingSet
 from evoroc.search.formulas import Found, with_formulas
 from evoroc.search.optimisation import OUT_OF_TIME, Optimised, optimise
-from evoroc.search.space import Space
+from evoroc.search.space import Choice, Space
 from evoroc.search.trial import Oversight
-from evoroc.settings import AUTO, Settings
+from evoroc.settings import AUTO, INNER_FOLDS, Settings
 from evoroc.training.asking import AutoSettings
 from evoroc.training.choosing import Audition, audition
 
@@ -30,6 +31,13 @@ SMOOTH_SHARE, EVIDENCE_SHARE = 0.1, 0.05
 BEFORE_SEARCH, BASELINE_SHARE = 0.7, 0.3
 
 
+class OutOfFold(NamedTuple):
+    """Each model's scores of the training rows, by the inner fits that never saw them."""
+
+    scores: dict[str, np.ndarray]
+    sample: Sample
+
+
 @dataclass(frozen=True)
 class Learnt:
     """All that comes of the training rows, once their matrix is no longer needed."""
@@ -37,7 +45,7 @@ class Learnt:
     models: dict[str, Fitted]  # 'model', 'baseline' and, where it is another, 'unsearched'
     scores: dict[str, np.ndarray]  # theirs, of the training rows
     optimised: Optimised
-    out_of_fold: tuple[np.ndarray, Sample] | None
+    out_of_fold: OutOfFold | None
     found: Found
     audition: Audition | None
     settings: Settings  # of the kind that was trained
@@ -88,7 +96,7 @@ def learn(
         "unsearched" if baseline else "baseline": space.fitted(space.unsearched),
     }
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
-    out_of_fold = _out_of_fold(space, optimised.choice.in_folds, scores["model"], training.sample)
+    out_of_fold = _out_of_fold(space, optimised.choice, scores, training)
     return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings, warnings)
 
 
@@ -102,13 +110,22 @@ def _left() -> float | None:
 
 
 def _out_of_fold(
-    space: Space, genomes: list[np.ndarray], final_scores: np.ndarray, sample: Sample
-) -> tuple[np.ndarray, Sample] | None:
+    space: Space, choice: Choice, final: dict[str, np.ndarray], training: TrainingSet
+) -> OutOfFold | None:
     """Each fold's model has a scale of its own, but its ranks carry over to the final one."""
-    if not genomes or space.folds is None:
+    if not choice.in_folds or space.folds is None:
         return None
-    reference, ranked, rows = np.sort(final_scores), [], []
-    for fold, genome in enumerate(genomes):
-        ranked.append(at_same_ranks(space.fold_scores(genome, fold), reference))
-        rows.append(np.flatnonzero(space.folds.fold_of == fold))
-    return np.concatenate(ranked), sample.take(np.concatenate(rows))
+    rows = list(map(space.folds.unseen_rows, range(INNER_FOLDS)))
+
+    def in_fold(name: str, fold: int) -> np.ndarray:
+        if name == "baseline" and "unsearched" in final:
+            return training.line.fold_log_odds[fold][rows[fold]]
+        genomes = choice.in_folds if name == "model" else choice.unsearched_in_folds
+        return space.fold_scores(genomes[fold], fold)
+
+    scores = {}
+    for name, own in final.items():
+        reference = np.sort(own)
+        ranked = [at_same_ranks(in_fold(name, fold), reference) for fold in range(INNER_FOLDS)]
+        scores[name] = np.concatenate(ranked)
+    return OutOfFold(scores, training.sample.take(np.concatenate(rows)))

@@ -16,6 +16,7 @@ from evoroc.evidence.copies import find_copies
 from evoroc.evidence.rivals import check_champion
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
+from evoroc.evidence.thresholds import set_threshold
 from evoroc.model.file import StoredModel
 from evoroc.model.value import value_for, valued
 from evoroc.runtime.threads import granting, single_threaded_blas, thread_count
@@ -70,12 +71,21 @@ def train(
         with granting(threads):
             risks, unseen = scores_of(learnt.models, table), sample.take(held_out)
         holdout = replace(seen, scores=expected(risks, calibrations, unseen), sample=unseen)
-    deciding, by_time = holdout or seen, times is not None
-    threshold = deciding.threshold("model")
+    by_time, out_of_fold = times is not None, None
+    if folds := learnt.out_of_fold:
+        scores = expected(folds.scores, calibrations, folds.sample)
+        out_of_fold = replace(seen, scores=scores, sample=folds.sample)
+    # Where time matters, the latest rows alone say what the next will be like.
     latest = by_time and holdout is not None
+    earlier = None if latest else seen
+    chosen = {name: set_threshold(name, earlier, holdout, out_of_fold) for name in seen.scores}
+    thresholds = {name: own.score for name, own in chosen.items()}
+    seen = replace(seen, thresholds=thresholds)
+    holdout = holdout and replace(holdout, thresholds=thresholds)
+    deciding = holdout or seen
     calibration = calibrations["model"] if value else plain_calibration(learnt, deciding, latest)
     stored = stored_model(
-        learnt, examples, training, held_out, deciding, threshold, calibration, value
+        learnt, examples, training, held_out, deciding, thresholds["model"], calibration, value
     )
 
     warnings += cautions.leaks(training.table, training.sample)
@@ -83,14 +93,16 @@ def train(
     warnings += cautions.lost_weights(start, examples) if start else ()
     warnings += cautions.overlap_in_time(times, held_out)
     search = _search(learnt, stored, resumed=start is not None)
-    summary = summarise(stored, examples, settings, seen, holdout, search, warnings, held_out)
+    findings = summarise(
+        stored, examples, settings, seen, holdout, chosen["model"], search, warnings, held_out
+    )
     ceiling = None
     if search["lengths"] and not settings.time_limit:
         rows = replace(training, table=extended(training.table, learnt.found.formulas))
         ceiling = partial(additive_rate, ceiling_rows(rows), settings.target)
     history = learnt.optimised.history
     oversight.report(1)
-    return Findings(stored, summary, history, deciding, learnt.found.history, ceiling)
+    return replace(findings, history=history, formula_history=learnt.found.history, ceiling=ceiling)
 
 
 def _times(examples: Examples, settings: Settings) -> np.ndarray | None:
