@@ -13,15 +13,15 @@ from evoroc.settings import Prices
 CONTACTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 
 
-def with_ranking(rows: Scored, name: str, split: Scored) -> Block:
+def with_ranking(rows: Scored, name: str, threshold: float, split: Scored | None = None) -> Block:
     """A held-out block. `split` is `with_ties_split(rows)`.
 
     KS is the widest gap between the classes' distributions, either way.
     """
     curve = rows.curves[name]
     gaps = curve.cas - curve.alarms / curve.alarms[-1]
-    block = rows.block_with_intervals(name, rows.threshold(name))
-    if split is not rows:
+    block = rows.block_with_intervals(name, threshold)
+    if split and split is not rows:
         block["ties_split"] = split.block_with_intervals(name, split.threshold(name))
     return {
         **block,

@@ -1,11 +1,12 @@
 """Signs that the figures will not hold on new rows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evoroc.evidence.assessment import FEW_ROWS
+from evoroc.bases.formula import Formula
+from evoroc.evidence.assessment import FEW_ROWS, Scored
 from evoroc.evidence.copies import Copies
 from evoroc.evidence.thresholds import Threshold
 from evoroc.model.file import StoredModel
@@ -17,12 +18,23 @@ from evoroc.wording import option, quoted
 LEAK_ROWS = 1000  # of each class
 LEAK_BINS = 16
 LEAK_ACCURACY = 0.95
+LEAK_AREA = 0.995
+_TOO_LATE = "only known after the outcome"
 TREND_Z = 4.0
 TREND_FACTOR = 1.25
 
 
-def leaks(table: Table, sample: Sample) -> Iterator[str]:
-    """Columns that alone tell the classes apart: learnt on half of a sample, tried on the rest."""
+def leaks(
+    table: Table, sample: Sample, value: str | None = None, formulas: Sequence[Formula] = ()
+) -> Iterator[str]:
+    """Columns that alone tell the classes apart: learnt on half of a sample, tried on the rest.
+
+    The table holds the `formulas`. The `value` column scores even where it is no feature.
+    """
+    if value and sample.value is not None:
+        features = {name: table.column(name) for name in table.values}
+        table = Table({value: sample.value} | features, len(table))
+    sources = {formula.name: formula.columns for formula in formulas}
     rows = np.sort(sample.independent_rows(by_class=True))
     table, positive = table.take(rows), sample.positive[rows]
     size = min(LEAK_ROWS, int(positive.sum()), int((~positive).sum())) // 2
@@ -38,11 +50,29 @@ def leaks(table: Table, sample: Sample) -> Iterator[str]:
         )
         says_yes = learn_yes > learn_no
         accuracy = (try_yes[says_yes].sum() + try_no[~says_yes].sum()) / (2 * size)
-        if accuracy >= LEAK_ACCURACY:
-            yield (
-                f"Column {quoted(column)} alone gives the label away (right {accuracy:.0%} of the "
-                f"time). If it is only known after the outcome, leave it out with {option('drop')}."
-            )
+        if accuracy < LEAK_ACCURACY:
+            continue
+        what, remedy = "Column", f"If it is {_TOO_LATE}, leave it out with {option('drop')}"
+        if column == value:
+            remedy += f", and give {option('value')} a column that is known beforehand"
+        elif column in sources:
+            what, named = "The formula", " or ".join(map(quoted, dict.fromkeys(sources[column])))
+            remedy = f"If {named} is {_TOO_LATE}, leave that out with {option('drop')}"
+        yield (
+            f"{what} {quoted(column)} alone gives the label away (right {accuracy:.0%} of the "
+            f"time). {remedy}."
+        )
+
+
+def too_good(holdout: Scored | None) -> Iterator[str]:
+    """Several columns together can give the label away, where none does alone."""
+    if holdout is None or min(holdout.sample.positives, holdout.sample.negatives) < FEW_ROWS:
+        return
+    if (area := holdout.curves["model"].area) >= LEAK_AREA:
+        yield (
+            f"The model is almost never wrong (AUC {area:.3f}), so its columns together may give "
+            f"the label away. Leave out any that is {_TOO_LATE} with {option('drop')}."
+        )
 
 
 def _bins(table: Table, column: str) -> np.ndarray:
@@ -111,7 +141,7 @@ def overlap_in_time(times: np.ndarray | None, held_out: np.ndarray) -> Iterator[
 def thin_threshold(threshold: Threshold, target: Target) -> Iterator[str]:
     """A threshold that flags nobody, or that few rows decide."""
     curve, sample, aim = threshold.curve, threshold.sample, target.kind
-    rows = "given" if threshold.set_on == "all" else threshold.set_on
+    rows = "training and held-out" if threshold.set_on == "all" else threshold.set_on
     if (cut := curve.cut_at(threshold.score)) == 0:
         tied = int(np.count_nonzero(threshold.scores == threshold.scores.max()))
         yield f"Nobody is flagged: {aim.why_nobody(curve, rows, tied)}"

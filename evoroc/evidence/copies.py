@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import pdtrc
 
+from evoroc.evidence.counts import Expanded
 from evoroc.model.fingerprint import row_hashes, share_of_copies
 from evoroc.roc.sample import Sample
 from evoroc.tables.table import Categories, Examples, Table
@@ -55,6 +56,8 @@ class _Repeats:
 def find_copies(examples: Examples, base_rate: float | None) -> Copies:
     sample = Sample(examples.positive, examples.groups, base_rate, examples.weight, examples.value)
     as_it_is = Copies(examples.source, sample, np.zeros(len(sample), bool), [])
+    if isinstance(examples, Expanded):
+        return as_it_is
     hashes = row_hashes(examples.table, examples.table.values)
     if not (share := share_of_copies(hashes)):
         return as_it_is

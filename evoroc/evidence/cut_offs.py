@@ -61,7 +61,7 @@ def far_from_target(threshold: Threshold, target: Target, is_card: bool) -> str:
         remedies.insert(0, f"store the {'other' if cut else 'latter'} with {call}")
     return (
         f"No cut-off lies near {name} {percent(aim)}, since rows with one score are never split: "
-        f"{gives}. You can {', or '.join(remedies or ['add columns'])}."
+        f"{gives}. You can {', or '.join(remedies or ['add columns that tell more rows apart'])}."
     )
 
 

@@ -6,7 +6,16 @@ from typing import Literal
 
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.money import Campaign
-from evoroc.evidence.structure import CUSTOMERS, Block, Gain, Headline, Money, Rival, rate_of
+from evoroc.evidence.structure import (
+    BASELINE,
+    CUSTOMERS,
+    Block,
+    Gain,
+    Headline,
+    Money,
+    Rival,
+    rate_of,
+)
 from evoroc.evidence.ties import with_ties_split
 from evoroc.model.file import StoredModel
 from evoroc.roc.curve import Curve
@@ -14,8 +23,6 @@ from evoroc.settings import Prices
 from evoroc.target import Target
 from evoroc.targets.kind import NEAR
 from evoroc.wording import percent
-
-BASELINE = "logistic regression"
 
 # The verdict, and what it leaves out. 'held': the target is one rate, which the threshold holds.
 Standing = Literal["met", "missed", "unclear", "held", "nearly", "too few", "far"]

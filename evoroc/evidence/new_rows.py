@@ -12,6 +12,7 @@ from evoroc.evidence.assessment import Scored
 from evoroc.evidence.budgets import with_ranking
 from evoroc.evidence.business import business
 from evoroc.evidence.copies import Copies, find_copies
+from evoroc.evidence.counts import expanded
 from evoroc.evidence.headline import Outcome, below_break_even, headline, standing
 from evoroc.evidence.population import SEEN_SHARE, Familiarity
 from evoroc.evidence.rivals import Duel, duel
@@ -44,16 +45,16 @@ def evaluate(
     model: Model, examples: Examples, base_rate: float | None, other: Other | None = None
 ) -> tuple[Evaluation, list[str]]:
     """The rates at the stored threshold, and any warnings."""
-    examples = valued(examples, model._stored.value)
+    other = other and other._replace(examples=expanded(other.examples, like=examples))
+    examples = valued(expanded(examples), model._stored.value)
     rows, watch, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += copies.warnings if copies.later.any() else []
     warnings += _familiar(model, examples)
-    rows = dataclasses.replace(rows, thresholds={"model": model.threshold})
     prices = Prices(**model._stored.prices)
     against = _against(rows, examples, other, prices) if other else None
     figures, champion = business(rows, model.threshold, examples, prices=prices)
     result: Evaluation = {
-        **with_ranking(rows, "model", with_ties_split(rows)),
+        **with_ranking(rows, "model", model.threshold, with_ties_split(rows)),
         **figures,
         "against": against.result if against else None,
         "psi": watch.psi(),
@@ -113,7 +114,7 @@ def certify(
     history: list[dict[str, Any]],
 ) -> Findings:
     """The same weights, with a threshold that these rows guarantee."""
-    examples = valued(examples, model._stored.value)
+    examples = valued(expanded(examples), model._stored.value)
     if (seen := _share_seen(model, examples)) > SEEN_SHARE:
         raise InputError(
             f"{_overlap(examples, seen)}. A guarantee needs rows that training never saw: "
@@ -144,7 +145,10 @@ def revise(
 ) -> Findings:
     """The same weights with the user's own threshold, and no guarantee."""
     threshold = number(-LARGEST_THRESHOLD, LARGEST_THRESHOLD)(option("threshold"), threshold)
-    examples, settings = valued(examples, model._stored.value), _settings(model, None, base_rate)
+    examples, settings = (
+        valued(expanded(examples), model._stored.value),
+        _settings(model, None, base_rate),
+    )
     rows, _, warnings = _scored(model, examples, copies := find_copies(examples, base_rate))
     warnings += [*copies.warnings, *_familiar(model, examples)]
     if before := model._stored.evidence.confidence:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+BASELINE = "logistic regression"
 CUSTOMERS = 1000  # budgets and money are for each so many
 
 SetOn = Literal["held-out", "training", "all"]  # the rows that set a threshold

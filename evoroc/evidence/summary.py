@@ -138,7 +138,7 @@ def _blocks(
         train = training.block(name, threshold) if training else None
         if train and seen and seen is not training:
             train["ties_split"] = seen.block(name, seen.target.kind.threshold(seen.curves[name]))
-        held = with_ranking(holdout, name, unseen) if holdout and unseen else None
+        held = with_ranking(holdout, name, threshold, unseen) if holdout else None
         blocks[name] = {"threshold": threshold, "train": train, "holdout": held}
     return blocks, unseen
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.structure import SetOn
-from evoroc.evidence.ties import has_ties
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 
@@ -44,7 +43,7 @@ def set_threshold(
         scores,
         deciding.sample,
         curve,
-        has_ties(scores, curve, target),
+        target.has_ties(scores, curve),
     )
     if deciding.confidence:
         return strict
@@ -53,7 +52,7 @@ def set_threshold(
         scores = np.r_[seen.scores[name], scores]
         sample = Sample.joined([seen.sample, holdout.sample])
         curve = Curve.of(scores, sample)
-        nearest = Threshold(0, "all", scores, sample, curve, has_ties(scores, curve, target))
+        nearest = Threshold(0, "all", scores, sample, curve, target.has_ties(scores, curve))
     if not nearest.tied:
         return replace(strict, tied=False)
     if seen and out_of_fold:

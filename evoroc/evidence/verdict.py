@@ -48,7 +48,7 @@ def advice(summary: Summary, outcome: Outcome) -> str:
     if not block["beats_chance"]:
         return "Do not use this model yet: look for better columns, or add rows."
     if outcome.loses_money:
-        return "At these prices the flagged rows cost more than they earn, so do not act on them."
+        return "At these prices you would lose money, so do not act on these flags."
     if (champion := summary["champion"]) and champion["finding"] == "loss":
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from evoroc.evidence.headline import BASELINE
+from evoroc.evidence.structure import BASELINE
 from evoroc.evidence.summary import Findings
 from evoroc.kinds import MODELS, kind_of
 from evoroc.report.brevity import brevity_figure

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evoroc.evidence.headline import BASELINE
 from evoroc.evidence.structure import (
+    BASELINE,
     Block,
     Blocks,
     Compared,
@@ -276,20 +276,16 @@ def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
         value = summary["counted_by"].get("value")
         yield (
-            f"Money for each 1,000 rows: {money['model']:,.0f} against flagging none, and "
+            f"Money for each 1,000 rows: {money['model']:,.0f} against no campaign, and "
             f"{money['model'] - money['chance']:+,.0f} against flagging as many "
             f"{f'by {value} alone' if value else 'at random'}."
         )
-
-
-def best_share_lines(summary: Summary) -> Iterator[str]:
-    if money := summary["money"]:
         yield (
-            f"By the probabilities it pays best to contact {money['best_contact']:.1%}: all whose "
+            f"By the probabilities it pays best to flag {money['best_contact']:.1%}: all whose "
             f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}; "
             "by luck, another share may earn more here."
             if money["best_contact"]
-            else "At these prices nobody's expected saving is above the cost of a contact."
+            else "At these prices no row's expected saving is above the cost of a flag."
         )
 
 

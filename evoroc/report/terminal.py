@@ -86,7 +86,7 @@ def _show_model(summary: Summary) -> None:
 
 
 def _show_details(summary: Summary) -> None:
-    _show_budgets(summary, sentences.best_share_lines(summary))
+    _show_budgets(summary)
     if champion := summary["champion"]:
         _show_part(business_text.rival_rows(champion))
     if summary["card"] and "value" not in summary["counted_by"]:
@@ -139,9 +139,9 @@ def _show_part(rows: list[list[str]], lines: Iterable[str] = ()) -> None:
     say([*lines, ""])
 
 
-def _show_budgets(figures: Business, lines: Iterable[str] = ()) -> None:
+def _show_budgets(figures: Business) -> None:
     say([f"Flagging the highest scores first, {business_text.EACH}:"])
-    _show_part(business_text.budget_rows(figures), lines)
+    _show_part(business_text.budget_rows(figures))
 
 
 def _show_groups(figures: Business) -> None:

@@ -34,9 +34,19 @@ def unseen_merits(
     """Higher is better: the target's rates, steadied over a band, or else the user's fitness."""
     if fitness := own_fitness(unseen, settings):
         return -values_of(fitness, candidates)
+    targets = [shifted(settings.target, factor) for factor in BAND]
+    if unseen.value is None and _has_ties(unseen, start.weights, settings.target):
+        # By whole blocks, a move would gain by packing them into the budget in any order.
+        curves = (Curve.of(unseen.cells.exact_scores(own), unseen.sample) for own in candidates)
+        return np.array([np.mean([merit(curve, own) for own in targets]) for curve in curves])
     exact = exact_fitness(unseen, start, settings.target)
-    rates = [exact._aimed_at(shifted(settings.target, f)).rates(candidates) for f in BAND]
+    rates = [exact._aimed_at(target).rates(candidates) for target in targets]
     return np.asarray(np.nanmean(rates, axis=(0, 2)))
+
+
+def _has_ties(rows: Rows, weights: np.ndarray, target: Target) -> bool:
+    scores = rows.cells.exact_scores(weights)
+    return target.kind.has_ties(scores, Curve.of(scores, rows.sample))
 
 
 def merit(curve: Curve, target: Target) -> float:

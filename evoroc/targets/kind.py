@@ -16,6 +16,7 @@ from evoroc.wording import percent
 
 IN_CA, IN_CR = np.eye(2)
 SLACK = 1e-12  # a share of a sum of floats, so that its rounding cannot undo an equality
+TIED_ROWS, TIED_SHARE = 4, 0.02  # a large tie; the share is of the smaller side of the cut
 NEAR = 0.25  # of the target's budget: a cut-off that misses by more is far from it
 
 
@@ -129,6 +130,17 @@ class TargetKind(ABC):
             ca_at_cr if "ca_at_cr" in self.measures else math.nan,
             cr_at_ca if "cr_at_ca" in self.measures else math.nan,
         )
+
+    def has_ties(self, scores: np.ndarray, curve: Curve) -> bool:
+        """Whether a large block of equal scores lies within two steps of one of its cuts."""
+        if len(curve.scores) > len(scores) - TIED_ROWS + 1:
+            return False
+        rows, shares = np.unique(scores, return_counts=True)[1][::-1], curve.shares()
+        for cut in self.cuts(curve).values():
+            large = np.diff(shares) > TIED_SHARE * min(shares[cut], 1 - shares[cut])
+            if (large & (rows >= TIED_ROWS))[max(0, cut - 2) : cut + 2].any():
+                return True
+        return False
 
     def miss(self, rate: Any) -> Any:
         """How far a held rate lies from the target, as a share of its budget: for CR 90%, of the

@@ -14,6 +14,7 @@ from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.bootstrap import LEVEL
 from evoroc.evidence.copies import find_copies
+from evoroc.evidence.counts import expanded
 from evoroc.evidence.structure import Compared
 from evoroc.evidence.summary import described
 from evoroc.kinds import kind_of
@@ -80,6 +81,7 @@ def compare(
             f"compare sets methods side by side on one kind of model, so {option('model')} must "
             "name it. evolve's auto compares the kinds."
         )
+    examples = expanded(examples)
     examples = valued(examples, value_for(examples, settings, None))
     copies = find_copies(examples, settings.base_rate)
     sample = copies.sample
@@ -115,7 +117,7 @@ def compare(
         "methods": {name: _method_summary(name, results) for name in CONTESTANTS},
         "warnings": [
             *examples.warnings,
-            *cautions.leaks(examples.table, sample),
+            *cautions.leaks(examples.table, sample, examples.counted_by.get("value")),
             *cautions.trend(examples, copies, split_by_time=True),
             *copies.warnings,
         ],

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.evidence.assessment import FEW_ROWS
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import latest_holdout, random_holdout
+from evoroc.search.folds import TrainingSet
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Examples
-from evoroc.wording import option
+from evoroc.wording import counted, option, quoted
 
 
 def groups_were_named(examples: Examples) -> bool:
@@ -55,3 +57,24 @@ def check_enough(
         )
     if settings.confidence:
         settings.target.kind.certifiable(sample.take(held_out), settings.confidence)
+
+
+def check_values(examples: Examples, training: TrainingSet, held_out: np.ndarray) -> list[str]:
+    """Every search and the holdout need a positive that has a value. Warns where they have few."""
+    if examples.value is None or training.sample.value is None:
+        return []
+    worthwhile = examples.positive & (examples.value > 0)
+    in_training, folds = training.positive & (training.sample.value > 0), training.inner_folds()
+    parts = [in_training[folds.seen_rows(fold)] for fold in range(INNER_FOLDS) if folds]
+    parts += [in_training, worthwhile[held_out] if held_out.any() else in_training]
+    problem = (
+        f"{examples.source}: the {option('value')} column {quoted(examples.counted_by['value'])} "
+        f"is above 0 for only {counted(int(worthwhile.sum()), 'positive row')}"
+    )
+    if not all(part.any() for part in parts):
+        raise InputError(
+            f"{problem}, too few for the holdout and each inner fold to have one. Name a column "
+            "of what every row is worth, or add rows."
+        )
+    few = parts[-1].sum() < FEW_ROWS and not worthwhile[examples.positive].all()
+    return [f"{problem}, so a handful of rows decides the value that is reached."] * bool(few)

@@ -13,6 +13,7 @@ from evoroc.errors import InputError
 from evoroc.evidence import cautions
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.copies import find_copies
+from evoroc.evidence.counts import expanded
 from evoroc.evidence.rivals import check_champion
 from evoroc.evidence.structure import Search
 from evoroc.evidence.summary import Findings, summarise
@@ -26,7 +27,7 @@ from evoroc.search.trial import Oversight
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Examples
 from evoroc.training.calibrating import expected, plain_calibration, value_calibrations
-from evoroc.training.holdout import check_enough, choose_holdout, groups_were_named
+from evoroc.training.holdout import check_enough, check_values, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
 from evoroc.training.resuming import saved_holdout
 from evoroc.training.storing import stored_model
@@ -43,6 +44,7 @@ def train(
 ) -> Findings:
     """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
     check_champion(examples, settings)
+    examples = expanded(examples, ordered=settings.ordered)
     examples = valued(
         examples, value := value_for(examples, settings, start.value if start else None)
     )
@@ -56,6 +58,7 @@ def train(
     seed, threads = start.evidence.seed if start else settings.seed, thread_count(settings.threads)
     training = TrainingSet.of(examples, sample, ~held_out, seed, threads)
     warnings += _too_few_for_folds(copies.source, training, folds_optional)
+    warnings += check_values(examples, training, held_out)
 
     with single_threaded_blas():
         learnt = learn(training, settings, oversight, start)
@@ -88,7 +91,9 @@ def train(
         learnt, examples, training, held_out, deciding, thresholds["model"], calibration, value
     )
 
-    warnings += cautions.leaks(training.table, training.sample)
+    table = extended(training.table, stored.formulas)
+    leaks = list(cautions.leaks(table, training.sample, value and value.column, stored.formulas))
+    warnings += leaks or cautions.too_good(holdout)
     warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
     warnings += cautions.lost_weights(start, examples) if start else ()
     warnings += cautions.overlap_in_time(times, held_out)

@@ -20,7 +20,7 @@ def contents(folder):
 
 
 def test_the_script_runs_on_the_stand_in_and_says_that_it_is_synthetic(tmp_path):
-    command = [sys.executable, ROOT / "scripts/evolve.py", "--data", "set1.csv"]
+    command = [sys.executable, ROOT / "scripts/evolve.py", "--data", "set1.csv", "--verbose"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "synthetic" in done.stdout.splitlines()[0]
     assert "synthetic" in done.stderr.splitlines()[0]

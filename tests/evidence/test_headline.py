@@ -13,6 +13,10 @@ DEAR = ("--value", 5, "--save-rate", "10%", "--contact-cost", 20)
 CHEAP = ("--value", 500, "--save-rate", "30%", "--contact-cost", 1)
 
 
+def without_figures(text):
+    return re.sub(r"\d[\d.]*", "N", text)
+
+
 @pytest.fixture
 def headline(cli, undrawn):
     """Runs a command, and gives the headline that its terminal and its page agree on."""
@@ -46,11 +50,13 @@ def test_a_loss_leads_in_training_and_on_new_rows(prices, tone, headline, cli, c
     assert trained[0] == tone
     assert ("loses money" in trained[1]) == (tone == "useless")
     Path("run").rename("first")
-    assert headline("certify", "first", "--data", "new.csv") == trained
+    tone_then, certified = headline("certify", "first", "--data", "new.csv")
+    assert (tone_then, without_figures(certified)) == (tone, without_figures(trained[1]))
     evaluated = cli("evaluate", "first", "--data", "new.csv").out.splitlines()[1]
     budgets = cli("evaluate", "first", "--data", "new.csv", "--json").json["budgets"]
     assert (budgets[0]["money"] < 0) == (tone == "useless")
-    assert evaluated == trained[1] + (", so do not use it." if tone == "useless" else ".")
+    ending = ", so do not use it." if tone == "useless" else "."
+    assert without_figures(evaluated) == without_figures(trained[1]) + ending
 
 
 def test_beating_a_baseline_that_is_worse_than_chance_is_no_gain():

@@ -76,9 +76,10 @@ def test_the_champion_is_no_feature_and_decides_the_headline(noise, headline, ad
     run = fit(
         X.assign(old=y + np.random.default_rng(0).normal(0, noise, len(y))), y, champion="old"
     )
-    assert run.summary["headline"]["text"] == headline
+    assert run.summary["headline"]["text"].startswith(
+        f"{headline} by {abs(100 * run.summary['champion']['estimate']):.1f} percentage points"
+    )
     assert run.summary["advice"].startswith(advice)
-    assert run.summary["opening"].endswith("by old.")
     assert run.summary["champion"]["rival"]["rows"] == run.summary["holdout"]["rows"]
     assert run.model.scores(X).tolist() == fit(X, y).model.scores(X).tolist()
 

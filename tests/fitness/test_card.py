@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from evoroc import Target
 from evoroc.fitness.card import CardFitness
-from evoroc.fitness.card_kernel import SPAN, WORD, count_totals, pack, read_rates
+from evoroc.fitness.card_kernel import SPAN, WORD, count_totals, pack
 from evoroc.fitness.card_words import ONE
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -55,18 +55,20 @@ def test_rates_across_ties_are_those_of_the_roc_curve(seed, rows, target):
 
 
 @given(st.integers(0, 999), st.integers(2, 300), st.sampled_from(TARGETS))
-def test_rates_by_whole_blocks_are_the_targets_own(seed, rows, target):
-    _, codes, positive, cards = random_problem(seed, rows, 4)
-    totals, aim = plain_totals(codes, cards[0]) + 20, target.kind
-    counts = [np.bincount(totals, worth, 41) for worth in (None, ONE * positive)]
-    arguments = (
-        target.ca or 0.0,
-        float(aim.rival_share),
-        (aim.rivals == "rows") - aim.alarms_a_catch * (1 + 1e-12),
-    )
-    rates = read_rates(np.array([counts], np.uint64), ONE, *arguments)[0, 2:]
-    expected = np.array(aim.rates(Curve.of(totals, Sample(positive))))
-    assert rates[~np.isnan(expected)] == pytest.approx(expected[~np.isnan(expected)])
+def test_a_cards_miss_is_that_of_the_nearest_of_its_cut_offs(seed, rows, target):
+    sizes, codes, positive, cards = random_problem(seed, rows, 4)
+    totals, (held, aim) = plain_totals(codes, cards[0]), target.held
+
+    def miss(flags):
+        ca, cr = flags[positive].mean(), 1 - flags[~positive].mean()
+        precision = positive[flags].sum() / max(1, flags.sum())
+        rate = {"ca": ca, "cr": cr, "flagged": flags.mean(), "precision": precision}[held]
+        both_hold = target.two_sided and ca >= target.ca and cr >= target.cr
+        return 0 if both_hold else abs(rate - aim) / max(min(aim, 1 - aim), 1e-12)
+
+    fitness = CardFitness(codes, sizes, sizes > 5, Sample(positive), None, target, "balanced")
+    expected = min(miss(totals >= total) for total in (*totals, np.inf))
+    assert fitness.misses(cards[:1])[0] == pytest.approx(expected)
 
 
 def test_with_values_a_card_is_judged_by_its_chances_times_them():

@@ -85,7 +85,7 @@ def test_money_runs_through_the_report_the_call_list_and_later_commands(
     )
     prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
     said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
-    for rival in ("no campaign", "calls at random", "logistic regression", "pays best"):
+    for rival in ("no campaign", "by worth alone", "logistic regression", "pays best"):
         assert rival in said
     cli("score", "run", "--data", "new.csv", "--out", "scores.csv", "--reasons")
     calls = pd.read_csv("scores.csv")

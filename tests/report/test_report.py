@@ -99,10 +99,12 @@ def test_the_page_opens_with_the_plain_sentence_and_ends_with_the_search(saved_r
     block, text = summary["holdout"], re.sub(r"<[^>]*>", "", page[page.index("<body>") :]).strip()
     flagged = 1000 * block["flagged"]
     assert text.startswith(
-        f"Of every 1,000 customers, the model flags {flagged:.0f}, and "
-        f"{flagged * block['precision']:.0f} of those turn out to have churn = Yes: so it finds "
-        f"{block['ca']:.0%} of all who do"
+        f"Of every 1,000 rows, the model flags {flagged:.0f}, and "
+        f"{flagged * block['precision']:.0f} of them are positives."
     )
+    for_the_manager = page[page.index("<body>") : page.index("For the analyst")]
+    assert for_the_manager.index("<img") < for_the_manager.index("<h2>")
+    assert not re.search("customer|churn|Yes", re.sub(r"<[^>]*>", "", for_the_manager))
     parts = ("What each budget", "What drives", "Read before relying", "For the analyst", "Seeds")
     assert [text.index(part) for part in parts] == sorted(map(text.index, parts))
     assert ">none<" not in page
@@ -133,3 +135,22 @@ def test_a_contact_share_is_a_line_on_the_roc_only_where_ca_counts_heads(value, 
     curve = Curve.of(np.arange(4.0), Sample(np.arange(4) % 2 == 1, value=value))
     whole, _ = roc_figure("", {"model": curve}, evoroc.Target(contact=0.5), None).axes
     assert any(line.get_label().startswith("target") for line in whole.lines) == drawn
+
+
+def test_the_pages_roc_is_the_usual_way_up():
+    curve = Curve.of(np.array([4.0, 2, 3, 1]), Sample(np.arange(4) < 2))
+    whole, _ = roc_figure("", {"model": curve}, evoroc.Target(cr=0.5), 3.5, paper=False).axes
+    assert whole.lines[0].get_xydata().tolist() == [[0, 0], [0, 0.5], [0.5, 0.5], [0.5, 1], [1, 1]]
+    assert whole.lines[-1].get_xydata().tolist() == [[0, 0.5]]
+
+
+def test_the_managers_chart_marks_the_threshold_among_the_references(xy):
+    X, y = xy()
+    options = {"model": "points", "evaluations": 300, "guard": False, "champion": "old"}
+    run = evoroc.fit(X.assign(old=X["usage"]), y, **options)
+    [ax] = run_figures._makers(run._findings)["catch.png"]().axes
+    *curves, point = ax.lines
+    names = ["this model", "logistic regression", "old, in use", "at random"]
+    assert [line.get_label() for line in curves] == names
+    block = run.summary["holdout"]
+    assert point.get_xydata().tolist() == [[block["flagged"], block["ca"]]]

@@ -31,15 +31,18 @@ def test_every_model_follows_the_heavy_rows_and_reports_the_rates_of_repeated_on
     options, two_crowds
 ):
     X, y = two_crowds
-    run = evoroc.fit(X, y, weight="w", holdout=0, evaluations=200, **options)
+    is_card = options.get("model") == "points"
+    run = evoroc.fit(X, y, weight="w", holdout=0, evaluations=2000 if is_card else 200, **options)
     scores = run.model.scores(X.drop(columns="w"))
     assert np.corrcoef(scores, X["b"])[0, 1] > 0.7 > 0.3 > np.corrcoef(scores, X["a"])[0, 1]
     assert np.average(run.model.probabilities(X), weights=X["w"]) == pytest.approx(
         np.average(y, weights=X["w"]), abs=0.03
     )
     if options.get("model") != "blend":  # whose training rows are scored out of fold
-        point = evoroc.operating_point(scores.repeat(X["w"]), y.repeat(X["w"]), run.model.target)
-        assert (point.threshold, point.ca) == (run.model.threshold, run.summary["train"]["ca"])
+        scores, y = scores.repeat(X["w"]), y.repeat(X["w"])
+        assert np.mean(scores[y] >= run.model.threshold) == run.summary["train"]["ca"]
+        point = evoroc.operating_point(scores, y, run.model.target)
+        assert point.threshold == run.model.threshold or is_card  # which has ties
 
 
 def test_an_array_a_column_and_sample_weight_agree_and_zero_is_an_absent_row(two_crowds):

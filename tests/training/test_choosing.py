@@ -30,7 +30,7 @@ def test_the_chosen_model_is_the_one_that_its_name_gives_and_the_holdout_has_no_
 def test_without_lightgbm_it_goes_on_with_a_note(xy, monkeypatch, cli, saved_run):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     options = "--model", "auto", "--formulas", 0, "--evaluations", 300, "--questions", 3
-    shown = cli("evolve", "--data", saved_run.data, *options, "--out", "run").out
+    shown = cli("evolve", "--data", saved_run.data, *options, "--out", "run", "--verbose").out
     assert "Did not try blend" in shown and "Behind the best" in shown
 
 
