@@ -25,7 +25,7 @@ from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table
 from evoroc.target import Target
 
-FORMAT = 2
+FORMAT = 3
 FILE_NAME = "model.json"
 MOST_BYTES = 100_000_000
 
