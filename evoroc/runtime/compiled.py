@@ -17,16 +17,28 @@ class _LeanCache(FunctionCache):
     """Numba imports its whole compiler before it loads a kernel. Ours need only its allocator."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            rtsys.initialize(target_context)
-            return self._load_overload(sig, target_context)
-        except (AttributeError, OSError):  # another Numba, or a file that it knows to pass over
-            return super().load_overload(sig, target_context)
+        """Nothing from a damaged file, so that the kernel is compiled again."""
+        with suppress(Exception):  # unpickling can raise any kind
+            try:
+                rtsys.initialize(target_context)
+                return self._load_overload(sig, target_context)
+            except AttributeError:  # another Numba
+                return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """A failure empties the index, which is damaged, or else names a file not written."""
+        for _ in range(2):
+            with suppress(Exception):
+                super().save_overload(sig, data)
+                return
+            with suppress(OSError):
+                self.flush()
 
 
 def awaits_caching(compiled: Any) -> bool:
     """Whether a kernel has a cache, and nothing in it for this source."""
-    with suppress(AttributeError, OSError):  # no cache, or another Numba
+    with suppress(Exception):  # no cache, a damaged one, or another Numba
         return not compiled._cache._cache_file._load_index()
     return False
 
