@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 import sys
 import tempfile
 import time
@@ -57,16 +58,28 @@ def unused_folder(stem: str) -> Path:
 
 @contextmanager
 def _staged(destination: Path) -> Iterator[Path]:
-    """A scratch folder on the destination's disk, so that moving out of it is one rename."""
+    """A scratch folder on the destination's disk, so that moving out of it is one rename.
+
+    Not tempfile's: Windows gives that a private access list, which its files keep when they move.
+    """
+    scratch = destination.parent / f".evoroc-{secrets.token_hex(8)}"
     try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".evoroc-", dir=destination.parent) as scratch:
-            yield Path(scratch)
+        scratch.mkdir(0o700 if _is_private(destination) else 0o777, parents=True)
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise InputError(
             f"Cannot write {destination}: {error.strerror or error}. Nothing was changed. "
             f"Free some space, or change {option('out')}."
         ) from error
+
+
+def _is_private(path: Path) -> bool:
+    """By its mode, or that of a file in it. On Windows, no mode is."""
+    places = (place for place in (path, *path.glob("*")) if place.exists())
+    return any(not place.stat().st_mode & stat.S_IROTH for place in places)
 
 
 @contextmanager
@@ -97,7 +110,8 @@ def whole_folder(path: Path, own: Sequence[str], force: bool) -> Iterator[Path]:
             if path.exists():
                 _inherit(path, new, own)
             if force:
-                _swap(new, path, scratch / "old")
+                with tempfile.TemporaryDirectory(dir=scratch) as trash:  # takes read-only files too
+                    _swap(new, path, Path(trash, "old"))
             else:
                 with suppress(FileNotFoundError):
                     path.rmdir()

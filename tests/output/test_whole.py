@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from evoroc import InputError
-from evoroc.output.whole import whole_folder
+from evoroc.output.whole import whole_file, whole_folder
 from evoroc.report import run_figures
 
 OWN = ("model.json", "summary.json")
@@ -82,3 +82,14 @@ def test_a_replaced_run_keeps_the_modes_of_its_folder_and_files(tmp_path):
     (run / "model.json").chmod(0o600)
     race(run, force=True)
     assert [mode(run), *(mode(run / file) for file in OWN)] == [0o750, 0o600, usual]
+
+
+def test_only_a_private_output_is_staged_in_a_private_folder(tmp_path):
+    """On Windows, a folder of mode 700 gives its files an access list that they keep."""
+    (tmp_path / "usual").mkdir()
+    with whole_folder(tmp_path / "run", OWN, force=False) as scratch:
+        assert mode(scratch.parent) == mode(tmp_path / "usual")
+    for expected in (mode(tmp_path / "usual"), 0o700):
+        with whole_file(tmp_path / "scores.csv") as scratch:
+            scratch.touch(0o600)
+            assert mode(scratch.parent) == expected
