@@ -59,8 +59,7 @@ class WorkbookTable(PageTable):
         """The cells with their formats, and with each merged value in all of its range."""
         cells = self._cells
         if self._settings:
-            with self._refusing_damage():
-                self._apply_formats(cells)
+            self._apply_formats(cells)
         for (top, left), (bottom, right) in self._merges:
             banner = right > left and 2 * (right - left + 1) > len(self.columns)
             if self._start <= top < len(cells) and left < cells.shape[1] and not banner:
@@ -70,13 +69,29 @@ class WorkbookTable(PageTable):
     def _apply_formats(self, cells: np.ndarray) -> None:
         first_numbers = np.vectorize(lambda cell: isinstance(cell, float))(cells).argmax(axis=0)
         top = max(self._start, int(first_numbers.max())) + EDGE_ROWS
-        for cell in formatted_cells(self._content, self._sheet, top, len(cells)):
-            row, column = cell.row - 1, cell.column - 1
+        for row, column, is_formula, number_format in self._formats(top, len(cells)):
             inside = row < len(cells) and column < cells.shape[1]
-            if cell.data_type == "f" and row >= self._start:
+            if is_formula and row >= self._start:
                 self._formulas[column].add(cells[row, column] if inside else "")
             if inside:
-                cells[row, column] = as_shown(cells[row, column], cell.number_format)
+                cells[row, column] = as_shown(cells[row, column], number_format)
+
+    def _formats(self, top: int, rows: int) -> list[tuple[int, int, bool, str]]:
+        """All or none: their reader refuses some workbooks whose values can be read."""
+        try:
+            return [
+                (cell.row - 1, cell.column - 1, cell.data_type == "f", cell.number_format)
+                for cell in formatted_cells(self._content, self._sheet, top, rows)
+            ]
+        except (InputError, MemoryError):
+            raise
+        except Exception:  # zip, XML and openpyxl each have kinds of their own
+            self.warnings.append(
+                f"{self.name}: its values were read, but its formats could not be, so 12% is 0.12 "
+                "and a code has no leading zeros. If that matters, save it as an ordinary Excel "
+                "workbook, not as Strict Open XML."
+            )
+            return []
 
     def _check_formulas(self, name: str) -> None:
         """Programs that write formulas leave them blank or 0, and ask Excel to work them out."""
@@ -106,7 +121,7 @@ class WorkbookTable(PageTable):
             yield
         except InputError:
             raise
-        except Exception as error:  # zip, XML and two readers each have kinds of their own
+        except Exception as error:  # zip, XML and the reader each have kinds of their own
             cause = str(error).partition("\n")[0][:200]
             raise InputError(
                 f"{self.name} is not an Excel workbook that can be read ({cause}). "

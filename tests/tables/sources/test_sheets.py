@@ -1,6 +1,7 @@
 """A sheet means what its owner sees."""
 
 import io
+import zipfile
 from datetime import date, time, timedelta
 
 import msgspec
@@ -170,3 +171,25 @@ def test_an_older_model_reads_a_sheet_as_it_always_did(read, csv_of, scored):
     )
     found = scored(content, msgspec.structs.replace(schema, columns=columns))[0]
     assert found == {"x": [0.12, 1.5], "branch": ["a", None]}
+
+
+STRICT = {
+    "schemas.openxmlformats.org/spreadsheetml/2006/main": "purl.oclc.org/ooxml/spreadsheetml/main",
+    "schemas.openxmlformats.org/officeDocument/2006/rel": "purl.oclc.org/ooxml/officeDocument/rel",
+}
+
+
+@pytest.mark.parametrize("changes", [STRICT, {'patternType="gray125"': 'patternType="plaid"'}])
+def test_a_workbook_whose_formats_cannot_be_read_gives_its_values(read, scored, changes):
+    content, changed = sheet({"rate": "0%"}, rate=[0.12, 0.5], plan=["a", "a"]), io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as parts, zipfile.ZipFile(changed, "w") as archive:
+        for name in parts.namelist():
+            text = parts.read(name).decode()
+            for old, new in changes.items():
+                text = text.replace(old, new)
+            archive.writestr(name, text)
+    examples = read(changed.getvalue())
+    values, _, warnings = scored(changed.getvalue(), examples.schema)
+    assert values == {"rate": [0.12, 0.5], "plan": ["a", "a"]}
+    for [warning] in (examples.warnings, warnings):
+        assert "formats could not be" in warning
