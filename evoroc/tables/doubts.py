@@ -32,6 +32,8 @@ _CODES = [99, *(nines + end for nines in _NINES[1:] for end in (0, -1, -2, 0.9, 
 _SENTINELS = {-9, 99_991_231, *_CODES, *(-code for code in _CODES)}
 _FEWEST_SENTINELS = 3
 _SCALE = 5  # distinct values: fewer may be a price list that ends at 999
+_MOST_NEGATIVE_CODES, _COMMON_SHARE = 5, 0.005
+_LOPSIDED = 4  # a scale that passes through 0 reaches less than this many times as far above it
 
 
 class Doubts:
@@ -42,6 +44,8 @@ class Doubts:
         self._currencies: dict[str, str] = {}  # as written, by code
         self._sentinels: Counter[float] = Counter()
         self._low, self._high, self._varied = np.inf, -np.inf, False  # of the other values
+        self._negatives: Counter[float] | None = Counter()  # None: they are amounts
+        self._rows, self._least_positive = 0, np.inf
 
     def add(self, doubt: str, places: np.ndarray, example: object = None) -> None:
         if len(places):
@@ -56,6 +60,9 @@ class Doubts:
             self._words = sorted({*words, *self._words})[:_EXAMPLES]
         self._currencies |= {currency_code(sign): sign for sign in readings.currencies}
         low, high = _ends(values)
+        self._rows += len(values)
+        if low < 0 and readings.column.kind == "number":
+            self._add_negatives(values)
         if {low, high} & _SENTINELS and readings.column.kind == "number":
             suspect = np.isin(values, list(_SENTINELS))
             self._sentinels.update(values[suspect].tolist())
@@ -63,6 +70,16 @@ class Doubts:
             self._varied |= len(np.unique(values)) >= _SCALE
             low, high = _ends(values)
         self._low, self._high = min(self._low, low), max(self._high, high)
+
+    def _add_negatives(self, values: np.ndarray) -> None:
+        if self._negatives is None:
+            return
+        distinct, rows = np.unique(values[values < 0], return_counts=True)
+        few = slice(_MOST_NEGATIVE_CODES + 1)
+        self._negatives.update(dict(zip(distinct[few].tolist(), rows[few].tolist(), strict=True)))
+        self._least_positive = min(self._least_positive, _ends(values[values > 0])[0])
+        if len(self._negatives) > _MOST_NEGATIVE_CODES:
+            self._negatives = None
 
     def warnings(self, source: str, unit: str, column: Column) -> Iterator[str]:
         """One for each kind of doubt. A column that cannot be used at all is refused."""
@@ -80,17 +97,38 @@ class Doubts:
                 kind=column.kind, count=count, words=words, place=f"{unit} {place}", example=example
             )
         yield from self._currency_warnings(subject, column)
-        for value, rows in sorted(self._sentinels.items()):
-            if rows >= _FEWEST_SENTINELS and self._stands_apart(value):
-                if value in column.special:
-                    continue
-                code = f"{column.name}={value:.12g}"
-                coded = option("special", code if on_command_line.get() else {column.name: [value]})
-                yield (
-                    f"{subject} has {value:.12g} in {counted(rows, 'row')}, far from its other "
-                    "values, and it was read as a number. If it stands for unknown, empty "
-                    f"those cells, or train with {coded}."
-                )
+        if codes := sorted(self._codes(column).items()):
+            every = sorted({*column.special, *dict(codes)})
+            typed = f"{column.name}={','.join(f'{code:.12g}' for code in every)}"
+            coded = option("special", typed if on_command_line.get() else {column.name: every})
+            found = ", ".join(f"{code:.12g} in {counted(rows, 'row')}" for code, rows in codes)
+            read = (
+                "they were read as numbers. If they stand"
+                if codes[1:]
+                else "it was read as a number. If it stands"
+            )
+            yield (
+                f"{subject} has {found}, far from its other values, and {read} for unknown, empty "
+                f"those cells, or train with {coded}."
+            )
+
+    def _codes(self, column: Column) -> dict[float, int]:
+        """The values that look like codes and are not declared as such, with their rows."""
+        codes = {
+            value: rows
+            for value, rows in self._sentinels.items()
+            if rows >= _FEWEST_SENTINELS and self._stands_apart(value)
+        }
+        codes |= self._negatives if self._negatives and self._are_codes(self._negatives) else {}
+        return {value: rows for value, rows in codes.items() if value not in column.special}
+
+    def _are_codes(self, negatives: Counter[float]) -> bool:
+        """Common and whole, beside values of 0 or more, and no scale such as -2 to 2."""
+        fewest = max(_FEWEST_SENTINELS * len(negatives), _COMMON_SHARE * self._rows)
+        whole = all(value % 1 == 0 or value in _SENTINELS for value in negatives)
+        mirrored = -max(negatives) == self._least_positive
+        is_scale = mirrored and self._high < -_LOPSIDED * min(negatives)
+        return negatives.total() >= fewest and whole and self._high > 0 and not is_scale
 
     def _currency_warnings(self, subject: str, column: Column) -> Iterator[str]:
         signs = " and ".join(self._currencies.values())
