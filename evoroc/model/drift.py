@@ -2,18 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
 
-from evoroc.model.stability import UNSTABLE, Histogram
+from evoroc.bases.written import either, written
+from evoroc.model.stability import LEAST_ROWS, UNSTABLE, Histogram, Share, Uncommon
+from evoroc.roc.sample import Sample
 from evoroc.tables.table import Categories, Table
 from evoroc.wording import counted, places, quoted
 
 PROFILE_ROWS = 20_000
 MOST_KNOWN_CATEGORIES = 2_000
-LEAST_ROWS = 20  # fewer say nothing of a distribution
 LEAST_EMPTY_ROWS = 3
 EMPTY_BY_CHANCE = 0.001
 SCALE_FACTOR = 4.0
@@ -31,6 +32,7 @@ class NumberProfile(
     log_size: float  # the mean of log |x| over values that are not 0
     missing: float
     histogram: Histogram | None = None  # format 1 has none
+    uncommon: Uncommon | None = None
 
 
 class CategoryProfile(
@@ -39,83 +41,103 @@ class CategoryProfile(
     keys: tuple[str, ...] | None  # None: too many to list
     missing: float | None = None  # format 1 does not say
     histogram: Histogram | None = None
+    uncommon: Uncommon | None = None
 
 
-Profiles = Mapping[str, NumberProfile | CategoryProfile]
+Profiles = dict[str, NumberProfile | CategoryProfile]
 
 
-def profile(table: Table, columns: Iterable[str]) -> dict[str, NumberProfile | CategoryProfile]:
-    sample = table.take(np.arange(0, len(table), math.ceil(len(table) / PROFILE_ROWS)))
-    profiles: dict[str, NumberProfile | CategoryProfile] = {}
+class Reference(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What new rows are compared with."""
+
+    profiles: Profiles
+    flagged: Share
+    scores: Histogram | None
+
+
+def population_weight(sample: Sample) -> np.ndarray | None:
+    """What each row stands for, by its weight and the base rate. None: all count alike."""
+    if sample.base_rate is None:
+        return sample.weight
+    by_class = np.where(sample.positive, sample.prior_odds, 1)
+    return by_class if sample.weight is None else by_class * sample.weight
+
+
+def drawn(weight: np.ndarray, size: int | None = None) -> tuple[np.ndarray, float]:
+    """Evenly spaced draws by weight, and how many independent rows each is worth, after Kish.
+
+    With no `size`, each is worth about one.
+    """
+    shares = weight / weight.sum()
+    independent = 1 / float(shares @ shares)
+    size = size or round(independent)
+    rows = shares.cumsum().searchsorted((np.arange(size) + 0.5) / size)
+    return rows, min(1, independent / size)
+
+
+def profile(table: Table, columns: Iterable[str], weight: np.ndarray | None = None) -> Profiles:
+    """With `weight`, that of the population, which lists no categories."""
+    rows, worth = np.arange(0, len(table), math.ceil(len(table) / PROFILE_ROWS)), 1.0
+    if weight is not None:
+        rows, worth = drawn(weight, PROFILE_ROWS)
+    sample, profiles = table.take(rows), Profiles()
     for column in columns:
         if isinstance(table.values[column], Categories):
-            cells = table.categories(column)
+            cells = (table if weight is None else sample).categories(column)
             keys = tuple(sorted(cells.keys[code] for code in np.unique(cells.codes) if code >= 0))
-            listed = keys if len(keys) <= MOST_KNOWN_CATEGORIES else None
+            listed = keys if len(keys) <= MOST_KNOWN_CATEGORIES and weight is None else None
             missing = float(np.mean(cells.codes < 0))
-            profiles[column] = CategoryProfile(listed, missing, Histogram.of(cells))
-        elif len(known := np.sort(_known(sample.numbers(column)))):
-            low, high = known[len(known) // 100], known[~(len(known) // 100)]
+            profiles[column] = CategoryProfile(listed, missing, *_binned(cells, worth))
+        elif len(known := np.sort(_known(numbers := sample.numbers(column)))):
+            low, high = float(known[len(known) // 100]), float(known[~(len(known) // 100)])
             sizes = _log_sizes(known)
-            size = float(sizes.sum() / max(1, len(sizes)))
-            missing, histogram = 1 - len(known) / len(sample), Histogram.of(sample.numbers(column))
-            profiles[column] = NumberProfile(float(low), float(high), size, missing, histogram)
+            size, missing = float(sizes.sum() / max(1, len(sizes))), 1 - len(known) / len(sample)
+            profiles[column] = NumberProfile(low, high, size, missing, *_binned(numbers, worth))
     return profiles
+
+
+def _binned(values: np.ndarray | Categories, worth: float) -> tuple[Histogram, Uncommon | None]:
+    return Histogram.of(values, worth), Uncommon.of(values, worth)
 
 
 class DriftWatch:
     """Takes new rows batch by batch, and keeps only sums."""
 
-    def __init__(
-        self, profiles: Profiles, threshold: float, flagged: float, scores: Histogram | None
-    ) -> None:
-        """`flagged` and `scores` are training's."""
-        self._profiles, self._threshold, self._expected = profiles, threshold, flagged
-        self._bins = {
-            column: bins
-            for column, before in profiles.items()
-            if (bins := before.histogram or _from_tails(before))
+    def __init__(self, references: Sequence[Reference], threshold: float) -> None:
+        """Training's rows, then any population that they stood for. New rows may be like either."""
+        self._comparisons = [_Comparison(reference, threshold) for reference in references]
+        self._seen = {
+            column: set(before.keys)
+            for column, before in references[0].profiles.items()
+            if isinstance(before, CategoryProfile) and before.keys is not None
         }
-        self._counts = {column: np.zeros(len(bins.shares)) for column, bins in self._bins.items()}
-        cut = math.nextafter(threshold, -math.inf)
-        self._score_bins = scores or Histogram(PROFILE_ROWS, (1 - flagged, flagged, 0), (cut,))
-        self._score_counts = np.zeros(len(self._score_bins.shares))
-        self._rows = self._flagged = 0
+        self._rows = 0
         self._blank: list[int] = []
-        self._sums = {column: np.zeros(4) for column in profiles}
         self._unseen: Counter[str] = Counter()
         self._example: dict[str, str] = {}
 
-    def add(self, table: Table, scores: np.ndarray) -> None:
+    def add(self, table: Table, scores: np.ndarray, weight: np.ndarray | None = None) -> None:
+        """`weight` is for a table that comes in one batch."""
         self._note_blank_rows(table)
         self._rows += len(table)
-        self._flagged += int((scores >= self._threshold).sum())
-        self._score_counts += self._score_bins.counts(scores)
-        for column, bins in self._bins.items():
-            self._counts[column] += bins.counts(table.column(column))
-        for column, before in self._profiles.items():
-            if isinstance(before, NumberProfile):
-                known = _known(table.numbers(column))
-                outside = np.count_nonzero((known < before.low) | (known > before.high))
-                sizes = _log_sizes(known)
-                self._sums[column] += np.array([len(known), outside, len(sizes), sizes.sum()])
-                continue
+        for column, seen in self._seen.items():
             cells = table.categories(column)
-            self._sums[column][0] += np.count_nonzero(cells.codes >= 0)
-            if before.keys is not None:
-                seen = set(before.keys)
-                new = np.array([key not in seen for key in cells.keys] + [False])[cells.codes]
-                if new.any():
-                    self._unseen[column] += int(new.sum())
-                    self._example.setdefault(column, cells.names[cells.codes[new.argmax()]])
+            new = np.array([key not in seen for key in cells.keys] + [False])[cells.codes]
+            if new.any():
+                self._unseen[column] += int(new.sum())
+                self._example.setdefault(column, cells.names[cells.codes[new.argmax()]])
+        if weight is not None:
+            rows = drawn(weight)[0]
+            table, scores = table.take(rows), scores[rows]
+        for comparison in self._comparisons:
+            comparison.add(table, scores)
 
     def psi(self) -> dict[str, float]:
         """By column, the highest first."""
-        found = {c: self._histogram(c).psi(counts) for c, counts in self._counts.items()}
-        return dict(sorted(found.items(), key=lambda item: -item[1]))
+        return self._nearest().psi()
 
     def score_psi(self) -> float:
-        return self._score_bins.psi(self._score_counts)
+        return self._nearest().score_psi()
 
     def warnings(self) -> list[str]:
         found = [
@@ -128,9 +150,76 @@ class DriftWatch:
                 f"Data {places('row', self._blank)}: no value in any column that the model uses, "
                 "so the score says nothing. Remove any that is not a customer."
             )
+        return found + self._nearest().warnings()
+
+    def _nearest(self) -> "_Comparison":
+        if len(self._comparisons) == 1:
+            return self._comparisons[0]
+        return min(self._comparisons, key=lambda own: (len(own.warnings()), own.score_psi()))
+
+    def _note_blank_rows(self, table: Table) -> None:
+        """Such as a row of units under the header. With one column, a gap is just a gap."""
+        rows = np.arange(len(table) if len(table.values) > 1 else 0)
+        for column, values in table.values.items():
+            left, is_text = table.take(rows), isinstance(values, Categories)
+            rows = rows[
+                left.categories(column).codes < 0 if is_text else np.isnan(left.numbers(column))
+            ]
+        self._blank += (self._rows + 1 + rows).tolist()
+
+
+class _Comparison:
+    """Of the new rows' distribution with one reference."""
+
+    def __init__(self, reference: Reference, threshold: float) -> None:
+        profiles, flagged, scores = reference.profiles, reference.flagged, reference.scores
+        self._profiles, self._threshold, self._expected = profiles, threshold, flagged
+        self._bins = {
+            column: bins
+            for column, before in profiles.items()
+            if (bins := before.histogram or _from_tails(before))
+        }
+        self._counts = {column: np.zeros(len(bins.shares)) for column, bins in self._bins.items()}
+        self._uncommon_counts = {
+            column: np.zeros(len(before.uncommon.histogram.shares))
+            for column, before in profiles.items()
+            if before.uncommon
+        }
+        cut = math.nextafter(threshold, -math.inf)
+        self._score_bins = scores or Histogram(PROFILE_ROWS, (1 - flagged, flagged, 0), (cut,))
+        self._score_counts = np.zeros(len(self._score_bins.shares))
+        self._rows = self._flagged = 0
+        self._sums = {column: np.zeros(4) for column in profiles}
+
+    def add(self, table: Table, scores: np.ndarray) -> None:
+        self._rows += len(table)
+        self._flagged += int((scores >= self._threshold).sum())
+        self._score_counts += self._score_bins.counts(scores)
+        for column, bins in self._bins.items():
+            self._counts[column] += bins.counts(table.column(column))
+        for column, before in self._profiles.items():
+            if before.uncommon:
+                self._uncommon_counts[column] += before.uncommon.counts(table.column(column))
+            if isinstance(before, NumberProfile):
+                known = _known(table.numbers(column))
+                outside = np.count_nonzero((known < before.low) | (known > before.high))
+                sizes = _log_sizes(known)
+                self._sums[column] += np.array([len(known), outside, len(sizes), sizes.sum()])
+            else:
+                self._sums[column][0] += np.count_nonzero(table.categories(column).codes >= 0)
+
+    def psi(self) -> dict[str, float]:
+        found = {c: self._histogram(c).psi(counts) for c, counts in self._counts.items()}
+        return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+    def score_psi(self) -> float:
+        return self._score_bins.psi(self._score_counts)
+
+    def warnings(self) -> list[str]:
+        found = []
         for column, before in self._profiles.items():
             change = self._gaps(column, before.missing) or self._change(column, before)
-            if drift := self._drift(column):
+            if drift := self._drift(column) or self._uncommon_drift(column, before.uncommon):
                 change = (
                     f"{change} Its {drift}." if change else f"has drifted: its {drift}. {_ADVICE}"
                 )
@@ -141,7 +230,10 @@ class DriftWatch:
         if self._score_bins.is_unstable(self._score_counts):
             found.append(f"The score has drifted: its {_above_limit(self.score_psi())}. {_ADVICE}")
         share, expected = self._flagged / self._rows, self._expected
-        noise = 4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows)
+        noise = math.hypot(  # of these rows, and of those that measured training's share
+            4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows),
+            3 * math.sqrt(share * (1 - share) / self._score_bins.rows),
+        )
         odds = (share * (1 - expected), expected * (1 - share))
         if abs(share - expected) > noise and max(odds) > FLAGGED_FACTOR * min(odds):
             found.append(
@@ -164,15 +256,14 @@ class DriftWatch:
         bins, counts = self._histogram(column), self._counts[column]
         return _above_limit(bins.psi(counts)) if bins.is_unstable(counts) else None
 
-    def _note_blank_rows(self, table: Table) -> None:
-        """Such as a row of units under the header. With one column, a gap is just a gap."""
-        rows = np.arange(len(table) if len(table.values) > 1 else 0)
-        for column, values in table.values.items():
-            left, is_text = table.take(rows), isinstance(values, Categories)
-            rows = rows[
-                left.categories(column).codes < 0 if is_text else np.isnan(left.numbers(column))
-            ]
-        self._blank += (self._rows + 1 + rows).tolist()
+    def _uncommon_drift(self, column: str, before: Uncommon | None) -> str | None:
+        if before is None or (counts := self._uncommon_counts[column]).sum() < LEAST_ROWS:
+            return None
+        if not before.histogram.is_unstable(counts):
+            return None
+        common = (quoted(own) if isinstance(own, str) else written(own) for own in before.common)
+        psi = _above_limit(before.histogram.psi(counts))
+        return f"{psi}, where it is not {either([*common, 'missing'])}"
 
     def _gaps(self, column: str, before: float | None) -> str | None:
         if self._rows < LEAST_EMPTY_ROWS:

@@ -69,3 +69,56 @@ def test_a_model_of_format_1_measures_what_has_left_its_stored_range():
     assert drifted(model, X) == []
     shifted = X.assign(**{column: X[column] - X[column].std()})
     assert f"Column {column!r}" in drifted(model, shifted)
+
+
+@pytest.fixture(scope="module")
+def branches():
+    def table(seed, rows=3000):
+        rng = np.random.default_rng(seed)
+        mostly = rng.random((3, rows)) < 0.9
+        return pd.DataFrame(
+            {
+                "branch": [f"B{number:03}" for number in rng.integers(0, 150, rows)],
+                "shop": [f"S{number}" for number in rng.zipf(1.3, rows) % 1500],
+                "arrears": np.where(mostly[0], 0, rng.lognormal(5, 1, rows).round(2)),
+                "claim": np.where(mostly[1], np.nan, rng.lognormal(5, 1, rows).round(2)),
+                "fault": np.where(mostly[2], "None", rng.choice(["line", "bill", "app"], rows)),
+            }
+        )
+
+    y = np.random.default_rng(9).random(3000) < 0.3
+    with warnings.catch_warnings(action="ignore"):
+        return evoroc.fit(table(0), y, method="logistic").model, table
+
+
+@pytest.mark.parametrize("rows", [25, 100, 400, 20_000])
+def test_rare_categories_and_sparse_columns_do_not_drift_by_chance(rows, branches):
+    model, table = branches
+    assert all(drifted(model, table(seed, rows)) == [] for seed in range(1, 6))
+
+
+@pytest.mark.parametrize("left", [range(10), range(140, 150), range(0, 150, 15), range(0, 150, 4)])
+def test_many_small_categories_that_shrink_to_a_few_are_named(left, branches):
+    model, X = branches[0], branches[1](1)
+    X["branch"] = [f"B{left[row % len(left)]:03}" for row in range(len(X))]
+    assert "Column 'branch'" in drifted(model, X)
+
+
+@pytest.mark.parametrize(
+    ("column", "change", "where"),
+    [
+        ("arrears", lambda cells: 3 * cells, "0 or missing"),
+        ("claim", lambda cells: cells / 3, "missing"),
+        (
+            "fault",
+            lambda cells: cells.where((cells == "None") | (cells.index % 2 == 0), "line"),
+            "'none' or missing",
+        ),
+    ],
+)
+def test_drift_among_a_columns_uncommon_values_is_named(column, change, where, branches):
+    model, X = branches[0], branches[1](1)
+    with pytest.warns(evoroc.InputWarning) as caught:
+        model.scores(X.assign(**{column: change(X[column])}))
+    [warning] = (str(own.message) for own in caught if f"'{column}'" in str(own.message))
+    assert "has drifted" in warning and f"where it is not {where}." in warning
