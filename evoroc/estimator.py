@@ -40,6 +40,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     value: str | None = None
     increasing: Any = None
     decreasing: Any = None
+    interactions: bool = True
 
     def __init__(
         self,
@@ -62,6 +63,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         value: str | None = None,
         increasing: Any = None,
         decreasing: Any = None,
+        interactions: bool = Settings.interactions,
     ) -> None:
         self.target = target
         self.holdout = holdout
@@ -81,6 +83,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.value = value
         self.increasing = increasing
         self.decreasing = decreasing
+        self.interactions = interactions
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "EvoROCClassifier":
         settings = settings_of(self.get_params(deep=False))

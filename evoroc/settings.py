@@ -160,6 +160,9 @@ class Training(Options):
         "N",
         count(0, MOST_FORMULAS),
     )
+    interactions: bool = declare(
+        True, "Let one column's effect depend on another: additive, blend or auto.", None, switch
+    )
     refine: bool = declare(False, "Then climb the smooth fitness.", None, switch)
     guard: bool = declare(True, "Keep only what holds on inner folds.", None, switch)
     seed: int = declare(0, "The same seed gives the same result.", "N", count(0))

@@ -34,8 +34,10 @@ def fit_curves(table: Table) -> Scorecard:
     return _with_curves(linear, _curves(linear, table), table)
 
 
-def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) -> Scorecard:
-    """Curves, then pairs. The positives come first."""
+def fit_additive(
+    table: Table, sample: Sample, columns: Mapping[str, Column], interactions: bool = True
+) -> Scorecard:
+    """Curves, then pairs if `interactions` allows. The positives come first."""
     linear = fit_linear(table)
     curves, room = _curves(linear, table), (MOST_FEATURES - linear.width) // (len(KNOTS) - 1)
     crowded = len(curves) > min(room, max(FEW_CURVES, len(table) / ROWS_A_CURVE))
@@ -57,6 +59,8 @@ def fit_additive(table: Table, sample: Sample, columns: Mapping[str, Column]) ->
         if overdue():
             return basis
         left = unexplained(basis)
+        if not interactions:
+            break
         screen = screen or PairScreen(left)
         known = {term.factors for term in basis.terms if isinstance(term, Pair)}
         if not (pairs := [pair for pair in screen.strongest(left) if pair.factors not in known]):

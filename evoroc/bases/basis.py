@@ -1,6 +1,6 @@
 """The stored form of a model: what every kind must be able to do without its training code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -21,7 +21,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     rows: tuple[int | float, ...] = ()
     positives: tuple[int | float, ...] = ()
     cuts: tuple[float, ...] = ()  # between a number's ranges
-    typical: tuple[float, ...] = ()  # the median of each range
+    typical: tuple[float, ...] = ()  # the value at which each range is listed
 
     @classmethod
     def of(cls, codes: np.ndarray, size: int, sample: Sample) -> "Tally":
@@ -60,9 +60,18 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
         """Each column's part of the scores, which are these plus one constant."""
         raise NotImplementedError
 
-    def reasons(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """Named parts of the scores, as a call list gives them; NaN where one is no reason."""
-        return self.contributions(table, weights)
+    def reasons(
+        self, table: Table, weights: np.ndarray, coded: Mapping[str, str]
+    ) -> dict[str, np.ndarray]:
+        """By column, how far each row's score would fall with an average value there.
+
+        `coded` gives the column of each column of special codes, which count as one.
+        """
+        return summed(self.contributions(table, weights).items(), coded)
+
+    def reason_names(self, table: Table, column: str, coded: Mapping[str, str]) -> np.ndarray:
+        """What a call list calls this column's reason, in each row."""
+        return np.full(len(table), column, object)
 
     def tallies(
         self, table: Table, sample: Sample, columns: Mapping[str, Column]
@@ -90,6 +99,17 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
 class Fitted(NamedTuple):
     basis: Basis
     weights: np.ndarray
+
+
+def summed(
+    parts: Iterable[tuple[str, np.ndarray]], coded: Mapping[str, str]
+) -> dict[str, np.ndarray]:
+    """By column, with the parts of its special codes."""
+    sums: dict[str, np.ndarray] = {}
+    for name, part in parts:
+        column = coded.get(name, name)
+        sums[column] = sums.get(column, 0) + part
+    return sums
 
 
 def refuse_huge(numbers: tuple[float, ...]) -> None:

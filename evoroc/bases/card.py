@@ -9,7 +9,7 @@ import numpy as np
 
 from evoroc.bases.basis import Basis, Line, Tally
 from evoroc.bases.scorecard import weighted_sum
-from evoroc.bases.terms import MISSING_KEY
+from evoroc.bases.terms import MISSING_KEY, category_text, check_keys
 from evoroc.bases.written import either, written
 from evoroc.roc.sample import Sample
 from evoroc.settings import MOST_POINTS, MOST_QUESTIONS
@@ -50,8 +50,7 @@ class OneOf(_Question, frozen=True, tag="one of"):
     names: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        if len(self.keys) != len(self.names):
-            raise ValueError("each category needs a key and a name")
+        check_keys(self.keys, self.names)
 
     @property
     def if_missing(self) -> bool:
@@ -62,7 +61,7 @@ class OneOf(_Question, frozen=True, tag="one of"):
         return np.array([key in wanted for key in (*cells.keys, MISSING_KEY)])[cells.codes]
 
     def __str__(self) -> str:
-        return f"{self.column} is {either(self.names)}"
+        return f"{self.column} is {either(list(map(category_text, self.keys, self.names)))}"
 
 
 class IsMissing(_Question, frozen=True, tag="missing"):
@@ -116,12 +115,15 @@ class Card(Basis, frozen=True, tag="card"):
             parts[column] = parts.get(column, 0) + points * question.answers(table)
         return parts
 
-    def reasons(self, table: Table, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """The questions that scored."""
-        return {
-            str(question): np.where(question.answers(table) & (points > 0), points, np.nan)
-            for question, points in zip(self.questions, weights, strict=True)
-        }
+    def reason_names(self, table: Table, column: str, coded: Mapping[str, str]) -> np.ndarray:
+        """The questions about this column that scored."""
+        names = np.full(len(table), "", object)
+        for question in self.questions:
+            if coded.get(question.column, question.column) == column:
+                yes = question.answers(table)
+                names[yes & (names != "")] += "; "
+                names[yes] += str(question)
+        return names
 
     def tallies(
         self, table: Table, sample: Sample, columns: Mapping[str, Column]

@@ -1,11 +1,13 @@
 """A formula of columns: a small tree, stored as steps that are checked and never run as code."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 import numpy as np
 
+from evoroc.bases.written import bracketed
 from evoroc.tables.table import Table
 
 MOST_STEPS = 31  # 16 columns and 15 operations
@@ -19,6 +21,7 @@ OPERATIONS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 }
 _SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2}
+_WORDS = re.compile(r"(?![\d. ]+$)\w[\w. ]*")  # with no sign or bracket, and not a number
 Step = Literal["column", "+", "-", "*", "/", "min", "max"]
 Value = TypeVar("Value")
 
@@ -85,8 +88,7 @@ def sources(names: Iterable[str], formulas: Sequence[Formula]) -> list[str]:
 
 def _leaf_text(column: str) -> tuple[str, int]:
     """Its text, and how tightly that binds."""
-    reads_as_a_formula = any(f" {sign} " in column for sign in (*_SIGNS, *_SIGNS.values()))
-    return f"[{column}]" if reads_as_a_formula else column, 3
+    return column if _WORDS.fullmatch(column) else bracketed(column), 3
 
 
 def _joined_text(step: str, left: tuple[str, int], right: tuple[str, int]) -> tuple[str, int]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evoroc.bases import listing
-from evoroc.bases.basis import Basis, Line, Tally, refuse_huge
+from evoroc.bases.basis import Basis, Line, Tally, refuse_huge, summed
 from evoroc.bases.special import with_code_lines
 from evoroc.bases.terms import Levels, Pair, Ramps, Term
 from evoroc.errors import InputError
@@ -88,6 +88,33 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
                 parts[column] = parts.get(column, 0) + part / len(term.columns)
         return parts
 
+    def reasons(
+        self, table: Table, weights: np.ndarray, coded: Mapping[str, str]
+    ) -> dict[str, np.ndarray]:
+        """A pair gives each column its slope at this row, times that factor less its mean."""
+        means = {
+            term.single(place): mean
+            for term, span in self._spans()
+            if not isinstance(term, Pair)
+            for place, mean in enumerate(self.centres[span])
+            if not isinstance(term, Levels) or place < len(term.keys)
+        }
+
+        def parts() -> Iterator[tuple[str, np.ndarray]]:
+            for term, part in self._parts(table, weights):
+                if len({coded.get(column, column) for column in term.columns}) == 1:
+                    yield term.columns[0], part
+            for term, span in self._spans():
+                if isinstance(term, Pair) and len({coded.get(c, c) for c in term.columns}) > 1:
+                    slope = weights[span.start] * self.scales[span.start]
+                    values = [next(factor.features(table)) for factor in term.factors]
+                    for own, factor in enumerate(term.factors):
+                        excess = values[own] - means.get(factor, term.centres[own])
+                        other = values[1 - own] - term.centres[1 - own]
+                        yield factor.column, slope * excess * other
+
+        return summed(parts(), coded)
+
     def _parts(self, table: Table, weights: np.ndarray) -> Iterator[tuple[Term, np.ndarray]]:
         """Of the scores: one for each category, which is looked up, and for each other feature."""
         for term, span in self._spans():
@@ -114,7 +141,7 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         self, table: Table, sample: Sample, columns: Mapping[str, Column]
     ) -> tuple[Tally, ...]:
         parts = listing.parts(self, np.zeros(self.width))
-        return tuple(listing.tally(part[0][0], table, sample, columns) for part in parts)
+        return tuple(listing.tally(part, table, sample, columns) for part in parts)
 
     def lines(
         self, weights: np.ndarray, tallies: Sequence[Tally], columns: Mapping[str, Column]
@@ -122,7 +149,7 @@ class Scorecard(Basis, frozen=True, tag="scorecard"):
         parts = listing.parts(self, weights)
         counted = zip(parts, tallies or [Tally()] * len(parts), strict=True)
         lines = [line for part, tally in counted for line in listing.lines(part, tally, columns)]
-        return with_code_lines(lines, columns)
+        return list(map(listing.with_note, with_code_lines(lines, columns)))
 
     def with_terms(self, other: "Scorecard") -> "Scorecard":
         return Scorecard(

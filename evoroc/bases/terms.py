@@ -1,13 +1,32 @@
 """The pieces of a basis. Each turns one or two table columns into features of about unit size."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
 
 from evoroc.tables.table import Table
+from evoroc.tables.words import category_key
 
 MISSING_KEY = ""
+_MISREAD = re.compile(r'^(?:missing$|not |")|, | or ', re.IGNORECASE)
+
+
+def check_keys(keys: Sequence[str], names: Sequence[str]) -> None:
+    """Cells are matched by their keys, so one in any other spelling would never score."""
+    if not keys or len(keys) != len(names):
+        raise ValueError("each category needs a key and a name")
+    for key, name in zip(keys, names, strict=True):
+        if key != (right := category_key(key) or MISSING_KEY) and key != category_key(name):
+            raise ValueError(f"no cell can match the key {key!r}: write it as {right!r}")
+
+
+def category_text(key: str, name: str) -> str:
+    """For a sentence. A name that would read as a gap or as a list is in quotes."""
+    if key == MISSING_KEY:
+        return "missing"
+    return '"' + name.replace('"', '""') + '"' if _MISREAD.search(name) else name
 
 
 class _Term(msgspec.Struct, frozen=True, tag_field="term", forbid_unknown_fields=True):
@@ -69,12 +88,20 @@ class Levels(_Term, frozen=True, tag="levels"):
     pooled: bool
 
     def __post_init__(self) -> None:
-        if not self.keys or len(self.keys) != len(self.names):
-            raise ValueError("each category needs a key and a name")
+        check_keys(self.keys, self.names)
 
     @property
     def width(self) -> int:
         return len(self.keys) + self.pooled
+
+    @property
+    def labels(self) -> list[str]:
+        """For a table or an axis: of each key, then of all others."""
+        names = (
+            f'"{name}"' if key != MISSING_KEY and name in ("(missing)", "(others)") else name
+            for key, name in zip(self.keys, self.names, strict=True)
+        )
+        return [*names, "(others)"]
 
     def places(self, table: Table) -> np.ndarray:
         """Of each row's category among the keys, or after them."""

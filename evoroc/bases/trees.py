@@ -75,12 +75,18 @@ def grow(
     watched: np.ndarray,
     seed: int,
     signs: np.ndarray | None = None,
+    apart: list[list[int]] | None = None,
 ) -> Forest:
-    """Find the number of trees by early stopping on the `watched` rows, then grow on all."""
+    """Find the number of trees by early stopping on the `watched` rows, then grow on all.
+
+    `apart` lists groups of inputs, of which a tree may then use only one.
+    """
     lightgbm = import_lightgbm()
     options = GROWTH | {"seed": seed % 2**31}
     if signs is not None:
         options["monotone_constraints"] = signs.astype(int).tolist()
+    if apart:
+        options["interaction_constraints"] = apart
     weight = mean_one(sample.weight)
     whole = lightgbm.Dataset(inputs, sample.positive, weight=weight, params=options).construct()
 

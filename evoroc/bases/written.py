@@ -19,3 +19,8 @@ def written(value: float, is_date: bool = False) -> str:
 def either(names: Sequence[str]) -> str:
     """Such as 'May, June or July'."""
     return " or ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def bracketed(column: str) -> str:
+    """A name among signs. A bracket of its own is doubled, so that it cannot end the name."""
+    return f"[{column.replace(']', ']]')}]"

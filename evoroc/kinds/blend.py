@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import msgspec
 import numpy as np
 
-from evoroc.bases.basis import Basis, Fitted, refuse_huge
+from evoroc.bases.basis import Basis, Fitted, refuse_huge, summed
 from evoroc.bases.linear import fit_linear
 from evoroc.bases.scorecard import Scorecard, stacked, weighted_sum
 from evoroc.bases.terms import Ramps, Term
@@ -109,6 +109,21 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
             parts[column] = parts.get(column, 0) + credit * (weights[2] / len(members))
         return parts
 
+    def reasons(
+        self, table: Table, weights: np.ndarray, coded: Mapping[str, str]
+    ) -> dict[str, np.ndarray]:
+        from evoroc.bases.tree_walk import add_reasons
+
+        mixed = weights[:2] @ self._mean_weights(range(len(self.members)))
+        owners = [coded.get(column, column) for column in self._input_columns()]
+        places = {column: place for place, column in enumerate(dict.fromkeys(owners))}
+        columns, sources = tree_inputs(self.tree_terms, table).T, list(map(places.get, owners))
+        falls = np.zeros((len(places), len(table)))
+        for forest in self._forests:
+            add_reasons(columns, forest, np.array(sources), falls)
+        of_trees = zip(places, falls * (weights[2] / len(self.members)), strict=True)
+        return summed([*self.scorecard.reasons(table, mixed[:-1], coded).items(), *of_trees], coded)
+
     def _features(self, table: Table, members: Sequence[int]) -> Iterator[np.ndarray]:
         weights = self._mean_weights(members).T[:, :, None]
         lines = self.scorecard.scores(table, weights[:-1]) + weights[-1]
@@ -148,6 +163,7 @@ def tree_inputs(terms: Sequence[Term], table: Table) -> np.ndarray:
 
 class BlendKind(ModelKind):
     stored = Blend
+    has_interactions = True
 
     def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
         from evoroc.search.values import space_for
@@ -158,11 +174,11 @@ class BlendKind(ModelKind):
                 f"A blend needs at least {FOLDS} training rows (or groups) of each class, one for "
                 f"each of its folds. Use {option('model', 'linear')}, or add rows."
             )
-        blend = cast(Blend, start.basis) if start else _fit_blend(training, fold_of)
+        blend = cast(Blend, start.basis) if start else _fit_blend(training, settings, fold_of)
         matrix = blend.out_of_fold(training.table, fold_of)
         if training.fold_tables and (folds := training.inner_folds()):
             # The members' formulas have seen every row, so the mix is set by parts that have not.
-            for fold, parts in enumerate(_parts_in_folds(training)):
+            for fold, parts in enumerate(_parts_in_folds(training, settings)):
                 matrix[folds.unseen_rows(fold)] = parts - blend.centres
         return space_for(training.sample)(blend, matrix, training, start, out_of_fold=True)
 
@@ -173,7 +189,7 @@ class BlendKind(ModelKind):
         from evoroc.gradient.descent import Rows
         from evoroc.gradient.logistic import fit_logistic
 
-        parts = _parts_in_folds(training)
+        parts = _parts_in_folds(training, settings)
         folds = training.inner_folds()
         assert folds is not None
         members = list(map(folds.unseen_rows, range(INNER_FOLDS)))
@@ -193,7 +209,15 @@ class BlendKind(ModelKind):
         return list(map(scores, range(INNER_FOLDS)))
 
 
-def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
+def _kept_apart(terms: Sequence[Term], settings: Settings) -> list[list[int]] | None:
+    """Without interactions, the trees' inputs by column."""
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for place, columns in enumerate(term.columns for term in terms for _ in range(term.width)):
+        groups.setdefault(columns, []).append(place)
+    return None if settings.interactions else list(groups.values())
+
+
+def _parts_in_folds(training: "TrainingSet", settings: Settings) -> list[np.ndarray]:
     """Each inner fold's three columns of log odds, by models that never saw it."""
     from evoroc.bases.tree_walk import leaf_sums
     from evoroc.search.folds import FoldFits
@@ -203,44 +227,40 @@ def _parts_in_folds(training: "TrainingSet") -> list[np.ndarray]:
         linear = fit_linear(seen.table)
         terms, signs = linear.terms, linear.signs(training.columns)
         watched = random_holdout(seen.sample, WATCHED_SHARE, training.seed + fold)
-        forest = grow(
-            tree_inputs(terms, seen.table), seen.sample, watched, training.seed + fold, signs
-        )
+        inputs, apart = tree_inputs(terms, seen.table), _kept_apart(terms, settings)
+        forest = grow(inputs, seen.sample, watched, training.seed + fold, signs, apart)
         return np.asarray(leaf_sums(tree_inputs(terms, unseen.table).T, forest.arrays()))
 
     if Blend not in training.shared:
         import_lightgbm()
-        lines = (FoldFits.of(training, kind.fit).log_odds() for kind in (LINEAR, ADDITIVE))
+        fits = (kind.fit_for(settings) for kind in (LINEAR, ADDITIVE))
+        lines = (FoldFits.of(training, fit).log_odds() for fit in fits)
         parts = zip(*lines, sharing_time(trees, INNER_FOLDS, training.threads), strict=True)
         training.shared[Blend] = list(map(np.column_stack, parts))
     return list(training.shared[Blend])
 
 
-def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
+def _fit_blend(training: "TrainingSet", settings: Settings, fold_of: np.ndarray) -> Blend:
     """A member for each fold that it must not see."""
-    from evoroc.bases.additive import fit_additive
     from evoroc.gradient.logistic import fit_logistic
     from evoroc.search.folds import FoldFits, tuned_logistic
 
     import_lightgbm()
     table = training.table
     with within_share(0.25):
-        linear, scorecard = (
-            fit_linear(table),
-            fit_additive(table, training.sample, training.columns),
-        )
+        linear, scorecard = fit_linear(table), ADDITIVE.fit_for(settings)(training)
     additive_rows = training.rows(scorecard)
     signs = linear.signs(training.columns)
     linear_rows = training.rows(linear)
     folds = training.inner_folds()
     with within_share(0.3):
         tuned = [
-            (rows, fit_logistic(rows, FoldFits.of(training, kind.fit).fits[0].ridge))
+            (rows, fit_logistic(rows, FoldFits.of(training, kind.fit_for(settings)).fits[0].ridge))
             if training.fold_tables
             else (rows, tuned_logistic(rows, folds, training.threads)[0])
             for rows, kind in ((linear_rows, LINEAR), (additive_rows, ADDITIVE))
         ]
-    inputs = tree_inputs(linear.terms, table)
+    inputs, apart = tree_inputs(linear.terms, table), _kept_apart(linear.terms, settings)
 
     def member(fold: int) -> Member:
         seen = np.flatnonzero(fold_of != fold)
@@ -251,7 +271,7 @@ def _fit_blend(training: "TrainingSet", fold_of: np.ndarray) -> Blend:
         line[-1:-1] = [0.0] * (len(curves) - len(line))  # the scorecard begins with the line
         sample = training.sample.take(seen)
         watched = random_holdout(sample, WATCHED_SHARE, training.seed + fold)
-        trees = grow(inputs[seen], sample, watched, training.seed + fold, signs)
+        trees = grow(inputs[seen], sample, watched, training.seed + fold, signs, apart)
         return Member(tuple(line), tuple(curves), trees)
 
     members = tuple(sharing_time(member, FOLDS, training.threads))

@@ -22,6 +22,7 @@ class ModelKind(ABC):
     stored: ClassVar[type[Basis]]  # its form in model.json, which scores, explains and validates
     is_baseline: bool = False  # unsearched, it is logistic regression
     has_curves: bool = False  # it is drawn in scorecard.png
+    has_interactions: ClassVar[bool] = False  # which `interactions` can turn off
     unsearched_name: ClassVar[str | None] = None  # where its logistic fit has a name of its own
     defaults: ClassVar[dict[str, Any]] = {}  # of options, where they are not the usual ones
 

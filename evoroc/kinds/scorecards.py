@@ -29,6 +29,12 @@ def _additive(training: "TrainingSet") -> Scorecard:
     return fit_additive(training.table, training.sample, training.columns)
 
 
+def _without_pairs(training: "TrainingSet") -> Scorecard:
+    from evoroc.bases.additive import fit_additive
+
+    return fit_additive(training.table, training.sample, training.columns, interactions=False)
+
+
 @dataclass(frozen=True)
 class ScorecardKind(ModelKind):
     fit: Callable[["TrainingSet"], Scorecard]
@@ -39,26 +45,35 @@ class ScorecardKind(ModelKind):
     def __call__(self, training: "TrainingSet") -> Scorecard:
         return self.fit(training)
 
+    def fit_for(self, settings: "Settings") -> Callable[["TrainingSet"], Scorecard]:
+        return self.fit
+
     def space(self, training: "TrainingSet", settings: "Settings", start: Fitted | None) -> "Space":
         from evoroc.search.folds import FoldFits
         from evoroc.search.values import space_for
 
+        fit = self.fit_for(settings)
         with within_share(0.5):
-            basis = cast(Scorecard, start.basis) if start else self.fit(training)
-        apart = FoldFits.of(training, self.fit) if training.fold_tables else None
+            basis = cast(Scorecard, start.basis) if start else fit(training)
+        apart = FoldFits.of(training, fit) if training.fold_tables else None
         return space_for(training.sample)(
             basis, basis.tiled(training.table), training, start, apart=apart
         )
 
 
 class _AdditiveKind(ScorecardKind):
+    has_interactions = True
+
+    def fit_for(self, settings: "Settings") -> Callable[["TrainingSet"], Scorecard]:
+        return self.fit if settings.interactions else _without_pairs
+
     def fold_scores(
         self, training: "TrainingSet", settings: "Settings", oversight: "Oversight"
     ) -> list[np.ndarray]:
         """With each fold's own pairs, and unsearched: the search is slow here, and adds little."""
         from evoroc.search.folds import FoldFits
 
-        return FoldFits.of(training, self.fit).log_odds()
+        return FoldFits.of(training, self.fit_for(settings)).log_odds()
 
 
 LINEAR = ScorecardKind(_linear, is_baseline=True)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError, InputWarning
-from evoroc.model.drift import DriftWatch
+from evoroc.model.drift import DriftWatch, Reference
 from evoroc.model.file import StoredModel, decode, encode, read_model
 from evoroc.model.reasons import REASONS, Reasons, strongest
 from evoroc.options import count
@@ -51,7 +51,7 @@ class Model:
     def reasons(self, X: Any, top: int = REASONS) -> list[list[dict[str, Any]]]:
         """For each row, what raises its score most: dicts of `column`, `value`, `points`, `text`.
 
-        A card gives only the questions that scored, so a row may have fewer than `top`.
+        Only a column that counts against a row is a reason, so it may have fewer than `top`.
         """
         top, (table, *_) = count(1)(option("top"), top), self._read(X)
         amount = int if self._stored.basis.whole else float
@@ -113,17 +113,16 @@ class Model:
         return self._stored.basis.contributions(self._extended(table), self._weights)
 
     def _reasons(self, table: Table, most: int = REASONS) -> list[Reasons]:
-        extended = self._extended(table)
-        parts = self._stored.basis.reasons(extended, self._weights)
-        as_typed = Table({**extended.values, **table.values}, table.size, table.selection)
-        return list(strongest(self._stored, as_typed, parts, most))
+        return list(strongest(self._stored, table, most))
 
     def _extended(self, table: Table) -> Table:
         return self._stored.extended(table)
 
     def _drift_watch(self) -> DriftWatch:
         before = self._stored.evidence
-        return DriftWatch(before.profiles, self.threshold, before.flagged, before.scores)
+        return DriftWatch(
+            [Reference(before.profiles, before.flagged, before.scores)], self.threshold
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Model:

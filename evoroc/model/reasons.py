@@ -1,12 +1,13 @@
 """Why a row scores as it does, in words that a caller can read out."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from evoroc.bases.special import code_columns
+from evoroc.bases.terms import MISSING_KEY, category_text
 from evoroc.bases.written import written
 from evoroc.model.drift import PROFILE_ROWS, NumberProfile
 from evoroc.model.file import StoredModel
@@ -15,6 +16,7 @@ from evoroc.tables.table import Categories, Table
 
 REASONS = 3
 FORMULA_DIGITS = 4
+ROUNDING = 1e-9  # of a row's largest part: a smaller one is no reason
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Reasons:
     """Each row's first reason, or each row's second. Where it has none, NaN or None."""
 
     points: np.ndarray
-    names: np.ndarray  # a column, a formula, or a card's question
+    names: np.ndarray  # a column, a formula, or a card's questions
     columns: np.ndarray
     values: np.ndarray  # a float, a bool, or a category's or a date's text
     shown: np.ndarray  # the value as the text gives it
@@ -30,41 +32,36 @@ class Reasons:
 
 
 def typical_values(table: Table, columns: Iterable[str]) -> dict[str, float | str]:
-    """A number's median, and a category's commonest value."""
+    """A number's median, and a category's commonest value, which is "" for a gap."""
     sample = table.take(np.arange(0, len(table), math.ceil(len(table) / PROFILE_ROWS)))
     typical: dict[str, float | str] = {}
     for name in columns:
         if isinstance(values := sample.column(name), Categories):
             counts = np.bincount(values.codes + 1)
-            names = ("missing", *values.names)
+            names = (MISSING_KEY, *values.names)
             typical[name] = min(names[code] for code in np.flatnonzero(counts == counts.max()))
         elif len(known := np.sort(values[~np.isnan(values)])):
             typical[name] = float(known[len(known) // 2])
     return typical
 
 
-def strongest(
-    stored: StoredModel, table: Table, parts: Mapping[str, np.ndarray], most: int
-) -> Iterator[Reasons]:
-    """Of the named `parts` of the scores, the largest first. `table` holds the formulas too."""
+def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]:
+    """The columns that count against each row, the weightiest first."""
     coded = {name: column.name for name, column in code_columns(stored.columns).items()}
-    merged: dict[str, np.ndarray] = {}
-    for name, part in parts.items():
-        merged[coded.get(name, name)] = merged.get(coded.get(name, name), 0) + part
-    names, amounts = list(merged), np.array(list(merged.values()))
-    questions = stored.lines() if stored.basis.whole else []
-    asked = {line["question"]: str(line["column"]) for line in questions}
+    basis, extended = stored.basis, stored.extended(table)
+    as_typed = Table({**extended.values, **table.values}, table.size, table.selection)
+    parts = basis.reasons(extended, np.array(stored.weights), coded)
+    names, amounts = list(parts), np.array(list(parts.values()))
+    amounts[amounts <= ROUNDING * np.abs(amounts).max(axis=0)] = np.nan
     for which in np.argsort(-amounts, axis=0, kind="stable")[:most]:
         points = amounts[which, np.arange(len(table))]
         reasons = Reasons(points, *np.full((5, len(table)), None))
         for place in np.unique(which):
-            rows = np.flatnonzero((which == place) & ~np.isnan(points))
-            column = asked.get(names[place], names[place])
-            column = coded.get(column, column)
-            reasons.names[rows], reasons.columns[rows] = names[place], column
-            said = _said(stored, column, table.take(rows).column(column))
+            rows, column = np.flatnonzero((which == place) & ~np.isnan(points)), names[place]
+            reasons.names[rows] = basis.reason_names(extended.take(rows), column, coded)
+            reasons.columns[rows] = column
+            said = _said(stored, column, as_typed.take(rows).column(column))
             reasons.values[rows], reasons.shown[rows], reasons.texts[rows] = said
-        reasons.texts[points < 0] += ", which lowers the score"
         yield reasons
 
 
@@ -79,6 +76,8 @@ def _said(stored: StoredModel, name: str, cells: np.ndarray | Categories) -> np.
         numbers, places = np.unique(cells, return_inverse=True)
         values = [None if math.isnan(number) else number for number in numbers.tolist()]
     typical, before = stored.evidence.typical.get(name), stored.evidence.profiles.get(name)
+    if stored.format < 3 and typical == "missing":  # as those formats wrote a gap
+        typical = MISSING_KEY
     usual, aside = None if typical is None else _text(typical, column), ""
     if usual is not None:
         aside = f" (typical: {usual})"
@@ -88,7 +87,7 @@ def _said(stored: StoredModel, name: str, cells: np.ndarray | Categories) -> np.
     for place, value in enumerate(values):
         text = "missing" if value is None else _text(value, column)
         if value is not None:
-            said[:2, place] = _typed(value, text, column), text
+            said[:2, place] = _typed(value, text, column), value if isinstance(value, str) else text
         is_code = column and value in column.special
         said[2, place] = f"{name} is {text}" + (
             " (a special code)" if is_code else aside * (text != usual)
@@ -99,7 +98,7 @@ def _said(stored: StoredModel, name: str, cells: np.ndarray | Categories) -> np.
 def _text(value: float | str, column: Column | None) -> str:
     """A formula has no column."""
     if isinstance(value, str):
-        return value
+        return category_text(value, value)
     if column is None:
         return written(float(f"{value:.{FORMULA_DIGITS}g}"))
     if column.unit == "truth" and value in (0, 1):

@@ -148,7 +148,8 @@ def _reasons(model: Model, table: Table, scores: np.ndarray) -> list[pl.Series]:
     """What raises each row's score most and by how much, what is left, and the same in words."""
     reasons, amounts, words = model._reasons(table), [], []
     for place, own in enumerate(reasons, start=1):
-        points = _amounts(model, own.points).alias(f"points_{place}")
+        filled = own.points if model._stored.basis.whole else np.nan_to_num(own.points)
+        points = _amounts(model, filled).alias(f"points_{place}")
         amounts += [_texts(f"reason_{place}", own.names), points]
         words += [_texts(f"value_{place}", own.shown), _texts(f"text_{place}", own.texts)]
     rest = scores[:, 0] - np.nansum([own.points for own in reasons], axis=0)

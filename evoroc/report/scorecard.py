@@ -62,7 +62,7 @@ def scorecard_figure(title: str, stored: StoredModel, strongest_first: list[str]
 def _draw_bars(ax: Axes, parts: Parts) -> None:
     [(levels, slopes, base)] = parts
     assert isinstance(levels, Levels)
-    names = [*levels.names, *["(others)"] * levels.pooled]
+    names = levels.labels
     strongest = np.sort(np.argsort(-np.abs(slopes + base))[:MOST_BARS])
     places = np.arange(len(strongest))
     ax.bar(places, slopes[strongest] + base, color=BLUE)

@@ -12,8 +12,9 @@ from evoroc.errors import InputError
 from evoroc.evidence.structure import Recipe
 from evoroc.kinds import MODELS, kind_of
 from evoroc.model.file import StoredModel, read_model
-from evoroc.settings import AUTO, AUTO_FORMULAS, Roles, Settings
+from evoroc.settings import AUTO, Roles, Settings
 from evoroc.target import Target
+from evoroc.training.asking import auto_defaults, foreign_options
 from evoroc.wording import option, quoted
 
 DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
@@ -108,10 +109,8 @@ def repeated(
 def _overruled(given: Mapping[str, Any]) -> list[str]:
     """Options that cannot stand beside one that is given."""
     names = ["ordered"] * ("time" in given) + ["time"] * bool(given.get("ordered"))
-    if (model := given.get("model")) in tuple(MODELS) and "questions" not in kind_of(
-        model
-    ).defaults:
-        names.append("questions")
+    if (model := given.get("model")) in tuple(MODELS):
+        names += foreign_options(model)
     return names + ["restarts"] * (given.get("method", "ga") != "ga")
 
 
@@ -119,7 +118,7 @@ def _recipe(options: Mapping[str, Any]) -> Recipe:
     """Defaults are left out, so that another kind of model can bring its own."""
     model, defaults = options.get("model"), DEFAULTS.copy()
     if model == AUTO:
-        defaults["formulas"] = AUTO_FORMULAS
+        defaults |= auto_defaults(options)
     elif model in tuple(MODELS):
         defaults |= kind_of(str(model)).defaults
     recipe = Recipe(options={}, not_saved=["fitness"] * (options.get("fitness") == "custom"))

@@ -51,3 +51,24 @@ def test_a_model_of_format_1_lists_its_knots_without_counts():
     assert len(lines) > 20 and {line["rows"] for line in lines} == {None}
     with pytest.raises(InputError, match=r"trees.*additive"):
         evoroc.load(SAVED / "blend").table()
+
+
+@pytest.mark.filterwarnings("ignore::evoroc.InputWarning")
+@pytest.mark.parametrize("model", ["linear", "additive"])
+@pytest.mark.parametrize("whole", [False, True])
+def test_the_lines_follow_a_curve_to_its_ends_and_say_that_they_are_samples(model, whole):
+    rng, rows = np.random.default_rng(0), 4000
+    amounts = np.where(rng.random(rows) < 0.94, 0, rng.exponential(6, rows))
+    X = pd.DataFrame({"late": np.ceil(amounts) if whole else amounts.round(2)})
+    y = X["late"] / 4 - 2 + rng.logistic(size=rows) > 0
+    fitted = evoroc.fit(X, y, model=model, method="logistic", holdout=0).model
+    *lines, gap = fitted.table()
+    at, amounts = ([float(line[name]) for line in lines] for name in ("at", "contribution"))
+    assert np.interp(X["late"], at, amounts) == pytest.approx(fitted.scores(X), abs=1e-6)
+    assert len(lines) >= 8 and sum(line["rows"] for line in lines) == rows
+    cuts = [float(line["values"].split()[-1]) for line in lines[1:3]]
+    low, high = fitted.scores(pd.DataFrame({"late": cuts}))
+    assert lines[2]["note"].startswith(
+        f"a sample of a curve, which runs from {low:.3g} to {high:.3g}"
+    )
+    assert lines[0]["note"] is gap["note"] is None

@@ -180,7 +180,8 @@ def test_reasons_are_the_questions_that_scored(card_run, cli):
     calls, points = pd.read_csv("c.csv"), {q["question"]: q["points"] for q in run.model.table()}
     assert (calls.filter(like="points_").sum(axis=1) + calls["rest"] == calls["score"]).all()
     given = calls.dropna(subset="reason_1")
-    assert (given["reason_1"].str.lstrip("'").map(points) == given["points_1"]).all()
+    scored = given["reason_1"].str.lstrip("'").str.split("; ")
+    assert [sum(map(points.get, own)) for own in scored] == given["points_1"].tolist()
     assert calls["score"].dtype == np.int64 and calls["reason_3"].isna().any()
 
 
