@@ -1,5 +1,6 @@
 """The commands that start from a table: evolve, compare and sample."""
 
+import itertools
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -71,7 +72,14 @@ def evolve(
         findings.summary["recipe"] = recipe_of(
             findings.stored, settings, roles, resumed=saved is not None
         )
-        write_run(findings, given.command, out, force=force, pictures=ahead.draw(findings))
+        pictures, asked = ahead.draw(findings), out
+        if stop.is_set() and (out / FILE_NAME).exists():
+            out, force = _unused_beside(out), False
+        write_run(findings, given.command, out, force=force, pictures=pictures)
+    if out != asked:
+        terminal.say(
+            [f"Kept the earlier run in {asked}, since this one was interrupted."], aside=True
+        )
     summary = findings.summary
     terminal.say(summary["notes"][len(examples.notes) :], aside=True)
     warnings = summary["warnings"][len(examples.warnings) :]
@@ -81,7 +89,7 @@ def evolve(
         print(as_json(summary))
     else:
         terminal.show_run(summary, str(out), warnings, verbose=verbose)
-    if summary["search"] and summary["search"]["interrupted"]:
+    if out != asked or (summary["search"] and summary["search"]["interrupted"]):
         raise typer.Exit(INTERRUPTED)
 
 
@@ -94,6 +102,7 @@ def evolve(
         "model",
         "questions",
         "formulas",
+        "interactions",
         "value",
         "evaluations",
         "rounds",
@@ -139,6 +148,9 @@ def sample(
     name: Annotated[str, typer.Argument(metavar="customers|set1|set2")],
     out: Annotated[Path, flag("The CSV file to write.", "FILE")],
     month: Annotated[int | None, flag("Of customers, from 1. They drift in month 3.", "N")] = None,
+    force: Annotated[
+        bool, flag("Replace a file that is not this sample.", None, "--force")
+    ] = False,
 ) -> None:
     """Write a synthetic table: customers to try things on, or a stand-in for a paper's set."""
     choice(("customers", *STAND_INS))("The sample", name)
@@ -151,8 +163,25 @@ def sample(
 
     frame = stand_in(name) if name in STAND_INS else customers(month)
     with whole_file(out) as scratch:
+        if not force and _holds_another_table(out, frame.columns):
+            raise InputError(
+                f"{out} exists, and is not this sample. Change --out, or add --force to replace it."
+            )
         scratch.write_bytes(frame.write_csv().encode())
     say([f"Wrote {len(frame):,} synthetic rows to {out}."])
+
+
+def _holds_another_table(path: Path, columns: list[str]) -> bool:
+    if not path.exists():
+        return False
+    header = ",".join(columns)
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.readline(len(header) + 1) not in ("", header, f"{header}\n")
+
+
+def _unused_beside(run: Path) -> Path:
+    names = (Path(f"{run}-interrupted-{number}") for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
