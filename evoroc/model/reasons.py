@@ -53,10 +53,13 @@ def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]
     parts = basis.reasons(extended, np.array(stored.weights), coded)
     names, amounts = list(parts), np.array(list(parts.values()))
     amounts[amounts <= ROUNDING * np.abs(amounts).max(axis=0)] = np.nan
+    amounts = np.vstack(
+        [amounts, np.full((REASONS, len(table)), np.nan)]
+    )  # for a call list's columns
     for which in np.argsort(-amounts, axis=0, kind="stable")[:most]:
         points = amounts[which, np.arange(len(table))]
         reasons = Reasons(points, *np.full((5, len(table)), None))
-        for place in np.unique(which):
+        for place in np.unique(which[~np.isnan(points)]):
             rows, column = np.flatnonzero((which == place) & ~np.isnan(points)), names[place]
             reasons.names[rows] = basis.reason_names(extended.take(rows), column, coded)
             reasons.columns[rows] = column
