@@ -21,6 +21,7 @@ from evoroc.model.fingerprint import Fingerprint
 from evoroc.model.stability import Histogram
 from evoroc.model.value import Money, Value
 from evoroc.settings import MOST_FORMULAS
+from evoroc.tables.parsing.floats import came_from_float32
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.table import Table
 from evoroc.target import Target
@@ -134,7 +135,17 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.columns, self.label, self.id)
+        return Schema(tuple(map(self._as_read, self.columns)), self.label, self.id)
+
+    def _as_read(self, column: Column) -> Column:
+        """Format 2 reads a float32 by its digits too, unless it learnt from the binary values."""
+        profile = self.evidence.profiles.get(column.name)
+        if column.edition != 2 or not isinstance(profile, NumberProfile):
+            return column
+        seen = (profile.low, profile.high, *(profile.histogram.cuts if profile.histogram else ()))
+        if came_from_float32(np.array(seen)):
+            return column
+        return msgspec.structs.replace(column, edition=3)
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -151,7 +162,8 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     def training_schema(self) -> Schema:
         """With the columns that a card was chosen from, as well as those that it asks about."""
         unasked = {column.name: column for column in self.evidence.unasked}
-        return Schema(tuple(unasked.get(c.name, c) for c in self.columns), self.label, self.id)
+        columns = (unasked.get(column.name, column) for column in self.schema.columns)
+        return Schema(tuple(columns), self.label, self.id)
 
 
 class _Header(msgspec.Struct):

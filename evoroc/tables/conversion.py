@@ -23,6 +23,7 @@ def adopt_schema(table: RawTable, schema: Schema) -> dict[str, Column]:
     table.edition = max((column.edition for column in schema.columns), default=1)
     columns = [column for column in schema.columns if column.kind != "ignored"]
     spelling = table.match([column.name for column in columns])
+    table.binary = {spelling[column.name] for column in columns if not column.by_digits}
     return {spelling[column.name]: column for column in columns}
 
 

@@ -112,6 +112,7 @@ def _in_their_century(readings: Readings) -> Readings:
 
 def _with_convention(column: Column, readings: Readings, convention: Any) -> Column:
     """The column with all that a new file will need to know."""
+    column = replace(column, formatted=readings.formatted())
     if column.kind == "date":
         return replace(column, order=convention)
     cells, by_text = readings.cells, readings.by_text(convention)

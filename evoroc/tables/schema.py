@@ -6,7 +6,8 @@ import msgspec
 
 # Of the rules by which cells are read. A model keeps those that it was trained by. Edition 2 adds
 # a sheet's formats and merges, durations, an accountant's zero and placeholder dates.
-EDITION: Final = 2
+# Edition 3 reads a float32 or a decimal by its digits.
+EDITION: Final = 3
 
 
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -24,12 +25,14 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         Literal["id", "time", "group", "dropped", "empty", "too many values", "champion", "weight"]
         | None
     ) = None
-    edition: Literal[1, 2] = 1
+    edition: Literal[1, 2, 3] = 1
     # A two-digit year lies in the hundred years from here.
     first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None
     currency: str | None = None
     special: tuple[float, ...] = ()  # codes that are no amounts: see bases/special.py
     direction: Literal["increasing", "decreasing"] | None = None  # that the score keeps in it
+    # A text that training read, but that is neither a bare number nor an ISO date, such as (7).
+    formatted: str | None = None
 
     def __post_init__(self) -> None:
         if self.special and self.kind != "number":
@@ -38,6 +41,11 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     @property
     def sign(self) -> int:
         return {"increasing": 1, "decreasing": -1, None: 0}[self.direction]
+
+    @property
+    def by_digits(self) -> bool:
+        """Whether a float32 0.7 is 0.7, or else its binary value."""
+        return self.edition > 2
 
     @property
     def codes_name(self) -> str:

@@ -19,7 +19,8 @@ from evoroc.tables.schema import Column
 # The fields that the SQL follows, or that only say how text is read.
 FIELDS: dict[type, str] = {
     StoredModel: "format columns id basis weights threshold calibration formulas value",
-    Column: "name kind decimal thousands order unit reason edition first_year currency special",
+    Column: "name kind decimal thousands order unit reason edition first_year currency special "
+    "formatted",
     Calibration: "scores probabilities",
     Value: "column fill",
     Formula: "name columns steps",

@@ -14,6 +14,7 @@ from evoroc.errors import InputError
 from evoroc.tables.limits import MOST_CELLS, check_cell_length, check_cells
 from evoroc.tables.parsing.cells import Block, Cells, narrowed
 from evoroc.tables.parsing.dates import days_of, days_of_stamps
+from evoroc.tables.parsing.floats import as_printed, is_narrow
 from evoroc.tables.sources.frames import comes_from
 from evoroc.tables.sources.raw import RawTable, Rows, Shown, Wanted
 from evoroc.tables.words import SHEET_ERROR
@@ -58,6 +59,9 @@ def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
 
 
 def _array_cells(table: RawTable, name: str, column: Any, kind: str | None) -> Cells:
+    # NumPy says what is inside pandas' own types, once their gaps are out of the way.
+    if name not in table.binary and is_narrow(held := np.asarray(column[:0]).dtype):
+        column = as_printed(np.asarray(column, held))
     if not isinstance(column.dtype, np.dtype) and column.dtype.kind != "T":
         # One of pandas' own types: text, categories, or numbers and dates with gaps.
         if column.dtype.kind in "iuf" and kind in (None, "number"):
@@ -89,6 +93,8 @@ def _object_cells(table: RawTable, name: str, values: list[Any], kind: str | Non
         and any(issubclass(t, timedelta) for t in types)
     ):
         values = [v / timedelta(1) if isinstance(v, timedelta) else v for v in values]
+    if name not in table.binary and types & {np.float16, np.float32, Decimal}:
+        values = [_by_digits(value, kind) for value in values]
     kinds = list(map(_kind_of, values))
     counts = Counter(filter(None, kinds))
     # Beside anything else True is a word, as it is in a file.
@@ -113,6 +119,12 @@ def _object_cells(table: RawTable, name: str, values: list[Any], kind: str | Non
         return Cells(len(values), None, list(code_of), codes)
     signs = np.array([getattr(value, "sign", "") for value in values]) if Shown in types else None
     return Cells(len(values), narrowed(numbers), list(code_of), codes, kind, signs=signs)
+
+
+def _by_digits(value: object, kind: str | None) -> object:
+    if isinstance(value, Decimal) and kind == "category":
+        return f"{value:f}"  # or a zero with many places would be 0E-10
+    return float(str(value)) if isinstance(value, np.float16 | np.float32) else value
 
 
 def _kind_of(value: object) -> str | None:

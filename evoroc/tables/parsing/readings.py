@@ -1,8 +1,9 @@
 """What a column's texts can mean, before the file's decimal mark or date order is known."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import compress
+from itertools import compress, filterfalse
 from math import inf, nan
 
 import numpy as np
@@ -16,6 +17,14 @@ from evoroc.tables.words import TRUTH, category_key, is_missing
 
 _GLANCE = 10
 CONVENTIONS = {"number": DECIMAL_MARKS, "date": DATE_ORDERS}
+_BARE_NUMBER = r" *[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)? *"
+_TRUTH_WORD = rf" *(?i:{'|'.join(TRUTH)}|true|false) *"
+_ISO_TIME = r"[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?"
+_PLAIN = {
+    "number": re.compile(_BARE_NUMBER, re.ASCII),
+    "truth": re.compile(f"{_BARE_NUMBER}|{_TRUTH_WORD}", re.ASCII),
+    "date": re.compile(rf"\d{{4}}-\d\d-\d\d(?:{_ISO_TIME})?", re.ASCII),
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,12 @@ class Readings:
         pairs = zip(years[short].astype(int).tolist(), self.cells.texts_where(short), strict=True)
         short[short.copy()] = [str(year) not in text for year, text in pairs]
         return short
+
+    def formatted(self) -> str | None:
+        """The first text that has a value, and is neither a bare number nor an ISO date."""
+        plain = _PLAIN["truth" if self.column.unit == "truth" else self.column.kind]
+        read = compress(self.cells.texts, np.isfinite(self.values).any(axis=1).tolist())
+        return next(filterfalse(plain.fullmatch, read), None)
 
     def by_text(self, convention: str | None) -> np.ndarray:
         """Each text's value. The convention decides only the ambiguous ones."""

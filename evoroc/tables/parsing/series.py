@@ -14,6 +14,7 @@ from evoroc.errors import InputError
 from evoroc.tables.limits import LONGEST_CELL, check_cell_length
 from evoroc.tables.parsing.cells import Cells, narrowed
 from evoroc.tables.parsing.dates import days_of_stamps
+from evoroc.tables.parsing.floats import as_printed
 from evoroc.tables.sources.raw import RawTable, Rows
 from evoroc.wording import option
 
@@ -49,6 +50,11 @@ def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Ce
         if kind in (None, "date"):
             return Cells(len(days), narrowed(days), kind="date")
     numeric = kind in (None, "number")
+    if name not in table.binary:
+        if column.dtype in (pl.Float16, pl.Float32):
+            column = pl.Series(as_printed(column.to_numpy()), nan_to_null=True)
+        elif column.dtype == pl.Decimal and numeric:
+            return Cells(len(column), narrowed(column.cast(pl.String).cast(pl.Float64).to_numpy()))
     if numeric and (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         marks = table.float_marks if column.dtype.is_float() else frozenset()
         return Cells(len(column), narrowed(column.cast(pl.Float64).to_numpy()), marks=marks)

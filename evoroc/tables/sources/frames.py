@@ -120,6 +120,8 @@ def _as_array(values: Any, what: str) -> np.ndarray:
     if hasattr(values, "toarray"):
         raise InputError(f"{what} is sparse, which is not supported. Pass {what}.toarray().")
     if isinstance(values, np.ma.MaskedArray):
+        if values.dtype.kind == "f":  # a float32 must stay one
+            return np.asarray(values.filled(np.nan))
         return np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
     try:
         array = np.asarray(values)

@@ -48,6 +48,7 @@ class RawTable(ABC):
     semicolons = False  # the separator of places that write decimal commas
     float_marks: frozenset[str] = frozenset()  # what its typed floats were written with
     edition: int = EDITION  # of the rules to read by: a stored model's, or the latest
+    binary: Collection[str] = ()  # the columns that a stored model does not read `by_digits`
     coded: Collection[str] = ()  # the columns whose type says that they are categories
     expected_rows = 0  # a rough guess, to reserve memory by
     empty_rows = 0  # left out from among the data
