@@ -11,7 +11,12 @@ from evoroc.output.whole import refuse_to_overwrite, whole_file
 
 def export(
     run: f.Run,
-    sql: Annotated[str, flag("duckdb, postgres or sqlite. Others are untested.", "DIALECT")],
+    sql: Annotated[
+        str,
+        flag(
+            "duckdb, postgres, sqlite, mysql, clickhouse or spark. Others are untested.", "DIALECT"
+        ),
+    ],
     table: Annotated[str, flag("The table or view to score, as in sales.customers.", "NAME")],
     out: Annotated[Path | None, flag("The file to write. Default: print it.", "FILE")] = None,
     id: Annotated[str | None, flag("The id column, if not the model's own.", "COL")] = None,

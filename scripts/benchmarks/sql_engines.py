@@ -1,10 +1,12 @@
 """SQLite, DuckDB and a private PostgreSQL server behind one interface. The tests use them too."""
 
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -59,9 +61,20 @@ class Engine:
             self.connection.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
 
     def run(self, sql: str) -> dict[str, list[Any]]:
-        cursor = self.connection.execute(sql)
+        if not (cursor := self.connection.execute(sql)).description:
+            return {}
         rows = cursor.fetchall()
         return {own[0]: [row[at] for row in rows] for at, own in enumerate(cursor.description)}
+
+
+def advised(model: Any, engine: Any, table: str, id: str) -> str:
+    """The model's statement, once the engine has the settings that the export warns of."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        sql = model.sql(dialect=engine.dialect, table=table, id=id)
+    for warning in caught or ():
+        if setting := re.match("Run (SET .*) before", str(warning.message)):
+            engine.run(setting[1])
+    return str(sql)
 
 
 def postgres_programs() -> Path | None:

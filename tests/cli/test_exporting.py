@@ -21,7 +21,7 @@ def test_it_prints_or_writes_what_python_gives(cli):
 
 
 def test_a_warning_stays_out_of_the_statement(cli):
-    printed = cli("export", RUN, "--sql", "mysql", "--table", "customers")
+    printed = cli("export", RUN, "--sql", "snowflake", "--table", "customers")
     assert "untested" in printed.err
     assert "untested" not in printed.out
 

@@ -10,7 +10,7 @@ from evoroc.bases.terms import Levels, Missing, Ramps, Term
 from evoroc.bases.trees import Forest
 from evoroc.errors import InputError
 from evoroc.kinds.blend import Blend
-from evoroc.model.sql.dialects import LARGEST
+from evoroc.model.sql.generic import LARGEST
 from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.layout import Part, total
 from evoroc.model.sql.scorecards import scorecard_parts

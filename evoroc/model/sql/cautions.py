@@ -1,29 +1,57 @@
 """What to know before an exported statement is run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from evoroc.model.file import StoredModel
 from evoroc.model.sql.dialects import TESTED
 from evoroc.tables.schema import Column
-from evoroc.wording import listed, option, quoted
+from evoroc.wording import option, quoted
+
+# These take text that they cannot read for missing. The others stop at it.
+_LENIENT = ("sqlite", "mysql", "clickhouse")
+_CLICKHOUSE_BYTES = 100_000  # well within its default limits on a statement's size and parts
 
 
-def cautions(stored: StoredModel, dialect: str, id: str | None) -> Iterator[str]:
+def cautions(
+    stored: StoredModel, read: Sequence[Column], dialect: str, id: str | None, size: int
+) -> Iterator[str]:
+    """`read` has the columns that the statement reads, and `size` is its length in bytes."""
     if dialect not in TESTED:
         yield (
             f"SQL for {dialect} is untested. Before you rely on it, compare its scores with "
             "evoroc's on some rows."
         )
-    if dialect == "sqlite" and (dressed := list(filter(_is_dressed, stored.columns))):
+    lenient = dialect in _LENIENT
+    if formatted := [c for c in read if c.formatted or (lenient and _has_marks(c))]:
+        names = (
+            quoted(c.name) + f" ({quoted(c.formatted or '')})" * bool(c.formatted)
+            for c in formatted
+        )
         yield (
-            "SQLite reads only bare numbers and ISO dates, and any other text counts as missing. "
-            "Check how the table holds these, which were written otherwise in training: "
-            f"{listed([quoted(column.name) for column in dressed])}."
+            f"SQL for {dialect} reads only bare numbers and ISO dates, and other text "
+            f"{'counts as missing' if lenient else 'stops it'} or is misread. Check how the table "
+            f"holds these, which were written otherwise in training: {', '.join(names)}."
         )
     if dialect == "postgres" and stored.basis.has_trees:
         yield (
             "Run SET jit = off before this statement. On a large table, PostgreSQL otherwise "
             "compiles a blend's trees first, which is slow."
+        )
+    if dialect == "clickhouse" and size > _CLICKHOUSE_BYTES:
+        limits = ("max_query_size", "max_ast_elements", "max_expanded_ast_elements")
+        yield (
+            f"Run SET {', '.join(f'{limit} = {10 ** len(str(10 * size))}' for limit in limits)} "
+            "before this statement. It may be too long for ClickHouse's default limits."
+        )
+    if dialect == "tsql" and stored.basis.has_trees:
+        yield (
+            "SQL Server allows 65,535 names and constants in an expression, and a blend may have "
+            f"more. If it gives error 8632, train with {option('model', 'additive')}."
+        )
+    if dialect in ("oracle", "snowflake"):
+        yield (
+            f"The statement quotes its names, and {dialect} stores unquoted ones in upper case. "
+            "Where they differ, export for a view that spells them as the report does."
         )
     if not id:
         yield (
@@ -32,7 +60,7 @@ def cautions(stored: StoredModel, dialect: str, id: str | None) -> Iterator[str]
         )
 
 
-def _is_dressed(column: Column) -> bool:
-    """Whether training met such cells as 05/06/2024, 2,5 or $7."""
+def _has_marks(column: Column) -> bool:
+    """Whether training met such cells as 05/06/2024, 2,5 or $7: all that formats 1 and 2 say."""
     marks = column.order, column.thousands, column.currency
     return any(marks) or column.decimal == "comma" or column.unit == "percent"

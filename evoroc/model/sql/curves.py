@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from evoroc.model.sql.dialects import NEGLIGIBLE, Dialect
+from evoroc.model.sql.generic import NEGLIGIBLE, Dialect
 from evoroc.model.sql.layout import case
 
 NEAR = 1e-30  # a value this share of the way from a knot counts as at the knot

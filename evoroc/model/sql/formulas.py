@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from evoroc.bases.formula import Formula
-from evoroc.model.sql.dialects import LARGEST, Dialect
+from evoroc.model.sql.generic import LARGEST, Dialect
 from evoroc.model.sql.layout import Query, case
 
 LOG_OF_UNDERFLOW = -745.13321910194  # a hair above log(2 ** -1075), which rounds to 0

@@ -1,11 +1,12 @@
 """SQL as a person would lay it out: a chain of named steps, with a column or a branch a line."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evoroc.errors import InputError
-from evoroc.model.sql.dialects import Dialect
+from evoroc.model.sql.generic import Dialect
 from evoroc.wording import option
 
 # A line break of our own, which `Query` indents. Those within a user's names must stay as they are.
@@ -38,6 +39,17 @@ def case(branches: Sequence[tuple[str, str]], otherwise: str | None = None) -> s
     return indented(BREAK.join(["CASE", *lines])) + f"{BREAK}END"
 
 
+def among(value: str, choices: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(choices))
+    return f"{value} IN ({', '.join(distinct)})" if distinct[1:] else f"{value} = {distinct[0]}"
+
+
+def _plain(name: str) -> str:
+    """Without case or accents."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def total(terms: Sequence[str]) -> str:
     if len(terms) <= TERMS_A_BRACKET:
         return (" + " if sum(map(len, terms)) < WIDTH else f"{BREAK}+ ").join(terms)
@@ -52,7 +64,7 @@ class Query:
         self.dialect = dialect
         # Named through an alias, since SQLite reads a bare "name" that it cannot find as text.
         self._source = f"{dialect.table(table)} t"
-        self._taken = {name.casefold() for name in (*table, "score", "probability", "flag")}
+        self._taken = {_plain(name) for name in (*table, "score", "probability", "flag")}
         self._steps: list[str] = []
         self._width = 0
 
@@ -61,13 +73,13 @@ class Query:
         return f"t.{self.dialect.identifier(name)}"
 
     def new_name(self, like: str) -> str:
-        """Quoted, short, and unlike every other even to an engine that ignores case."""
+        """Quoted, short, and unlike every other even to an engine that ignores case and accents."""
         stem = re.sub(r"\W+", "_", like).strip("_").encode()[:NAME_BYTES].decode(errors="ignore")
         name, copy = stem or "column", 1
-        while name.casefold() in self._taken:
+        while _plain(name) in self._taken:
             copy += 1
             name = f"{stem}_{copy}"
-        self._taken.add(name.casefold())
+        self._taken.add(_plain(name))
         return self.dialect.identifier(name)
 
     def step(self, name: str, columns: Sequence[str], *, keep: bool = False) -> None:

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,14 +19,16 @@ from evoroc.model.sql.blends import blend_parts
 from evoroc.model.sql.cards import card_parts
 from evoroc.model.sql.cautions import cautions
 from evoroc.model.sql.curves import curve
-from evoroc.model.sql.dialects import NEGLIGIBLE, Dialect, dialect_named, table_parts
+from evoroc.model.sql.dialects import dialect_named, table_parts
 from evoroc.model.sql.formulas import add_formulas
+from evoroc.model.sql.generic import NEGLIGIBLE, Dialect
 from evoroc.model.sql.inputs import Inputs
 from evoroc.model.sql.known import refuse_unknown
 from evoroc.model.sql.layout import Part, Query, case, total
 from evoroc.model.sql.scorecards import scorecard_parts
 from evoroc.model.value import Value
 from evoroc.settings import MOST_MONEY
+from evoroc.tables.schema import Column
 from evoroc.wording import option
 
 PARTS: dict[type, Callable[[Any, Any, Inputs], list[Part]]] = {
@@ -54,18 +56,27 @@ def select(
         raise InputError(f"{option('id')} takes a column's name, not {id!r}.")
     refuse_unknown(stored)
     query = Query(dialect_named(dialect), table_parts(table))
-    sql = _statement(stored, query, id or stored.id)
+    sql, read = _statement(stored, query, id or stored.id)
     if found := _NO_TEXT.search(sql):
         raise InputError(
             f"A name or a category holds the character {found[0]!r}, which SQL cannot. Retype the "
             f"name, or remove it from the data and train again."
         )
-    for caution in cautions(stored, query.dialect.name, id or stored.id):
+    if (size := len(sql.encode())) > query.dialect.most_bytes:
+        raise InputError(
+            f"This model's SQL has {size:,} bytes, and {query.dialect.name} allows "
+            f"{query.dialect.most_bytes:,}. Train a smaller model, such as "
+            f"{option('model', 'additive')}, or with fewer columns ({option('drop')})."
+        )
+    for caution in cautions(stored, read, query.dialect.name, id or stored.id, size):
         warn(caution)
     return sql
 
 
-def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:
+def _statement(
+    stored: StoredModel, query: Query, id_name: str | None
+) -> tuple[str, Sequence[Column]]:
+    """With the columns that it reads."""
     dialect, whole = query.dialect, stored.basis.whole
     id = {} if id_name is None else {id_name: query.new_name(id_name)}
     inputs, formulas = _inputs(stored, query)
@@ -100,7 +111,7 @@ def _statement(stored: StoredModel, query: Query, id_name: str | None) -> str:
         notes.append(f"The score is that probability times {stored.value.column}.")
     flag = case([(f"score >= {dialect.number(threshold)}", "1")], "0")
     ids = (_id_column(dialect, there, here) for there, here in id.items())
-    return query.finish(notes, [*ids, "score", probability, f"{flag} AS flag"])
+    return query.finish(notes, [*ids, "score", probability, f"{flag} AS flag"]), inputs.columns
 
 
 def _inputs(stored: StoredModel, query: Query) -> tuple[Inputs, list[Formula]]:
@@ -109,7 +120,7 @@ def _inputs(stored: StoredModel, query: Query) -> tuple[Inputs, list[Formula]]:
     formulas = [formula for formula in stored.formulas if formula.name in used]
     read = {*sources(used, formulas), *([stored.value.column] if stored.value else [])}
     read |= {column.name for name, column in code_columns(stored.columns).items() if name in read}
-    inputs = Inputs(query, [column for column in stored.columns if column.name in read])
+    inputs = Inputs(query, [column for column in stored.schema.columns if column.name in read])
     inputs.names |= {formula.name: query.new_name(formula.name) for formula in formulas}
     return inputs, formulas
 

@@ -50,11 +50,8 @@ def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Ce
         if kind in (None, "date"):
             return Cells(len(days), narrowed(days), kind="date")
     numeric = kind in (None, "number")
-    if name not in table.binary:
-        if column.dtype in (pl.Float16, pl.Float32):
-            column = pl.Series(as_printed(column.to_numpy()), nan_to_null=True)
-        elif column.dtype == pl.Decimal and numeric:
-            return Cells(len(column), narrowed(column.cast(pl.String).cast(pl.Float64).to_numpy()))
+    if name not in table.binary and column.dtype in (pl.Float16, pl.Float32):
+        column = pl.Series(as_printed(column.to_numpy()))
     if numeric and (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         marks = table.float_marks if column.dtype.is_float() else frozenset()
         return Cells(len(column), narrowed(column.cast(pl.Float64).to_numpy()), marks=marks)

@@ -1,3 +1,5 @@
+import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -6,16 +8,21 @@ from msgspec.structs import replace
 
 import evoroc
 from evoroc.model import Model
-from scripts.benchmarks.sql_engines import DIALECTS, NO_POSTGRES, postgres_programs, started
+from scripts.benchmarks.sql_engines import DIALECTS, advised, started
+from scripts.benchmarks.sql_optional_engines import OPTIONAL
 
 SAVED = Path(__file__).parents[2] / "saved/format-1"
+ENGINES = os.environ.get("SQL_ENGINES", "").split() or DIALECTS  # `make sql` names the others
 
 
-@pytest.fixture(scope="session", params=DIALECTS)
+@pytest.fixture(scope="session", params=ENGINES)
 def engine(request):
-    if request.param == "postgres" and postgres_programs() is None:
-        pytest.skip(f"{NO_POSTGRES}, so its SQL is not tested")
-    with started(request.param) as running:
+    name = request.param
+    with ExitStack() as stack:
+        try:
+            running = stack.enter_context(OPTIONAL[name]() if name in OPTIONAL else started(name))
+        except FileNotFoundError as missing:
+            pytest.skip(f"{missing}, so the SQL of {name} is not tested")
         yield running
 
 
@@ -27,7 +34,7 @@ def check(engine):
         scores = model.scores(X)
         engine.load(table, {id: ("INTEGER", range(len(scores))), **columns})
         typed = '"' + table.replace('"', '""') + '"'
-        found = engine.run(model.sql(dialect=engine.dialect, table=typed, id=id) + "ORDER BY 1")
+        found = engine.run(advised(model, engine, typed, id) + "ORDER BY 1")
         assert list(found)[1:] == ["score", "probability", "flag"]
         assert next(iter(found.values())) == list(range(len(scores)))
         assert found["score"] == pytest.approx(scores.tolist(), rel=1e-12, abs=1e-10)

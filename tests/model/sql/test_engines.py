@@ -90,11 +90,11 @@ def test_a_name_that_the_table_lacks_is_an_error_and_never_a_text(engine):
 def test_it_serves_as_a_view_of_a_table_in_a_schema_and_gives_the_models_id(engine):
     model, X = evoroc.load(SAVED / "linear"), pd.read_csv(SAVED / "synthetic.csv", nrows=3)
     engine.load("typed", typed(X.assign(joined=pd.to_datetime(X["joined"], dayfirst=True))))
-    table = "public.typed" if engine.dialect == "postgres" else "main.typed"
+    table = {"postgres": "public.typed", "spark": "typed"}.get(engine.dialect, "main.typed")
     sql = model.sql(dialect=engine.dialect, table=table)
-    engine.connection.execute(f"CREATE VIEW ranked AS {sql}")
+    engine.run(f"CREATE {'TEMP ' * (engine.dialect == 'spark')}VIEW ranked AS {sql}")
     found = engine.run("SELECT * FROM ranked ORDER BY 1")
-    engine.connection.execute("DROP VIEW ranked")
+    engine.run("DROP VIEW ranked")
     assert found["customer"] == X["customer"].tolist()
     assert found["score"] == pytest.approx(model.scores(X))
 

@@ -32,7 +32,7 @@ def test_a_card_reads_as_its_questions(card):
     assert "/* d ÷ n > 2.5 */" in sql
 
 
-@pytest.mark.parametrize("dialect", ["bigquery", "mysql", "oracle", "snowflake", "spark", "tsql"])
+@pytest.mark.parametrize("dialect", ["bigquery", "databricks", "oracle", "snowflake", "tsql"])
 def test_another_dialect_is_offered_as_untested_and_parses_as_one_select(card, dialect):
     with pytest.warns(InputWarning, match=f"{dialect} is untested"):
         [parsed] = sqlglot.parse(card.sql(dialect=dialect, table="sales.customers"), dialect)
