@@ -105,6 +105,7 @@ class DriftWatch:
 
     def __init__(self, references: Sequence[Reference], threshold: float) -> None:
         """Training's rows, then any population that they stood for. New rows may be like either."""
+        self._references, self._threshold = references, threshold
         self._comparisons = [_Comparison(reference, threshold) for reference in references]
         self._seen = {
             column: set(before.keys)
@@ -117,7 +118,7 @@ class DriftWatch:
         self._example: dict[str, str] = {}
 
     def add(self, table: Table, scores: np.ndarray, weight: np.ndarray | None = None) -> None:
-        """`weight` is for a table that comes in one batch."""
+        """With `weight`, a table comes in one batch, and is also compared as it counts by it."""
         self._note_blank_rows(table)
         self._rows += len(table)
         for column, seen in self._seen.items():
@@ -126,11 +127,13 @@ class DriftWatch:
             if new.any():
                 self._unseen[column] += int(new.sum())
                 self._example.setdefault(column, cells.names[cells.codes[new.argmax()]])
-        if weight is not None:
-            rows = drawn(weight)[0]
-            table, scores = table.take(rows), scores[rows]
         for comparison in self._comparisons:
             comparison.add(table, scores)
+        if weight is not None:
+            rows = drawn(weight)[0]
+            for reference in self._references:
+                self._comparisons.append(weighted := _Comparison(reference, self._threshold))
+                weighted.add(table.take(rows), scores[rows])
 
     def psi(self) -> dict[str, float]:
         """By column, the highest first."""
