@@ -156,9 +156,12 @@ class DriftWatch:
         return found + self._nearest().warnings()
 
     def _nearest(self) -> "_Comparison":
-        if len(self._comparisons) == 1:
-            return self._comparisons[0]
-        return min(self._comparisons, key=lambda own: (len(own.warnings()), own.score_psi()))
+        """Of those that the scores fit. With none, the population's, so as to hide no drift."""
+        fitting = [own for own in self._comparisons if not own.score_warnings()]
+        return min(
+            fitting or self._comparisons[-1:],
+            key=lambda own: (len(own.warnings()), own.score_psi()),
+        )
 
     def _note_blank_rows(self, table: Table) -> None:
         """Such as a row of units under the header. With one column, a gap is just a gap."""
@@ -228,6 +231,10 @@ class _Comparison:
                 )
             if change:
                 found.append(f"Column {quoted(column)} {change}")
+        return found + self.score_warnings()
+
+    def score_warnings(self) -> list[str]:
+        found: list[str] = []
         if self._rows < LEAST_ROWS:
             return found
         if self._score_bins.is_unstable(self._score_counts):
