@@ -157,6 +157,8 @@ class DriftWatch:
 
     def _nearest(self) -> "_Comparison":
         """Of those that the scores fit. With none, the population's, so as to hide no drift."""
+        if len(self._comparisons) == 1:
+            return self._comparisons[0]
         fitting = [own for own in self._comparisons if not own.score_warnings()]
         return min(
             fitting or self._comparisons[-1:],

@@ -101,14 +101,15 @@ class Uncommon(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def of(cls, values: np.ndarray | Categories, worth: float) -> "Uncommon | None":
-        """None where they are most of the column, or too few."""
+        """None where they are most of the column, too few, or all alike."""
         cells = values.codes if isinstance(values, Categories) else values
         distinct, rows = np.unique(_without(values, ()), return_counts=True)
         common = distinct[rows >= COMMON_SHARE * len(cells)].tolist()
         if isinstance(values, Categories):
             common = [values.keys[code] for code in common]
         left = _without(values, common)
-        if not LEAST_ROWS <= len(left) * worth <= MOST_UNCOMMON * len(cells) * worth:
+        is_few = len(left) * worth < LEAST_ROWS or len(distinct) - len(common) < 2
+        if is_few or len(left) > MOST_UNCOMMON * len(cells):
             return None
         return cls(tuple(common), Histogram.of(_like(values, left), worth))
 
