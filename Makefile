@@ -21,8 +21,14 @@ data: .venv/has-tables
 	$(BIN)/python scripts/benchmarks/public_tables.py
 
 cards: .venv/has-fasterrisk
-speed accuracy paper cards formulas business sql toolkit: .venv/has-benchmarks .venv/has-tables
+speed accuracy paper cards formulas business toolkit: .venv/has-benchmarks .venv/has-tables
 	$(BIN)/python scripts/benchmarks/$@.py
+
+sql: export PATH := $(PATH):$(CURDIR)/.venv/mysql/bin
+sql: .venv/has-dev .venv/has-engines .venv/has-tables
+	-command -v mysqld || micromamba create -qy -p "$(CURDIR)/.venv/mysql" -c conda-forge mysql-server
+	$(BIN)/python scripts/benchmarks/sql.py
+	SQL_ENGINES="mysql clickhouse spark" $(BIN)/python -m pytest tests/model/sql
 
 honesty: .venv/has-benchmarks
 	$(BIN)/python scripts/benchmarks/honesty.py
@@ -47,6 +53,6 @@ figures: .venv/has-evoroc
 	$(BIN)/python -m pip install --quiet --no-deps fasterrisk==0.1.10
 	touch $@
 
-.venv/has-dev .venv/has-benchmarks: .venv/has-%: .venv/has-evoroc
+.venv/has-dev .venv/has-benchmarks .venv/has-engines: .venv/has-%: .venv/has-evoroc
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

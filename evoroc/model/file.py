@@ -142,8 +142,8 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         profile = self.evidence.profiles.get(column.name)
         if column.edition != 2 or not isinstance(profile, NumberProfile):
             return column
-        seen = (profile.low, profile.high, *(profile.histogram.cuts if profile.histogram else ()))
-        if came_from_float32(np.array(seen)):
+        cuts = profile.histogram.cuts if profile.histogram else ()
+        if came_from_float32(np.array([profile.low, profile.high, *cuts, *column.special])):
             return column
         return msgspec.structs.replace(column, edition=3)
 

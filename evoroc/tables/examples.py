@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from evoroc.errors import InputError
 from evoroc.settings import Roles, Source
@@ -18,7 +19,7 @@ from evoroc.tables.labels import (
 )
 from evoroc.tables.parsing.cells import Block
 from evoroc.tables.parsing.gathering import as_texts, gather
-from evoroc.tables.rules import absent_codes, with_rules, with_value_column
+from evoroc.tables.rules import absent_codes, with_codes_as_read, with_rules, with_value_column
 from evoroc.tables.schema import Column, Label, Schema
 from evoroc.tables.sources.frames import index_warnings, open_frame
 from evoroc.tables.sources.raw import RawTable
@@ -131,7 +132,7 @@ def examples_of(
         schema = _schema(table, found, aside, outcomes.label, label, named.get("id"))
         if "value" in by_role:
             schema, typed = with_value_column(schema, typed, by_role["value"], table.name)
-        schema = with_rules(schema, roles)
+        schema = with_codes_as_read(with_rules(schema, roles), typed)
         table.warnings += absent_codes(schema, typed, table.name)
     time = named.get("time")
     ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
@@ -235,6 +236,7 @@ def _role_column(table: RawTable, name: str, block: Block, converter: Converter)
     column = readings.column
     convention = converter.conventions.settle({column: readings}, block.places)[column]
     numbers = converter.values(column, readings, convention, block.places).astype(np.float64)
+    column = replace(column, formatted=readings.formatted())
     return RoleColumn(column, numbers, block.places, table.unit)
 
 

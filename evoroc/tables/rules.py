@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from evoroc.errors import InputError
 from evoroc.settings import Roles
+from evoroc.tables.parsing.floats import came_from_float32
 from evoroc.tables.schema import Column, Schema
 from evoroc.tables.table import RoleColumn, Table
 from evoroc.tables.words import fold
@@ -74,6 +75,21 @@ def ordered_column(schema: Schema, name: object, role: str, kinds: tuple[str, ..
             f"{quoted(column.name)} is read as: {column.describe()}. Name another column."
         )
     return column
+
+
+def with_codes_as_read(schema: Schema, table: Table) -> Schema:
+    """A code that was taken from a float32 column, as by its min(), is read as that column is."""
+
+    def as_read(name: str, code: float) -> float:
+        if came_from_float32(np.array([code])) and code not in table.numbers(name):
+            return float(str(np.float32(code)))
+        return code
+
+    columns = (
+        replace(column, special=tuple(sorted({as_read(column.name, c) for c in column.special})))
+        for column in schema.columns
+    )
+    return replace(schema, columns=tuple(columns))
 
 
 def absent_codes(schema: Schema, table: Table, source: str) -> Iterator[str]:

@@ -1,7 +1,8 @@
-"""Every kind of model on the public tables: exported SQL against Python, on three engines."""
+"""Every kind of model on the public tables: exported SQL against Python, on six engines."""
 
 import argparse
 import sys
+import time
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,13 +12,15 @@ import numpy as np
 import pandas as pd
 from markdown_tables import markdown
 from public_tables import TABLES, load
-from sql_engines import DIALECTS, Engine, started, typed
+from sql_engines import DIALECTS, advised, started, typed
+from sql_optional_engines import OPTIONAL
 
 import evoroc
 from evoroc.model import Model
 from evoroc.model.file import encode
 
 TOLERANCE = 1e-8
+ENGINES = [*DIALECTS, *OPTIONAL]
 KINDS: dict[str, dict[str, Any]] = {
     "card": {"model": "points"},
     "card with formulas": {"model": "points", "formulas": 3},
@@ -48,26 +51,44 @@ def fitted(X: pd.DataFrame, y: pd.Series, options: dict[str, Any], kept: Path | 
     return model
 
 
-def compared(model: Model, new: pd.DataFrame, engine: Engine) -> dict[str, float]:
-    sql = model.sql(dialect=engine.dialect, table="customers", id="row")
-    found = engine.run(f'{sql} ORDER BY "row"')
+def compared(model: Model, new: pd.DataFrame, engine: Any) -> dict[str, float]:
+    sql, start = advised(model, engine, "customers", "row"), time.perf_counter()
+    found = engine.run(f"{sql} ORDER BY 1")
+    seconds = time.perf_counter() - start
     expected = {"score": model.scores(new), "probability": model.probabilities(new)}
     errors = [np.array(found[name], float) - expected[name] for name in expected]
     return {
         "error": np.nan_to_num(np.abs(errors), nan=np.inf).max(),
         "flags": (np.array(found["flag"]) != model.flags(new)).sum(),
+        "seconds": seconds,
     }
+
+
+def running(stack: ExitStack, dialects: list[str]) -> tuple[list[Any], list[str]]:
+    """The engines that could be started, and a sentence for each of the others."""
+    engines, absent = list[Any](), []
+    for name in dialects:
+        try:
+            start: Any = OPTIONAL[name]() if name in OPTIONAL else started(name)
+            engines.append(stack.enter_context(start))
+        except FileNotFoundError as missing:
+            absent.append(f"Not tested: {name}, since {missing}.")
+            print(absent[-1], file=sys.stderr)
+    if not engines:
+        sys.exit("No engine could be started.")
+    return engines, absent
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", default=list(TABLES), choices=TABLES)
+    parser.add_argument("--engines", nargs="+", default=ENGINES, choices=ENGINES)
     parser.add_argument("--rows", type=int, default=5000, help="scored; 60%% of them train")
     parser.add_argument("--keep", type=Path, help="a folder of the models, to fit each only once")
     asked, results = parser.parse_args(), []
     warnings.simplefilter("ignore", evoroc.InputWarning)
     with ExitStack() as stack:
-        engines = [stack.enter_context(started(dialect)) for dialect in DIALECTS]
+        engines, absent = running(stack, asked.engines)
         for name in asked.tables:
             X, y = load(name, asked.rows)
             seen = X.sample(frac=0.6, random_state=0).index
@@ -84,9 +105,13 @@ def main() -> None:
     every = pd.DataFrame(results)
     errors = every.pivot_table("error", "kind", "engine", "max", sort=False)
     print(markdown(errors.map(lambda error: f"{error:.0e}" if error else "0")))
-    with_formulas = (every["formulas"] > 0).sum() // len(DIALECTS)
+    seconds = every.pivot_table("seconds", "kind", "engine", "max", sort=False)
+    print(f"\nThe slowest statement, in seconds:\n\n{markdown(seconds.map('{:.1f}'.format))}")
+    with_formulas = (every["formulas"] > 0).sum() // len(engines)
     print(f"\n{every['flags'].sum()} of {every['rows'].sum():,} flags differ.", end=" ")
-    print(f"{with_formulas} of {len(every) // len(DIALECTS)} models hold formulas.")
+    print(
+        f"{with_formulas} of {len(every) // len(engines)} models hold formulas.", *absent, sep="\n"
+    )
     sys.exit(int(every["error"].max() > TOLERANCE or every["flags"].any()))
 
 

@@ -1,4 +1,4 @@
-"""MySQL, ClickHouse and Spark, which only `make sql` needs. Each keeps its files in a new folder."""
+"""MySQL, ClickHouse and Spark, which only `make sql` needs. Each has a new folder of its own."""
 
 import getpass
 import importlib

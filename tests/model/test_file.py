@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 import evoroc
 from evoroc import InputError
 from evoroc.kinds import MODELS
+from evoroc.model import Model
 from evoroc.model import file as model_file
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -23,7 +25,8 @@ JUNK = st.sampled_from(
 
 
 def test_every_format_has_a_saved_example_of_every_model():
-    kinds = {1: ("additive", "blend", "linear"), model_file.FORMAT: sorted(BUILT_IN)}
+    kinds = {1: ("additive", "blend", "linear"), 2: ("additive", "blend", "linear", "points")}
+    kinds[model_file.FORMAT] = sorted(BUILT_IN)
     expected = [(f"format-{n}", kind) for n in range(1, model_file.FORMAT + 1) for kind in kinds[n]]
     assert [(run.parent.name, run.name) for run in RUNS] == expected
 
@@ -120,3 +123,35 @@ def test_an_unknown_field_is_refused_at_every_level(run):
 def test_a_model_of_format_1_is_written_again_as_it_was(run):
     written = model_file.encode(model_file.read_model(run))
     assert json.loads(written) == json.loads((run / "model.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def tenths():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"share": rng.integers(0, 10, 600) / 10})
+    return X, rng.random(600) < np.where(X["share"] > 0.3, 0.99, 0.02)
+
+
+def card_of(X, y, as_format_2=False):
+    model = evoroc.fit(X, y, model="points", questions=1, method="logistic", threads=1).model
+    text = model_file.encode(model._stored)
+    if as_format_2:
+        text = re.sub('"edition": .', '"edition": 2', re.sub('"format": .', '"format": 2', text))
+    return Model(model_file.decode(text.encode(), "model.json"))
+
+
+@pytest.mark.parametrize(("trained_on", "old"), [("f4", False), ("f8", False), ("f8", True)])
+def test_float32_gets_the_flags_of_its_digits_whichever_trained(tenths, trained_on, old):
+    X, y = tenths
+    card = card_of(X.astype(trained_on), y, old)
+    assert card._stored.basis.questions[0].cut == 0.3
+    with warnings.catch_warnings(action="error"):
+        for scored in ("f4", "f8"):
+            assert card.flags(X.astype(scored)).tolist() == (X["share"] > 0.3).tolist()
+
+
+def test_a_model_of_format_2_that_learnt_from_float32_keeps_its_flags(tenths):
+    X, y = tenths[0].astype("f4"), tenths[1]
+    card = card_of(X.astype("f8"), y, as_format_2=True)  # the binary values, as format 2 read them
+    assert card._stored.basis.questions[0].cut == 0.4
+    assert card.flags(X).tolist() == (tenths[0]["share"] > 0.3).tolist()

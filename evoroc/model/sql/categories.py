@@ -61,7 +61,8 @@ def _codes(dialect: Dialect, folded: str, asked: Mapping[str, str]) -> Iterator[
         yield among(bare, plain), bare
     for code in codes:
         if code == "0":
-            yield f"{folded} LIKE '%0' AND NULLIF({bare}, '') IS NULL", dialect.text(code)
+            zeros = f"{folded} LIKE '%0' AND NULLIF({bare}, '') IS NULL"
+            yield f"{zeros} OR {folded} LIKE '0e-%'", dialect.text(code)  # as Java prints them
         elif code[0] in "-0":  # some engines print 0.5 as .5
             forms = {code, re.sub("^(-?)0", r"\1", code)} - (asked.keys() - {code})
             value = bare if code[0] == "0" and len(forms) > 1 else short

@@ -22,11 +22,9 @@ def cautions(
             "evoroc's on some rows."
         )
     lenient = dialect in _LENIENT
-    if formatted := [c for c in read if c.formatted or (lenient and _has_marks(c))]:
-        names = (
-            quoted(c.name) + f" ({quoted(c.formatted or '')})" * bool(c.formatted)
-            for c in formatted
-        )
+    marks_count = lenient or stored.format > 2
+    if formatted := [c for c in read if c.formatted or (marks_count and _has_marks(c))]:
+        names = map(_with_example, formatted)
         yield (
             f"SQL for {dialect} reads only bare numbers and ISO dates, and other text "
             f"{'counts as missing' if lenient else 'stops it'} or is misread. Check how the table "
@@ -60,7 +58,11 @@ def cautions(
         )
 
 
+def _with_example(column: Column) -> str:
+    return quoted(column.name) + (f" ({quoted(column.formatted)})" if column.formatted else "")
+
+
 def _has_marks(column: Column) -> bool:
-    """Whether training met such cells as 05/06/2024, 2,5 or $7: all that formats 1 and 2 say."""
+    """Whether training met such cells as 05/06/2024, 2,5 or $7."""
     marks = column.order, column.thousands, column.currency
     return any(marks) or column.decimal == "comma" or column.unit == "percent"

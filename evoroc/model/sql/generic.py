@@ -1,12 +1,16 @@
 """SQL that most engines take. sqlglot spells names, texts, types and functions."""
 
 import math
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import sqlglot
 from sqlglot import exp
+
+from evoroc.errors import InputError
+from evoroc.wording import quoted
 
 LARGEST = sys.float_info.max
 NEGLIGIBLE = 1e-50  # in a score. Three larger factors cannot underflow.
@@ -20,6 +24,7 @@ class Dialect:
     fence = ""  # ends a step, so that its expressions are not copied into each place of use
     most_columns: float = math.inf
     most_bytes: float = math.inf
+    _barred_in_names: str | None = None  # a regular expression
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -36,6 +41,11 @@ class Dialect:
         return self._written(exp.replace_placeholders(tree, x=exp.Var(this=column)))
 
     def identifier(self, name: str) -> str:
+        if self._barred_in_names and (found := re.search(self._barred_in_names, name)):
+            raise InputError(
+                f"The name {quoted(name)} holds the character {found[0]!r}, which {self.name} "
+                "allows in no name. Rename it, and train again if the model reads that column."
+            )
         return self._written(exp.to_identifier(name, quoted=True))
 
     def text(self, text: str) -> str:

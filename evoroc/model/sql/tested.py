@@ -157,6 +157,7 @@ class Spark(_WithTypes):
 class MySql(_WithPatterns):
     fence = "LIMIT 18446744073709551615"
     most_columns = 1017  # of a step that outgrows memory, and becomes an InnoDB table
+    _barred_in_names = "[\U00010000-\U0010ffff]"
     _match, _replace_all = "{} REGEXP {}", "REGEXP_REPLACE({}, {}, {})"
 
     def text(self, text: str) -> str:

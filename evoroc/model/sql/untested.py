@@ -1,9 +1,7 @@
 """Dialects that no engine has run, mended where their vendors' documentation calls for it."""
 
-from evoroc.errors import InputError
 from evoroc.model.sql.generic import NEGLIGIBLE, Dialect
 from evoroc.model.sql.layout import case
-from evoroc.wording import quoted
 
 
 class BigQuery(Dialect):
@@ -54,14 +52,7 @@ class Oracle(Dialect):
 
     raises_out_of_range = False
     most_columns = 1000
-
-    def identifier(self, name: str) -> str:
-        if '"' in name:
-            raise InputError(
-                f"Oracle allows no double quote in a name, and {quoted(name)} has one. Rename it, "
-                "and train again if it is a column."
-            )
-        return super().identifier(name)
+    _barred_in_names = '"'
 
     def number(self, number: float) -> str:
         if number == 0 or 1e-100 < abs(number) < 1e125:

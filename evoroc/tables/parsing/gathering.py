@@ -59,8 +59,8 @@ def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
 
 
 def _array_cells(table: RawTable, name: str, column: Any, kind: str | None) -> Cells:
-    # NumPy says what is inside pandas' own types, once their gaps are out of the way.
-    if name not in table.binary and is_narrow(held := np.asarray(column[:0]).dtype):
+    # With no rows, and so no gaps, each of pandas' own types shows the type that it holds.
+    if name not in table.binary and is_narrow(held := np.asarray(column.take([])).dtype):
         column = as_printed(np.asarray(column, held))
     if not isinstance(column.dtype, np.dtype) and column.dtype.kind != "T":
         # One of pandas' own types: text, categories, or numbers and dates with gaps.

@@ -1,5 +1,6 @@
 """Exported SQL against Python, on real engines. One file, so that one server is started."""
 
+from contextlib import nullcontext
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from functools import cache
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import evoroc
@@ -113,7 +114,8 @@ names = texts.map(tidy).filter(lambda name: 0 < len(name.encode()) < 64)
 @example(["t", "score", "typed", "x"], False)
 @example(["*/ x /*", "/*/", "points", "flag"], True)
 @example(["a b", "a_b", "scored", "a-b"], False)
-def test_any_name_stays_a_name(check, built, given_names, as_card):
+def test_any_name_stays_a_name(engine, check, built, given_names, as_card):
+    assume(engine.dialect != "mysql" or max("".join(given_names)) <= "\uffff")  # it has no others
     number, text, table, id = given_names
     square = Formula.of([number, number], ["column", "column", "*"], given_names)
     if as_card:
@@ -140,6 +142,10 @@ def levels_of(column, seen):
 @example(["Straße", "İzmir", "ΟΔΟΣ", "e\u0301", "NA"], ["STRASSE", "é", "É", " ", "#N/A", "null"])
 @example(["two words", "東京 支店"], ["\tTWO \xa0words\r\n", "東京\u3000支店", "\ufefftwo words"])
 @example(["7", "0", "010", "2.5", "x"], ["007", "7.0", "70", "00", "10", "2.50", "", "0x"])
+@example(
+    ["-3", "0.5", ".5", "100", "${x}"], ["0-3", "0-0", "0.500", "-3.000", "1.00", "100.0", "."]
+)
+@example(["Pena", "Peña", "Москва", "Казань"], ["PEÑA", "Péna"])
 @example(["yes", "False", "maybe"], ["TRUE", "no", "y", "n/a"])
 def test_any_category_stays_text_and_is_matched_as_python_matches_it(check, built, seen, new):
     model = built([Column("x", "category")], *levels_of("x", seen))
@@ -147,7 +153,7 @@ def test_any_category_stays_text_and_is_matched_as_python_matches_it(check, buil
     check(model, {"x": ("TEXT", cells)}, pl.DataFrame({"x": cells}))
 
 
-@pytest.mark.parametrize("kind", ["INTEGER", "DECIMAL(9, 2)", DOUBLE])
+@pytest.mark.parametrize("kind", ["INTEGER", "DECIMAL(9, 2)", "DECIMAL(19, 4)", DOUBLE])
 def test_a_category_may_be_held_as_a_number(check, built, kind):
     model = built([Column("x", "category")], *levels_of("x", ["7", "0", "-3"]))
     cells = [7, 0, -3, 70, None]
@@ -185,6 +191,20 @@ def test_a_cut_parts_neighbouring_numbers(check, built, cut, if_missing):
     check(model, *doubles(x=[np.nextafter(cut, -np.inf), cut, np.nextafter(cut, np.inf), None]))
 
 
+@pytest.mark.parametrize("edition", [2, 3])
+def test_a_real_is_read_to_the_last_bit_as_python_reads_a_float32(check, built, edition):
+    rng = np.random.default_rng(0)
+    narrow = np.float32([0.7, -99.9, 0, *rng.normal(size=200) * 10.0 ** rng.integers(-6, 7, 200)])
+    read = (narrow.astype(str) if edition == 3 else narrow).astype(float).tolist()
+    gap = Formula.of(["real", "read"], ["column", "column", "-"], [])
+    columns = [Column(name, "number", edition=edition) for name in gap.columns]
+    asked = Cut(gap.name, "<=", 0.0, False), Cut(gap.name, ">=", 0.0, False)
+    model = built(columns, Card(asked), [1, 1], formulas=(gap,))
+    cells = {"real": ("REAL", read), "read": (DOUBLE, read)}
+    found = check(model, cells, pd.DataFrame({"real": narrow, "read": read}))
+    assert set(found["score"]) == {2}
+
+
 @pytest.mark.parametrize("step", OPERATIONS)
 def test_a_formula_is_missing_where_pythons_is_and_never_raises(check, built, step):
     inner = Formula.of(["a", "b"], ["column", "column", step], [])
@@ -218,7 +238,7 @@ def test_numbers_of_any_type_are_worked_on_as_doubles(check, built, kind, cells)
         ("BOOLEAN", [True, False, None]),
         ("INTEGER", [1, 0, 2, None]),
         (DOUBLE, [1.0, 0.0, 0.5, np.inf, None]),
-        ("TEXT", ["Yes", " no", "TRUE", "f", "ja", "1", "0.0", "n/a", None]),
+        ("TEXT", ["Yes", " no", "TRUE", "f", "ja", "1", "0.0", "N/A", "unknown", "", None]),
     ],
 )
 def test_true_and_false_may_be_held_in_any_type(check, built, kind, cells):
@@ -244,6 +264,13 @@ def test_dates_are_days_in_utc_and_placeholders_are_missing(check, built, kind, 
     model = built([Column("x", "date", edition=edition)], *scorecard(*terms))
     in_utc = [cell.astimezone(UTC) if kind == "TIMESTAMPTZ" else cell for cell in cells]
     check(model, {"x": (kind, [*cells, None])}, pl.DataFrame({"x": [*in_utc, None]}))
+
+
+def test_no_engine_guesses_the_order_of_day_and_month(engine, check, built):
+    model = built([Column("x", "date")], *scorecard(Missing("x")))
+    stops = engine.dialect in ("duckdb", "postgres", "spark")
+    with pytest.raises(Exception, match="not an ISO date: 05/06/2024") if stops else nullcontext():
+        check(model, {"x": ("TEXT", ["05/06/2024"])}, pd.DataFrame({"x": [None]}))
 
 
 @pytest.mark.parametrize("asks_amount", [True, False])

@@ -160,3 +160,9 @@ def test_the_export_warns_of_just_the_texts_that_an_engine_cannot_read(engine, c
     if engine.dialect == "sqlite":
         with pytest.raises(AssertionError):
             check(model, columns, X)
+
+
+def test_training_notes_such_text_in_a_value_column_that_is_no_feature():
+    X = pl.DataFrame({"x": [1, 2, 3, 4], "bill": ["3", "(7)", "4", "9"]})
+    examples = frame_examples(X, [0, 1, 0, 1], Roles(value="bill", drop=["bill"]))
+    assert [column.formatted for column in examples.schema.columns] == [None, "(7)"]

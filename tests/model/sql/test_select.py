@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import msgspec
@@ -40,6 +41,44 @@ def test_another_dialect_is_offered_as_untested_and_parses_as_one_select(card, d
     assert "o'neil" in {literal.this for literal in parsed.find_all(sqlglot.exp.Literal)}
 
 
+def test_no_dialect_prints_or_logs(card, caplog, capfd):
+    assert all(card.sql(dialect=dialect, table="customers") for dialect in UNTESTED)
+    assert (caplog.text, *capfd.readouterr()) == ("", "", "")
+
+
+def test_sql_server_keeps_letters_beyond_its_code_page(built):
+    asked = OneOf("city", ("москва",), ("Москва",))
+    sql = built([Column("city", "category")], Card((asked,)), [1]).sql(dialect="tsql", table="t")
+    assert "[city] = N'москва'" in sql
+    assert "AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2" in sql
+    assert not re.search(r"\bVARCHAR|(?<!N)'[^\0-\x7f]", sql)
+
+
+def test_oracle_gets_only_what_its_manual_has(card, built):
+    assert not re.search(
+        "CLOB|DATEDIFF|TRY_CAST|PRECISION|e.308", card.sql(dialect="oracle", table="t")
+    )
+    far = built([Column("x", "number")], Card((Cut("x", ">", 2.0**500, False),)), [1])
+    [digits] = re.findall(
+        r"> TO_BINARY_DOUBLE\('(\d+e\d+)'\)", far.sql(dialect="oracle", table="t")
+    )
+    assert float(digits) == 2.0**500
+
+
+def test_snowflake_takes_a_word_for_missing_and_is_warned_of_upper_case(card):
+    with pytest.warns(InputWarning, match="upper case"):
+        assert 'TRY_TO_DOUBLE("n_raw")' in card.sql(dialect="snowflake", table="customers")
+
+
+def test_a_statement_too_long_for_an_engine_is_refused_or_says_what_to_set(built):
+    keys = tuple(f"{code}{'x' * 4000}" for code in range(150))
+    model = built([Column("x", "category")], Card((OneOf("x", keys, keys),)), [1])
+    with pytest.raises(InputError, match="bigquery allows 1,048,576"):
+        model.sql(dialect="bigquery", table="customers")
+    with pytest.warns(InputWarning, match="SET max_query_size = 100000000, "):
+        model.sql(dialect="clickhouse", table="customers")
+
+
 @pytest.mark.parametrize(
     ("table", "written"),
     [("order", '"order"'), ("a.b.C d", '"a"."b"."C d"'), ('"a.b"."c""d"', '"a.b"."c""d"')],
@@ -55,6 +94,8 @@ def test_dots_part_a_tables_name_except_within_quotes(card, table, written):
         *(({"table": name}, "table= takes a name") for name in ("", "a..b", "a.b.c.d", '"a', None)),
         *(({"id": name}, "id= takes a column's name") for name in ("", 3)),
         *(({"table": name}, "holds the character") for name in ("a\udc80", "a\0")),
+        ({"dialect": "oracle", "id": 'a"b'}, "oracle allows in no name"),
+        ({"dialect": "mysql", "id": "\U00020bb7"}, "mysql allows in no name"),
     ],
 )
 def test_bad_input_is_refused(card, typed, message):

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evoroc.settings import Roles
+from evoroc.tables.examples import frame_examples
 from evoroc.tables.parsing.floats import as_printed
 from evoroc.tables.schema import EDITION, Column, Label, Schema
 from evoroc.tables.scoring import frame_table
@@ -53,3 +55,11 @@ def test_a_decimal_code_is_the_same_category_at_any_scale():
 
 def test_an_earlier_edition_keeps_the_binary_value():
     np.testing.assert_array_equal(read(NARROW[:, None], "number", 2), NARROW.astype(float))
+
+
+@pytest.mark.parametrize("code", [-99.9, NARROW[1], float(NARROW[1])])
+def test_a_special_code_is_recognised_whichever_side_is_float32(code):
+    for X in (np.tile(NARROW, 2)[:, None], [[0.7], [-99.9], [1.0]] * 2):
+        examples = frame_examples(X, [0, 1] * 3, Roles(special={"x0": [code]}))
+        assert examples.schema.columns[0].special == (-99.9,)
+        assert not examples.warnings
