@@ -21,7 +21,7 @@ from evoroc.evidence.summary import Findings, summarise
 from evoroc.evidence.thresholds import Threshold, set_threshold
 from evoroc.evidence.ties import with_ties_split
 from evoroc.evidence.verdict import verdict
-from evoroc.model.drift import DriftWatch
+from evoroc.model.drift import DriftWatch, population_weight
 from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
 from evoroc.model.value import valued
@@ -185,9 +185,8 @@ def _at_threshold(
     )
     rows = dataclasses.replace(rows, thresholds={"model": score})
     point = model.target.kind.point(rows.curves["model"], score)
-    flagged = float(np.mean(rows.scores["model"] >= score))
-    rates = {"ca": point.ca, "cr": point.cr, "flagged": flagged}
-    evidence = replace(model._stored.evidence, confidence=settings.confidence, **rates)
+    evidence = model._stored.evidence.flagging(rows.scores["model"] >= score, rows.sample)
+    evidence = replace(evidence, confidence=settings.confidence, ca=point.ca, cr=point.cr)
     stored = replace(model._stored, threshold=score, evidence=evidence)
     seen = _share_seen(model, examples) > SEEN_SHARE
     findings = summarise(
@@ -212,7 +211,7 @@ def _scored(
     model: Model, examples: Examples, copies: Copies
 ) -> tuple[Scored, DriftWatch, list[str]]:
     scores, watch = model._scores(examples.table), model._drift_watch()
-    watch.add(examples.table, scores)
+    watch.add(examples.table, scores, population_weight(copies.sample))
     warnings = [*examples.warnings, *watch.warnings()]
     if any(column.name not in examples.table.values for column in model._stored.evidence.unasked):
         warnings.append(

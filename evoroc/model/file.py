@@ -16,10 +16,11 @@ from evoroc.bases.special import code_columns, with_codes
 from evoroc.errors import InputError
 from evoroc.kinds import MODELS, kind_of
 from evoroc.model.calibration import Calibration
-from evoroc.model.drift import CategoryProfile, NumberProfile
+from evoroc.model.drift import CategoryProfile, NumberProfile, Reference, population_weight
 from evoroc.model.fingerprint import Fingerprint
 from evoroc.model.stability import Histogram
 from evoroc.model.value import Money, Value
+from evoroc.roc.sample import Sample
 from evoroc.settings import MOST_FORMULAS
 from evoroc.tables.parsing.floats import came_from_float32
 from evoroc.tables.schema import Column, Label, Schema
@@ -63,6 +64,23 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     unasked: tuple[Column, ...] = ()  # how training read the columns that a card leaves out
     scores: Histogram | None = None  # of the rows that first set the threshold
     typical: dict[str, float | str] = {}
+    # From format 3 on.
+    interactions: bool = True
+    population: Reference | None = None  # that weighted or sampled-down rows stood for
+
+    @property
+    def references(self) -> list[Reference]:
+        rows = Reference(self.profiles, self.flagged, self.scores)
+        return [rows, self.population] if self.population else [rows]
+
+    def flagging(self, flags: np.ndarray, sample: Sample) -> "Evidence":
+        """With the shares of these rows that a new threshold flags."""
+        replace = msgspec.structs.replace
+        weighted = float(np.average(flags, weights=population_weight(sample)))
+        if self.population is None:
+            return replace(self, flagged=weighted)
+        population = replace(self.population, flagged=weighted)
+        return replace(self, flagged=float(flags.mean()), population=population)
 
 
 class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -91,7 +109,8 @@ class StoredModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
             raise ValueError("a formula has the name of a column, or of another formula")
         uses = [(c, is_text) for c, is_text in self.basis.uses() if is_text or c not in names]
         uses += [(column, False) for formula in self.formulas for column in formula.columns]
-        uses += [(c, isinstance(p, CategoryProfile)) for c, p in self.evidence.profiles.items()]
+        for reference in self.evidence.references:
+            uses += [(c, isinstance(p, CategoryProfile)) for c, p in reference.profiles.items()]
         uses += [(self.value.column, False)] if self.value else []
         if any(kinds.get(column) != is_category for column, is_category in uses):
             raise ValueError("the basis uses a column that is not listed with its type")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError, InputWarning
-from evoroc.model.drift import DriftWatch, Reference
+from evoroc.model.drift import DriftWatch
 from evoroc.model.file import StoredModel, decode, encode, read_model
 from evoroc.model.reasons import REASONS, Reasons, strongest
 from evoroc.options import count
@@ -119,10 +119,7 @@ class Model:
         return self._stored.extended(table)
 
     def _drift_watch(self) -> DriftWatch:
-        before = self._stored.evidence
-        return DriftWatch(
-            [Reference(before.profiles, before.flagged, before.scores)], self.threshold
-        )
+        return DriftWatch(self._stored.evidence.references, self.threshold)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

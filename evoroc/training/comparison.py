@@ -108,6 +108,7 @@ def compare(
                 "model",
                 "questions",
                 "formulas",
+                "interactions",
                 "seed",
                 "evaluations",
                 "rounds",

@@ -14,10 +14,10 @@ from evoroc.settings import Roles, Settings
 from evoroc.tables.rules import with_rules
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
-from evoroc.training.asking import settings_of
+from evoroc.training.asking import foreign_options, settings_of
 from evoroc.wording import option
 
-KEPT = ("model", "questions", "formulas", "holdout", "ordered")
+KEPT = ("model", "questions", "formulas", "interactions", "holdout", "ordered")
 
 
 def resumed(start: StoredModel, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
@@ -31,6 +31,8 @@ def resumed(start: StoredModel, given: Mapping[str, Any]) -> tuple[Settings, Rol
     columns = {role: start.schema.column_for(role) for role in ("time", "group", "weight")}
     kinds = {fold(column.name): column.kind for column in start.columns}
     changed = {name: getattr(settings, name) != kept[name] for name in kept if name in given}
+    if "interactions" in foreign_options(start.evidence.model):  # such as auto's choice
+        changed.pop("interactions", None)
     for role, stored in columns.items():
         named = getattr(roles, role)
         changed[role] = isinstance(named, str | int) and fold(str(named)) != fold(stored or "")

@@ -12,17 +12,18 @@ from evoroc.bases.formula import extended, sources
 from evoroc.bases.special import code_columns
 from evoroc.evidence.assessment import Scored
 from evoroc.model.calibration import Calibration
-from evoroc.model.drift import profile
+from evoroc.model.drift import PROFILE_ROWS, Reference, drawn, population_weight, profile
 from evoroc.model.file import FORMAT, Evidence, StoredModel
 from evoroc.model.fingerprint import Fingerprint, row_hashes
 from evoroc.model.reasons import typical_values
 from evoroc.model.stability import Histogram
 from evoroc.model.value import Value
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
 from evoroc.search.folds import TrainingSet
 from evoroc.settings import Prices
 from evoroc.tables.schema import Column
-from evoroc.tables.table import Examples
+from evoroc.tables.table import Examples, Table
 from evoroc.training.learning import Learnt
 
 
@@ -46,9 +47,10 @@ def stored_model(
     # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
     unasked = [name for name in examples.table.values if basis.whole and name not in used]
     table = extended(training.table, formulas)
+    as_typed = replace(training.table, values=examples.table.values)
     passes: tuple[Callable[[], Any], ...] = (
         partial(basis.tallies, table, training.sample, training.columns),
-        partial(profile, replace(training.table, values=examples.table.values), used),
+        partial(profile, as_typed, used),
         partial(row_hashes, examples.table, used + unasked),
         partial(typical_values, table, dict.fromkeys(read)),
     )
@@ -85,10 +87,26 @@ def stored_model(
             unasked=tuple(training.columns[name] for name in unasked),
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
+            interactions=settings.interactions,
+            population=_population(as_typed, used, training.sample, deciding, threshold),
         ),
         formulas=formulas,
         tallies=tallies,
         value=value,
+    )
+
+
+def _population(
+    table: Table, used: list[str], sample: Sample, deciding: Scored, threshold: float
+) -> Reference | None:
+    """None where the rows are a plain sample of it."""
+    if (weight := population_weight(deciding.sample)) is None:
+        return None
+    scores, (rows, worth) = deciding.scores["model"], drawn(weight, PROFILE_ROWS)
+    return Reference(
+        profile(table, used, population_weight(sample)),
+        float(np.average(scores >= threshold, weights=weight)),
+        Histogram.of(scores[rows], worth),
     )
 
 

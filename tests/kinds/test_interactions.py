@@ -48,3 +48,11 @@ def test_a_model_that_has_none_refuses(model, crossed, cli):
         evoroc.fit(*crossed, model=model, interactions=False)
     refused = cli("compare", "--model", model, "--no-interactions", status=2)
     assert "--no-interactions has none to turn off" in refused.err
+
+
+def test_start_keeps_it_and_refuses_a_change(crossed):
+    first = evoroc.fit(*crossed, model="additive", method="logistic", interactions=False)
+    second = evoroc.fit(*crossed, start=first, method="logistic")
+    assert second.summary["recipe"]["options"]["interactions"] is False
+    with pytest.raises(evoroc.InputError, match="interactions= cannot change"):
+        evoroc.fit(*crossed, start=first, interactions=True)

@@ -39,3 +39,46 @@ def test_a_model_of_format_1_names_an_empty_category_column_too():
     model, X = evoroc.load(SAVED / "linear"), pd.read_csv(SAVED / "synthetic.csv")
     column = next(c.name for c in model._stored.columns if c.kind == "category")
     assert gaps_named(model, X.assign(**{column: ""})) == [column]
+
+
+def population(seed, rows=30_000):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"debt": rng.normal(size=rows), "plan": rng.choice(["a", "b"], rows)})
+    odds = 2 * frame["debt"] + (frame["plan"] == "a") - 5.5
+    return frame.assign(churn=(odds + rng.logistic(size=rows) > 0).astype(int), n=1)
+
+
+def sampled(frame, one_in=25):
+    kept = frame[(frame["churn"] == 1) | (frame.index % one_in == 0)]
+    return kept.assign(n=np.where(kept["churn"], 1, one_in))
+
+
+@pytest.mark.parametrize("role", ["weight", "base_rate"])
+def test_neither_the_population_nor_a_sample_of_it_is_drift(role, cli, undrawn):
+    rate = population(0)["churn"].mean()
+    flags = ("--weight", "n") if role == "weight" else ("--base-rate", rate)
+    files = {
+        "train": sampled(population(0)),
+        "whole": population(1),
+        "like": sampled(population(2)),
+    }
+    files["other"] = sampled(population(3), one_in=5)
+    files["moved"] = files["whole"].assign(debt=files["whole"]["debt"] + 0.7)
+    for name, frame in files.items():
+        frame.drop(columns=["n"] * (role != "weight")).to_csv(name, index=False)
+    cli(
+        "evolve", "--data", "train", "--contact", "5%", "--method", "logistic", *flags, "--out", "r"
+    )
+
+    def drift(*command):
+        said = cli(*command).err
+        return [word for word in ("'debt' has drifted", "score has", "far from") if word in said]
+
+    for name in ("whole", "like"):
+        assert drift("score", "r", "--data", name, "--out", "scores.csv") == []
+        assert drift("evaluate", "r", "--data", name) == []
+    for name in ("like", "other"):
+        assert drift("evaluate", "r", "--data", name, *flags) == []
+    assert len(drift("score", "r", "--data", "moved", "--out", "scores.csv")) == 3
+    assert drift("certify", "r", "--data", "other", *flags, "--out", "sure") == []
+    assert drift("score", "sure", "--data", "whole", "--out", "scores.csv") == []
