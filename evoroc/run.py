@@ -4,11 +4,13 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
 from evoroc.errors import InputError, InputWarning
+from evoroc.evidence import new_rows
 from evoroc.evidence.structure import Recipe, Summary
 from evoroc.evidence.summary import Findings
 from evoroc.genetic.toolbox import warn_of_unused
@@ -16,18 +18,35 @@ from evoroc.model.fitted import Model, load
 from evoroc.options import switch
 from evoroc.output.run_folder import write_run
 from evoroc.search.trial import Oversight
-from evoroc.settings import Roles, Settings
+from evoroc.settings import Proof, Roles, Settings
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.sources.frames import open_frame
 from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
-from evoroc.training.repeating import recipe_of, repeated, saved_recipe
+from evoroc.training.repeating import (
+    recipe_of,
+    repeated,
+    saved_options,
+    saved_recipe,
+    stored_recipe,
+)
 from evoroc.training.resuming import resumed
 from evoroc.wording import option
 
 _DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
 _DEFAULTS |= {"target": None, "start": None, "like": None, "callback": None}
 del _DEFAULTS["label"]  # y holds the outcomes
+REVISE_KEYWORDS = (
+    "positive",
+    "id",
+    "group",
+    "weight",
+    "champion",
+    "by",
+    "base_rate",
+    "decimal",
+    "dates",
+)
 
 
 class Run:
@@ -63,17 +82,20 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
     if (like := given.get("like")) is not None:
         options, doubts = repeated(_recipe_in(like), given, open_frame(X, None).look_up)
         options.pop("label", None)
-    saved, oversight = None, Oversight(given.get("callback"))
+    saved, earlier, oversight = None, None, Oversight(given.get("callback"))
     if (start := given.get("start")) is not None:
         saved = (start.model if isinstance(start, Run) else load(start))._stored
+        earlier = (
+            _recipe_in(start)["options"] if isinstance(start, Run) else saved_options(Path(start))
+        )
     settings, roles = (
-        resumed(saved, options) if saved else (settings_of(options), Roles.of(options))
+        resumed(saved, options, earlier or {})
+        if saved
+        else (settings_of(options), Roles.of(options))
     )
     examples = frame_examples(X, y, roles, saved.training_schema if saved else None)
     findings = train(examples, settings, oversight, saved)
-    findings.summary["recipe"] = recipe_of(
-        findings.stored, settings, roles, resumed=saved is not None
-    )
+    findings.summary["recipe"] = recipe_of(findings.stored, settings, roles, earlier)
     for message in (*doubts, *findings.summary["warnings"]):
         warnings.warn(message, InputWarning, stacklevel=2)
     return Run(findings, _call(given))
@@ -87,6 +109,19 @@ fit.__signature__ = Signature(  # type: ignore[attr-defined]
 )
 
 
+def revised(model: Model, X: Any, y: Any, threshold: float, roles: Mapping[str, Any]) -> Run:
+    """`Model.revise`."""
+    if unknown := sorted(roles.keys() - set(REVISE_KEYWORDS)):
+        raise TypeError(f"revise() got an unexpected keyword argument {unknown[0]!r}")
+    stored, named = model._stored, Roles.of(roles)
+    examples = new_rows.read_for(stored, partial(frame_examples, X, y, named))
+    findings = new_rows.revise(model, examples, threshold, Proof.of(roles).base_rate, [])
+    findings.summary["recipe"] = stored_recipe(stored)
+    for message in findings.summary["warnings"]:
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return Run(findings, _call({"threshold": threshold, **roles}, "model.revise"))
+
+
 def _recipe_in(like: Any) -> Recipe:
     if isinstance(like, Run):
         return like.summary["recipe"]
@@ -95,8 +130,8 @@ def _recipe_in(like: Any) -> Recipe:
     return saved_recipe(Path(like))
 
 
-def _call(given: Mapping[str, Any]) -> str:
-    """The call that repeats this fit."""
+def _call(given: Mapping[str, Any], function: str = "evoroc.fit") -> str:
+    """The call that repeats this run."""
     arguments = ["X", "y"]
     for name, value in given.items():
         is_array = name == "weight" and not isinstance(value, str)
@@ -104,4 +139,4 @@ def _call(given: Mapping[str, Any]) -> str:
             arguments.append(f"{name}=your_{name}")
         else:
             arguments.append(f"{name}={'evoroc.' * (name == 'target')}{value!r}")
-    return f"evoroc.fit({', '.join(arguments)})"
+    return f"{function}({', '.join(arguments)})"

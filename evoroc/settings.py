@@ -15,7 +15,7 @@ EVALUATIONS = 5000
 # With no budget named, the GA stops once this many children in a row have improved neither
 # the best member nor the median one.
 PATIENCE = 1000
-CARD_EVALUATIONS = 25_000
+CARD_EVALUATIONS = 50_000
 QUESTIONS, MOST_QUESTIONS, MOST_POINTS = 6, 16, 5
 AUTO, AUTO_FORMULAS, MOST_FORMULAS = "auto", 6, 32
 INNER_FOLDS = 4

@@ -206,6 +206,7 @@ def plot(
 def _model_and_examples(
     run: Path, data: Path, labels: Path | None, given: Given, *, quietly: bool = False
 ) -> tuple["Model", "Examples"]:
+    from evoroc.evidence.new_rows import read_for
     from evoroc.model.fitted import load
     from evoroc.report.terminal import say
     from evoroc.tables.examples import read_examples
@@ -213,11 +214,6 @@ def _model_and_examples(
     model, source = load(run), Source.of(given | {"path": data})
     outcomes = Source(labels, skip_bad_rows=source.skip_bad_rows) if labels else None
     read = partial(read_examples, source, Roles.of(given), labels=outcomes)
-    try:
-        examples = read(model._stored.training_schema)
-    except InputError:
-        if not model._stored.evidence.unasked:
-            raise
-        examples = read(model._stored.schema)  # a card needs only the columns that it asks about
+    examples = read_for(model._stored, read)
     say(() if quietly else examples.notes, aside=True)
     return model, examples

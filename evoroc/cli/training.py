@@ -49,14 +49,17 @@ def evolve(
     from evoroc.search.trial import Oversight
     from evoroc.training.asking import settings_of
     from evoroc.training.pipeline import train
-    from evoroc.training.repeating import recipe_of
+    from evoroc.training.repeating import recipe_of, saved_options
     from evoroc.training.resuming import resumed
 
     ahead.prepare()
     saved = None if start is None else read_model(start)
+    earlier = None if start is None else saved_options(start)
     options = given if like is None else _like(like, data, given)
     settings, roles = (
-        resumed(saved, options) if saved else (settings_of(options), Roles.of(options))
+        resumed(saved, options, earlier or {})
+        if saved
+        else (settings_of(options), Roles.of(options))
     )
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
     stored = saved.training_schema if saved else None
@@ -69,9 +72,7 @@ def evolve(
             ahead.finish_compiling(progress.announce)
             oversight = Oversight(None, progress, stop, progress.announce, ahead.began)
             findings = train(examples, settings, oversight, saved)
-        findings.summary["recipe"] = recipe_of(
-            findings.stored, settings, roles, resumed=saved is not None
-        )
+        findings.summary["recipe"] = recipe_of(findings.stored, settings, roles, earlier)
         pictures, asked = ahead.draw(findings), out
         if stop.is_set() and (out / FILE_NAME).exists():
             out, force = _unused_beside(out), False

@@ -1,6 +1,7 @@
 """A saved model on newly labelled rows: measuring it, and setting its threshold anew."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ from evoroc.evidence.thresholds import Threshold, set_threshold
 from evoroc.evidence.ties import with_ties_split
 from evoroc.evidence.verdict import verdict
 from evoroc.model.drift import DriftWatch, population_weight
+from evoroc.model.file import StoredModel
 from evoroc.model.fingerprint import row_hashes
 from evoroc.model.fitted import Model
 from evoroc.model.value import valued
 from evoroc.options import number
 from evoroc.settings import Prices, Settings
+from evoroc.tables.schema import Schema
 from evoroc.tables.table import Examples
 from evoroc.wording import option, percent
 
@@ -39,6 +42,16 @@ class Other(NamedTuple):
     name: str
     model: Model
     examples: Examples
+
+
+def read_for(stored: StoredModel, read: Callable[[Schema], Examples]) -> Examples:
+    """With all that training read, by which its rows are known; or else with what a card asks."""
+    try:
+        return read(stored.training_schema)
+    except InputError:
+        if not stored.evidence.unasked:
+            raise
+        return read(stored.schema)
 
 
 def evaluate(

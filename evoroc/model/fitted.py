@@ -3,6 +3,7 @@
 import os
 import warnings
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,15 @@ class Model:
         from evoroc.model.sql.select import select
 
         return select(self._stored, dialect, table, id)
+
+    def revise(self, X: Any, y: Any, *, threshold: float, **roles: Any) -> Any:
+        """A new run: this model with a `threshold` of your own, measured on these rows.
+
+        It has no guarantee. `roles` are the keywords `weight`, `champion`, `by`, `group`, `id`,
+        `positive`, `base_rate`, `decimal` and `dates`, as in `fit`.
+        """
+        # By name, since scoring must load no training code.
+        return resolve_name("evoroc.run:revised")(self, X, y, threshold, roles)
 
     def __repr__(self) -> str:
         evidence = self._stored.evidence

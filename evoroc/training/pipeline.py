@@ -92,7 +92,9 @@ def train(
     )
 
     table = extended(training.table, stored.formulas)
-    leaks = list(cautions.leaks(table, training.sample, value and value.column, stored.formulas))
+    leaks = list(
+        cautions.leaks(table, training.sample, examples.counted_by.get("value"), stored.formulas)
+    )
     warnings += leaks or cautions.too_good(holdout)
     warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
     warnings += cautions.lost_weights(start, examples) if start else ()

@@ -15,6 +15,7 @@ from evoroc.model.file import StoredModel, read_model
 from evoroc.settings import AUTO, Roles, Settings
 from evoroc.target import Target
 from evoroc.training.asking import auto_defaults, foreign_options
+from evoroc.training.resuming import KEPT
 from evoroc.wording import option, quoted
 
 DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
@@ -30,10 +31,17 @@ class _Saved(msgspec.Struct):
     recipe: Recipe | None = None
 
 
-def recipe_of(stored: StoredModel, settings: Settings, roles: Roles, *, resumed: bool) -> Recipe:
+def recipe_of(
+    stored: StoredModel, settings: Settings, roles: Roles, earlier: Mapping[str, Any] | None
+) -> Recipe:
+    """`earlier` holds the options of the run that this one went on from, if it did."""
     options = vars(roles) | settings.recorded()
-    if resumed:  # its columns were named when the run that it went on from was trained
+    if earlier is not None:  # its columns were named, and its kind asked for, back then
         options |= _columns_named(stored) | {"id": roles.id or stored.id}
+        if earlier.get("model") == AUTO:
+            own = kind_of(settings.model).defaults
+            options = {name: v for name, v in options.items() if own.get(name, ...) != v}
+            options |= {name: earlier[name] for name in KEPT if name in earlier}
     if not isinstance(roles.weight, str | None):
         options["weight"] = object()  # no file keeps them: they are those of the old rows
     options |= {name: own for name, own in stored.rules.items() if own and not options[name]}
@@ -60,14 +68,27 @@ def saved_recipe(run: Path) -> Recipe:
             f"Cannot read that run's settings from {path} ({error}). Give {option('like')} a "
             "whole run folder."
         ) from None
-    if saved.recipe:
-        return saved.recipe
-    options = {name: getattr(stored.evidence, name) for name in ("seed", "holdout", "ordered")}
+    return saved.recipe or stored_recipe(stored, saved.settings)
+
+
+def stored_recipe(stored: StoredModel, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """As much as a model knows, under the `settings` of its summary."""
+    options = {
+        name: getattr(stored.evidence, name) for name in (*KEPT, "seed", "method", "base_rate")
+    }
     options |= {role: stored.schema.column_for(role) for role in ("time", "group")}
-    options |= _columns_named(stored) | {"id": stored.id}
+    options |= _columns_named(stored) | {"id": stored.id, "target": vars(stored.target)}
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
-    return _recipe(options | stored.rules | saved.settings)
+    return _recipe(options | stored.rules | stored.prices | dict(settings or {}))
+
+
+def saved_options(run: Path) -> dict[str, Any]:
+    """Those of its recipe; none for a model.json alone."""
+    try:
+        return saved_recipe(run)["options"]
+    except InputError:
+        return {}
 
 
 def repeated(

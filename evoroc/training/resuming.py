@@ -14,25 +14,33 @@ from evoroc.settings import Roles, Settings
 from evoroc.tables.rules import with_rules
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
-from evoroc.training.asking import foreign_options, settings_of
+from evoroc.training.asking import settings_of
 from evoroc.wording import option
 
 KEPT = ("model", "questions", "formulas", "interactions", "holdout", "ordered")
 
 
-def resumed(start: StoredModel, given: Mapping[str, Any]) -> tuple[Settings, Roles]:
+def resumed(
+    start: StoredModel, given: Mapping[str, Any], asked: Mapping[str, Any]
+) -> tuple[Settings, Roles]:
     """The given options, with a saved run's choices in place of defaults.
 
-    That run's own may be repeated, but not changed.
+    That run's own may be repeated, but not changed. `asked` holds the options of its recipe,
+    which differ from the stored ones where `auto` chose.
     """
-    kept = {name: getattr(start.evidence, name) for name in KEPT}
-    valued = start.value.prices if start.value else {}
-    settings, roles = Settings.of(valued | dict(given)), Roles.of(given)
+    evidence = start.evidence
+    kept = {name: getattr(evidence, name) for name in KEPT}
+    earlier = {"target": start.target, "base_rate": evidence.base_rate, **start.prices}
+    if evidence.holdout:  # a run without one may have been certified on other rows
+        earlier["confidence"] = evidence.confidence
+    settings, roles = Settings.of(start.prices | dict(given)), Roles.of(given)
     columns = {role: start.schema.column_for(role) for role in ("time", "group", "weight")}
     kinds = {fold(column.name): column.kind for column in start.columns}
-    changed = {name: getattr(settings, name) != kept[name] for name in kept if name in given}
-    if "interactions" in foreign_options(start.evidence.model):  # such as auto's choice
-        changed.pop("interactions", None)
+    changed = {
+        name: getattr(settings, name) not in (kept[name], asked.get(name, kept[name]))
+        for name in kept
+        if name in given
+    }
     for role, stored in columns.items():
         named = getattr(roles, role)
         changed[role] = isinstance(named, str | int) and fold(str(named)) != fold(stored or "")
@@ -46,15 +54,14 @@ def resumed(start: StoredModel, given: Mapping[str, Any]) -> tuple[Settings, Rol
         ruled = with_rules(start.training_schema, Roles(**{rule: getattr(roles, rule)}))
         changed[rule] = ruled != start.training_schema
     column = settings.value if isinstance(settings.value, str) else ""
-    changed["value"] = fold(column) != fold(valued.get("value", ""))
+    changed["value"] = fold(column) != fold(start.value.column if start.value else "")
     if flags := [option(name) for name, differs in changed.items() if differs]:
         raise InputError(
             f"{option('start')} keeps that run's model, columns and held-out rows, so "
             f"{' and '.join(flags)} cannot change. Give the same as then, or train afresh "
             f"without {option('start')}."
         )
-    earlier = {"target": start.target, "base_rate": start.evidence.base_rate}
-    settings = settings_of({**earlier, **valued, **given, **kept})
+    settings = settings_of({**earlier, **given, **kept})
     return settings, replace(roles, time=columns["time"], group=columns["group"])
 
 

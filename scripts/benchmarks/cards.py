@@ -1,4 +1,4 @@
-"""Cards of six questions on the public tables: the GA's, the stepwise one and FasterRisk's."""
+"""Cards of six questions on the public tables: at the stored threshold, and beside peers."""
 
 import argparse
 import inspect
@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from cards_deployed import deploy, deployed_table
 from fasterrisk import rounding
-from held_out import SEED, Fold, across_ties, by_table, folds, timed, whole_blocks
+from held_out import SEED, Fold, across_ties, by_table, folds, timed
 from joblib import Parallel, delayed
 from public_tables import TABLES, load
 from threadpoolctl import threadpool_limits
 
 import evoroc
 
-QUESTIONS, QUANTILES = 6, 13
+PARTS = ("deployed", "peers")
+QUESTIONS, QUANTILES, DEPLOYED_SEEDS = 6, 13, 5
 CARDS = ("stepwise", "FasterRisk, first", "FasterRisk, pool's best", "GA")
 
 
@@ -59,12 +61,9 @@ def run_table(table: str, seed: int) -> list[dict[str, Any]]:
         stepwise = fit(fold.X, fold.y, method="logistic").model.scores(fold.X_new)
         scores = stepwise, new @ pool[0], new @ best, run.model.scores(fold.X_new)
         row = {"table": table, "seconds": seconds, "their seconds": their_seconds}
-        for name, own in zip(CARDS, scores, strict=True):
-            row |= {
-                name: across_ties(own, fold.y_new),
-                f"{name} whole": whole_blocks(own, fold.y_new),
-            }
-        return row
+        return row | {
+            name: across_ties(own, fold.y_new) for name, own in zip(CARDS, scores, strict=True)
+        }
 
     with threadpool_limits(1):
         return list(map(run_fold, folds(table, seed)))
@@ -75,11 +74,20 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", default=list(TABLES), choices=TABLES)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     options = parser.parse_args()
+    if "deployed" in options.parts:
+        seeds = range(options.seed, options.seed + DEPLOYED_SEEDS)
+        jobs = (
+            delayed(deploy)(t, seed, ("points", "linear")) for t in options.tables for seed in seeds
+        )
+        runs = pd.DataFrame([run for own in Parallel(options.jobs)(jobs) for run in own])
+        print("At the stored threshold\n\n" + deployed_table(runs), end="\n\n", flush=True)
+    if "peers" not in options.parts:
+        return
     results = Parallel(options.jobs)(delayed(run_table)(t, options.seed) for t in options.tables)
     rows = pd.DataFrame([row for table in results for row in table])
     print("Across ties\n\n" + by_table(rows, {name: name for name in CARDS}))
-    print("\nBy whole blocks\n\n" + by_table(rows, {name: f"{name} whole" for name in CARDS}))
     print("\nCPU seconds\n")
     print(by_table(rows, {"FasterRisk": "their seconds", "evoroc": "seconds"}, ".2f"))
 

@@ -37,10 +37,6 @@ def across_ties(scores: np.ndarray, y: pd.Series) -> float:
     return 50 * sum(AIM.rates_across_ties(checked_curve(scores, y)))
 
 
-def whole_blocks(scores: np.ndarray, y: pd.Series) -> float:
-    return 50 * sum(AIM.rates(checked_curve(scores, y)))
-
-
 def timed(task: Callable[[], Result]) -> tuple[Result, float]:
     """With its CPU seconds, and those of the processes that it starts."""
     began = sum(os.times()[:4])

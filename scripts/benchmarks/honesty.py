@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from markdown_tables import markdown
+from noise import OPTIONS, is_fooled
 from scipy.optimize import brentq
 from scipy.stats import norm
 
@@ -18,11 +20,14 @@ import evoroc
 from evoroc.evidence.assessment import Scored
 from evoroc.evidence.rivals import duel
 from evoroc.kinds import MODELS
+from evoroc.roc.guarantee import upper_bound
 from evoroc.roc.sample import Sample
 
 TARGET = evoroc.Target(ca=0.5, cr=0.9)
 COLUMNS = 6
 GROUPS = 200
+MOST_FOOLED, BATCH, MOST_RUNS = 0.08, 40, 400
+PARTS = ("options", "relatives", "coverage")
 
 Noise = tuple[pd.DataFrame, np.ndarray, dict[str, Any]]
 
@@ -43,6 +48,7 @@ def copied_positives(rng: np.random.Generator) -> Noise:
 
 def false_claims(table: Callable[[np.random.Generator], Noise], model: str, runs: int) -> str:
     """The runs that claim either kind of gain, and those whose model is said to beat chance."""
+    warnings.simplefilter("ignore", evoroc.InputWarning)
     gains = useful = 0
     for seed in range(runs):
         X, y, roles = table(np.random.default_rng(seed))
@@ -51,6 +57,31 @@ def false_claims(table: Callable[[np.random.Generator], Noise], model: str, runs
         gains += any(claim and claim["finding"] == "gain" for claim in claims)
         useful += summary["headline"]["tone"] != "useless"
     return f"{gains / runs:.0%} ({useful / runs:.0%})"
+
+
+def fooled_runs(model: str, options: str) -> tuple[int, int]:
+    """Of how many. Runs are added until they bound the share below the limit, or are many."""
+    warnings.simplefilter("ignore", evoroc.InputWarning)
+    fooled = runs = 0
+    while runs < MOST_RUNS and (not runs or upper_bound(fooled, runs, 0.05) > MOST_FOOLED):
+        fooled += sum(is_fooled(model, options, seed) for seed in range(runs, runs + BATCH))
+        runs += BATCH
+    return fooled, runs
+
+
+def business_options(models: list[str]) -> bool:
+    """Whether every pair of a model and its options is shown to be within the limit."""
+    pairs = [(model, options) for model in reversed(models) for options in OPTIONS]
+    found = dict(zip(pairs, Parallel(-1)(delayed(fooled_runs)(*p) for p in pairs), strict=True))
+    table = {m: {o: "{} of {}".format(*found[m, o]) for o in OPTIONS} for m in models}
+    print(markdown(pd.DataFrame(table)))
+    fooled, runs = np.array(list(found.values())).T
+    worst = max(float(upper_bound(k, n, 0.05)) for k, n in found.values())
+    print(
+        f"\nIn all, {fooled.sum()} of {runs.sum()}. The highest 95% bound is {worst:.1%}.\n",
+        flush=True,
+    )
+    return worst <= MOST_FOOLED
 
 
 @dataclass(frozen=True)
@@ -161,24 +192,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="of each model on each table")
     parser.add_argument("--samples", type=int, default=400, help="for each row of coverage")
-    parser.add_argument("--models", nargs="+", default=list(MODELS))
+    parser.add_argument("--models", nargs="+", default=[*MODELS, "auto"])
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     options = parser.parse_args()
-    warnings.simplefilter("ignore", evoroc.InputWarning)
-    if options.runs:
+    honest = "options" not in options.parts or business_options(options.models)
+    if options.runs and "relatives" in options.parts:
+        kinds = [model for model in options.models if model in MODELS]
         claims = {
-            table.__name__.replace("_", " "): {
-                model: false_claims(table, model, options.runs) for model in options.models
-            }
+            table.__name__.replace("_", " "): Parallel(-1)(
+                delayed(false_claims)(table, model, options.runs) for model in kinds
+            )
             for table in (repeated_ids, copied_positives)
         }
-        print(markdown(pd.DataFrame(claims)), end="\n\n", flush=True)
-    if options.samples:
+        print(markdown(pd.DataFrame(claims, kinds)), end="\n\n", flush=True)
+    if options.samples and "coverage" in options.parts:
         covered = {name: coverage(own, options.samples) for name, own in POPULATIONS.items()}
         print(markdown((100 * pd.DataFrame(covered).T).round(1)), end="\n\n")
         covered = {
             name: champion_coverage(*own, options.samples) for name, own in CHAMPIONS.items()
         }
         print(markdown((100 * pd.DataFrame(covered).T).round(1)))
+    if not honest:
+        raise SystemExit(f"Noise may fool some model in over {MOST_FOOLED:.0%} of its runs.")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
+import json
 import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import evoroc
 from evoroc import Target
 from evoroc.evidence.assessment import Scored
 from evoroc.roc.sample import Sample
@@ -67,3 +70,58 @@ def test_beating_a_baseline_that_is_worse_than_chance_is_no_gain():
         gain = Scored(scores, Sample(positive), Target(ca=0.5, cr=0.9)).gain("baseline")
         assert gain["interval"][0] > 0
         assert gain["finding"] == finding
+
+
+def even(rows=6000, seed=0):
+    """Synthetic: twelve numbers that matter alike, which no short card can follow."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, 12))).add_prefix("x")
+    return X, X.sum(axis=1) + rng.logistic(size=rows) > 4
+
+
+def test_a_card_that_beats_the_champion_still_says_what_it_costs(cli, undrawn):
+    X, y = even()
+    X.assign(old=np.arange(len(y)) % 97, label=y).to_csv("rows.csv", index=False)
+    options = "--contact", "10%", "--model", "points", "--evaluations", 500, "--champion", "old"
+    shown = cli("evolve", "--data", "rows.csv", *options, *CHEAP, "--out", "run").out
+    summary = json.loads(Path("run/summary.json").read_text())
+    text, loss = summary["headline"]["text"], -100 * summary["gain"]["estimate"]
+    assert summary["headline"]["tone"] == "unsure" and "simplicity" in summary["advice"]
+    assert text.startswith("The model beats old by")
+    assert f"does worse than logistic regression by {loss:.1f}" in text
+    assert f"earns {-summary['money']['gain']:,.0f} less than" in text
+    assert f"flags {summary['holdout']['flagged']:.1%}" in text
+    assert summary["gain"] == summary["card"]["gain_across_ties"]
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    for reference in ("old", "logistic regression"):
+        assert shown.count(f"Against {reference}") == page.count(f"Against {reference}") == 1
+    assert len(shown.splitlines()) <= 25 and "The threshold was set on all 6,000 rows" in shown
+    assert "guard" not in shown and "the guard chose" in page
+
+
+@pytest.mark.parametrize(
+    ("share", "verdict", "tone", "says"),
+    [
+        (0.04, "met", "unsure", "far fewer rows than the target allows"),
+        (0.09, "met", "good", "flags 9.0% of the rows"),
+        (0.11, "missed", "unsure", "flags 11.0% of the rows.*a little over the 10% asked for"),
+        (0.2, "missed", "bad", "the target is missed"),
+    ],
+)
+def test_only_the_verdict_field_calls_flagging_too_few_met(
+    share, verdict, tone, says, tenth, cli, undrawn
+):
+    X, y = even(20_000, seed=1)
+    run = tenth.revise(X, y, threshold=np.quantile(tenth.scores(X), 1 - share))
+    assert (run.summary["verdict"], run.summary["headline"]["tone"]) == (verdict, tone)
+    assert re.search(says, run.summary["headline"]["text"])
+    run.save("run")
+    X.assign(y=y).to_csv("new.csv", index=False)
+    shown = cli("evaluate", "run", "--data", "new.csv", "--label", "y").out
+    assert re.search(says, shown)
+    assert not re.search(r"\bmet\b", shown + Path("run/report.html").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def tenth():
+    return evoroc.fit(*even(), method="logistic", target=Target(contact=0.1)).model

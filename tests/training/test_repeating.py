@@ -68,3 +68,22 @@ def test_a_run_that_went_on_from_another_repeats_its_dropped_columns(xy):
     second = evoroc.fit(X.assign(leak=y * 1.0), y, start=first, method="logistic")
     third = evoroc.fit(X.assign(leak=y * 1.0), y, like=second)
     assert (third.model.scores(X) == first.model.scores(X)).all()
+
+
+def test_going_on_from_a_run_keeps_its_guarantee_and_prices(xy):
+    prices = {"value": 500, "save_rate": 0.3, "contact_cost": 10}
+    first = evoroc.fit(*xy(), method="logistic", confidence=0.9, **prices)
+    again = evoroc.fit(*xy(), start=first, evaluations=1, guard=False, contact_cost=20).summary
+    assert again["guarantee"]["confidence"] == 0.9
+    assert {name: again["settings"][name] for name in prices} == prices | {"contact_cost": 20}
+
+
+def test_a_run_that_auto_chose_goes_on_under_that_name(cli, customers, saved_run, undrawn):
+    customers(600).to_csv("rows.csv", index=False)
+    options = "--model", "auto", "--formulas", 0, "--questions", 2, "--evaluations", 50
+    command = ("evolve", "--data", "rows.csv", *options, "--json")
+    chosen = cli(*command, "--out", "first").json["chosen"]
+    assert cli(*command, "--start", "first", "--out", "second").json["chosen"] == chosen
+    assert cli(*command, "--start", "second", "--out", "third").json["chosen"] == chosen
+    other = ("evolve", "--data", saved_run.data, "--start", saved_run.path, "--model", "auto")
+    assert "cannot change" in cli(*other, status=2).err
