@@ -124,5 +124,7 @@ Data = Annotated[Path, flag("CSV, TSV, gzip, Parquet or Excel.", "FILE")]
 Labels = Annotated[Path | None, flag("Take the outcomes from this file, joined on the id.", "FILE")]
 OutFolder = Annotated[Path | None, flag("Default: a new folder under runs/.", "DIR")]
 Force = Annotated[bool, flag("Replace an earlier result in --out.", None, "--force")]
-Verbose = Annotated[bool, flag("Also print budgets, cut-offs and the search.", None, "--verbose")]
+Verbose = Annotated[
+    bool, flag("Also print budgets, cut-offs and the search, as --json does.", None, "--verbose")
+]
 Json = Annotated[bool, flag("Print only JSON on standard output.", None, "--json")]

@@ -153,5 +153,5 @@ def _show_delivery(
     figures: Business, block: Block, target: Target, threshold: float, whole: bool
 ) -> None:
     header, *rows = sentences.delivery_rows(block, target, figures["counted_by"])
-    at = f"From a total of {math.ceil(threshold)}" if whole else f"{header[0]} {threshold:.4g}"
+    at = f"From a total of {math.ceil(threshold)}" if whole else f"{header[0]} {threshold:,.6g}"
     show_table([[at, *header[1:]], *rows])

@@ -14,8 +14,9 @@ from evoroc.search.expected import curve_of
 from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import merit, shifted
 from evoroc.search.trial import Oversight
-from evoroc.settings import INNER_FOLDS
+from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.target import Target
+from evoroc.targets.kind import NEAR
 from evoroc.training.asking import SIMPLEST_FIRST, AutoSettings
 
 NEGLIGIBLE = 0.003  # of a rate
@@ -56,7 +57,7 @@ def audition(
         longest = max(longest, time.monotonic() - began)
         oversight.report((place + 1) / len(settings.kinds))
     worth = {
-        name: float(np.mean([steadied(curve, settings.target) for curve in curves[name]]))
+        name: float(np.mean([steadied(curve, settings) for curve in curves[name]]))
         for name in SIMPLEST_FIRST
         if name in curves
     }
@@ -66,13 +67,18 @@ def audition(
     return Audition(chosen, tried, [f"Did not try {n}: {why}" for n, why in left_out.items()])
 
 
-def steadied(curve: Curve, target: Target) -> float:
-    """The target's rates, averaged over its neighbours, less what ties cost at the target."""
-    ties = merit(curve, target) - np.nanmean(target.kind.rates(curve))
+def steadied(curve: Curve, settings: Settings) -> float:
+    """The target's rates, averaged over its neighbours, less what ties cost at the target.
+
+    They cost nothing where a near cut-off can be stored, which a guarantee may forbid.
+    """
+    target, kind = settings.target, settings.target.kind
+    is_near = not settings.confidence and kind.misses(*curve.counts).min() <= NEAR
+    ties = 0 if is_near else merit(curve, target) - np.nanmean(kind.rates(curve))
     return float(np.mean([merit(curve, shifted(target, factor)) for factor in BAND]) - ties)
 
 
 def _tried(name: str, curves: list[Curve], target: Target, behind: float) -> Tried:
-    rates = np.mean([target.kind.rates(curve) for curve in curves], axis=0).tolist()
+    rates = np.mean([target.kind.rates_across_ties(curve) for curve in curves], axis=0).tolist()
     ca_at_cr, cr_at_ca = (None if math.isnan(rate) else rate for rate in rates)
     return {"model": name, "ca_at_cr": ca_at_cr, "cr_at_ca": cr_at_ca, "behind": behind}

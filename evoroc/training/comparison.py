@@ -181,7 +181,8 @@ def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldR
                 if sample.value is not None:
                     seen = space.training_scores({"": model}, training.table)[""]
                     scores = calibrate(seen, training.sample)(scores) * sample.value[unseen]
-                rates = common.target.kind.rates(Curve.of(scores, sample.take(unseen)))
+                aim, curve = common.target.kind, Curve.of(scores, sample.take(unseen))
+                rates = (aim.rates_across_ties if aim.has_ties(scores, curve) else aim.rates)(curve)
                 results.append(FoldResult(fold, method, rates, scores, found.history, found.notes))
             except Exception as error:  # one method's failure must not cost the others' results
                 results.append(FoldResult(fold, method, error=str(error) or type(error).__name__))
