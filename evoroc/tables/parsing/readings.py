@@ -73,10 +73,10 @@ class Readings:
         return short
 
     def formatted(self) -> str | None:
-        """The first text that has a value, and is neither a bare number nor an ISO date."""
+        """A text that has a value, and is neither a bare number nor an ISO date."""
         plain = _PLAIN["truth" if self.column.unit == "truth" else self.column.kind]
         read = compress(self.cells.texts, np.isfinite(self.values).any(axis=1).tolist())
-        return next(filterfalse(plain.fullmatch, read), None)
+        return min(filterfalse(plain.fullmatch, read), default=None)
 
     def by_text(self, convention: str | None) -> np.ndarray:
         """Each text's value. The convention decides only the ambiguous ones."""
