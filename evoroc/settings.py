@@ -154,14 +154,14 @@ class Training(Options):
         "N",
         count(1, MOST_QUESTIONS),
     )
+    interactions: bool = declare(
+        True, "Let one column's effect depend on another: additive, blend or auto.", None, switch
+    )
     formulas: int = declare(
         0,
         f"Evolve at most this many formulas of columns; for auto, {AUTO_FORMULAS}.",
         "N",
         count(0, MOST_FORMULAS),
-    )
-    interactions: bool = declare(
-        True, "Let one column's effect depend on another: additive, blend or auto.", None, switch
     )
     refine: bool = declare(False, "Then climb the smooth fitness.", None, switch)
     guard: bool = declare(True, "Keep only what holds on inner folds.", None, switch)

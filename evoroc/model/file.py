@@ -65,8 +65,12 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     scores: Histogram | None = None  # of the rows that first set the threshold
     typical: dict[str, float | str] = {}
     # From format 3 on.
-    interactions: bool = True
+    options: dict[str, bool | int | float | str] = {}  # of its kind, that are not the default
     population: Reference | None = None  # that weighted or sampled-down rows stood for
+
+    @property
+    def interactions(self) -> bool:
+        return self.options.get("interactions") is not False
 
     @property
     def references(self) -> list[Reference]:

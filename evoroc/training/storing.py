@@ -87,7 +87,7 @@ def stored_model(
             unasked=tuple(training.columns[name] for name in unasked),
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
-            interactions=settings.interactions,
+            options={} if settings.interactions else {"interactions": False},
             population=_population(as_typed, used, training.sample, deciding, threshold),
         ),
         formulas=formulas,
