@@ -1,7 +1,8 @@
 """Check that two commits give the same results on this machine, byte for byte.
 
-Every model, target and method is trained on a synthetic table and two public ones (`make data`),
-and writes a call list. A commit's results are kept in data/golden/, so a baseline runs once.
+Every kind of model, target, method and business option is trained on a synthetic table and two
+public ones (`make data`), and writes a call list and its SQL. A commit's results are kept in
+data/golden/, so a baseline runs once.
 """
 
 import argparse
@@ -20,16 +21,30 @@ from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "data" / "golden"
-FILES = ("model.json", "history.csv", "summary.json", "calls.csv")
+FILES = (
+    "model.json",
+    "history.csv",
+    "summary.json",
+    "points.csv",
+    "calls.csv",
+    "duckdb.sql",
+    "postgres.sql",
+)
 ROWS = 2500
-# Each table's file, with a column to group by and one to order by.
+# Each table's file, with a column to group or value by, and one to order or weigh by.
 TABLES = {
     "synthetic": (FOLDER / "set1.csv", "calls_made", "tenure_months"),
     "telco": (ROOT / "data/telco.csv", "monthly_charges", "tenure"),
     "mlc": (ROOT / "data/mlc.csv", "total_day_minutes", "account_length"),
 }
-MODELS = ("linear", "additive", "blend")
-TARGETS = {"both": "", "cr": "--cr 95%", "ca": "--ca 60%", "contact": "--contact 10%"}
+MODELS = ("linear", "additive", "blend", "points")
+TARGETS = {
+    "both": "",
+    "cr": "--cr 95%",
+    "ca": "--ca 60%",
+    "contact": "--contact 10%",
+    "precision": "--precision 40%",
+}
 METHODS = ("ga", "logistic", "std", "emphasis", "deemphasis", "constrained")
 OPTIONS = {
     "refined": "--refine --restarts 2",
@@ -39,15 +54,32 @@ OPTIONS = {
     "sampled": "--contact 10% --base-rate 2% --confidence 90%",
     "resumed": "--start {table}-additive-cr-logistic",
 }
+# Each of these is tried with every model, and with auto.
+BUSINESS = {
+    "formulas": "--formulas 2",
+    "weights": "--weight {time} --cr 90% --confidence 80%",
+    "values": "--value {group} --contact 10% --save-rate 30% --contact-cost 1",
+    "rules": "--increasing {group} --special {time}=1 --formulas 1",
+}
 
 
 def cases() -> Iterator[tuple[str, str, str]]:
     """Each run's name, table and flags."""
-    for table, (_, group, time) in TABLES.items():
-        for model, target, method in itertools.product(MODELS, TARGETS, METHODS):
-            flags = f"--model {model} {TARGETS[target]} --method {method}"
-            yield f"{table}-{model}-{target}-{method}", table, flags
-        for name, flags in OPTIONS.items():
+    for turn, (table, (_, group, time)) in enumerate(TABLES.items()):
+        grid = itertools.product(MODELS, TARGETS, METHODS)
+        for place, (model, target, method) in enumerate(grid):
+            # The GA and the logistic fit run on every table, and the other methods on one each.
+            if method in METHODS[:2] or (place // len(METHODS) + place) % len(TABLES) == turn:
+                flags = f"--model {model} {TARGETS[target]} --method {method}"
+                yield f"{table}-{model}-{target}-{method}", table, flags
+        options = OPTIONS | {
+            f"{model}-{name}": f"--model {model} {flags}"
+            for model in (*MODELS, "auto")
+            for name, flags in BUSINESS.items()
+        }
+        options["card-refined"] = "--model points --refine --init smooth,emphasis"
+        options["no-interactions"] = "--model blend --no-interactions"
+        for name, flags in options.items():
             yield f"{table}-{name}", table, flags.format(table=table, group=group, time=time)
 
 
@@ -69,11 +101,13 @@ def run_cases() -> None:
     for table, (path, _, _) in TABLES.items():
         with path.open("rb") as lines:
             Path(f"{table}.csv").write_bytes(b"".join(itertools.islice(lines, ROWS + 1)))
-    with mock.patch("matplotlib.figure.Figure.savefig"):  # slow, and not compared
+    with mock.patch("evoroc.report.run_figures.draw_run", return_value={}):  # not compared
         for name, table, flags in cases():
             data = f"--data {table}.csv"
             evoroc(f"evolve {data} --evaluations 400 --rounds 4 --threads 1 --out {name} {flags}")
             evoroc(f"score {name} {data} --top 100 --out {name}/calls.csv")
+            for dialect in ("duckdb", "postgres"):
+                evoroc(f"export {name} --sql {dialect} --table rows --out {name}/{dialect}.sql")
 
 
 def results_of(commit: str | None) -> Path:
@@ -108,6 +142,7 @@ def main() -> None:
         return
     old, new = results_of(options.old), results_of(options.new)
     files = [Path(name, file) for name, _, _ in cases() for file in FILES]
+    files = [file for file in files if (old / file).exists() or (new / file).exists()]
     changed = [file for file in files if (old / file).read_bytes() != (new / file).read_bytes()]
     for file in changed:
         print(f"diff {old / file} {new / file}")
