@@ -28,7 +28,7 @@ sql: export PATH := $(PATH):$(CURDIR)/.venv/mysql/bin
 sql: .venv/has-dev .venv/has-engines .venv/has-tables
 	-command -v mysqld || micromamba create -qy -p "$(CURDIR)/.venv/mysql" -c conda-forge mysql-server
 	$(BIN)/python scripts/benchmarks/sql.py
-	SQL_ENGINES="mysql clickhouse spark" $(BIN)/python -m pytest tests/model/sql
+	SQL_ENGINES="mysql clickhouse spark" $(BIN)/python -m pytest tests/scoring/sql
 
 honesty: .venv/has-benchmarks
 	$(BIN)/python scripts/benchmarks/honesty.py

@@ -8,6 +8,8 @@ _REMEDIES = {
     "on Fedora, or `brew install libomp` on macOS."
 }
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class InputError(ValueError):
     """Bad input. The message names the file, row or column at fault, and the fix."""

@@ -1,20 +1,21 @@
 """The scikit-learn adapter."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError, InputWarning, import_extra
-from evoroc.model.fitted import Model
-from evoroc.search.trial import Oversight
-from evoroc.settings import Roles, Settings
+from evoroc.model import Model
+from evoroc.search.monitor import Monitor
+from evoroc.settings import Settings
 from evoroc.tables.arrays import checked_outcomes, checked_weight
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.sources.frames import index_warnings
 from evoroc.target import Target
-from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
+from evoroc.training.request import Request
 from evoroc.wording import option
 
 import_extra("sklearn", "sklearn", "EvoROCClassifier")
@@ -63,7 +64,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         value: str | None = None,
         increasing: Any = None,
         decreasing: Any = None,
-        interactions: bool = Settings.interactions,
+        interactions: bool = True,
     ) -> None:
         self.target = target
         self.holdout = holdout
@@ -86,7 +87,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         self.interactions = interactions
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "EvoROCClassifier":
-        settings = settings_of(self.get_params(deep=False))
+        request = Request.of(self.get_params(deep=False))
         unpaired = index_warnings(X, y)
         X = self._checked(X, reset=True)
         y = column_or_1d(y, warn=True)
@@ -94,13 +95,15 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         if (kind := type_of_target(y, input_name="y")) != "binary":
             raise InputError(f"Only binary classification is supported, and y is {kind}.")
-        doubts = _recoding_doubts(y, self.positive)
+        recoding = _recoding_warnings(y, self.positive)
         weight = checked_weight(
             "sample_weight", sample_weight, checked_outcomes(y, len(y), self.positive)
         )
-        examples = frame_examples(X, y, Roles.of(self.get_params(deep=False) | {"weight": weight}))
-        findings = train(examples, settings, Oversight(), folds_optional=True)
-        for message in (*unpaired, *doubts, *findings.summary["warnings"]):
+        request = replace(request, roles=replace(request.roles, weight=weight))
+        findings = train(
+            frame_examples(X, y, request.roles), request, Monitor(), folds_optional=True
+        )
+        for message in (*unpaired, *recoding, *findings.summary["warnings"]):
             warnings.warn(message, InputWarning, stacklevel=2)
         self.classes_, self.positive_ = (
             np.unique(y),
@@ -122,8 +125,10 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
-        chances = self.model_.probabilities(self._checked(X, reset=False))
-        return np.where(self.classes_ == self.positive_, chances[:, None], 1 - chances[:, None])
+        probabilities = self.model_.probabilities(self._checked(X, reset=False))
+        return np.where(
+            self.classes_ == self.positive_, probabilities[:, None], 1 - probabilities[:, None]
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -140,7 +145,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         )
 
 
-def _recoding_doubts(y: np.ndarray, positive: Any) -> list[str]:
+def _recoding_warnings(y: np.ndarray, positive: Any) -> list[str]:
     """A wrapper hands over labels as 0 and 1, so the user's own may not mean what they did."""
     if y.dtype.kind not in "iuf" or np.unique(y).tolist() != [0, 1]:
         return []
@@ -150,8 +155,8 @@ def _recoding_doubts(y: np.ndarray, positive: Any) -> list[str]:
         f"{option('positive', 1)} for the second."
     )
     if positive is None:
-        doubt = f"Took 1 for the positive class, though it is the commoner one. {recoding}"
-        return [doubt] if y.mean() > 0.5 else []
+        message = f"Took 1 for the positive class, though it is the commoner one. {recoding}"
+        return [message] if y.mean() > 0.5 else []
     try:
         checked_outcomes(y, len(y), positive)
     except InputError:

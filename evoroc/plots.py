@@ -4,12 +4,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from evoroc.drawing.canvas import legend
+from evoroc.drawing.curves import draw_lift, draw_roc, draw_score_line
+from evoroc.drawing.overlay import FRONT, overlay
 from evoroc.errors import InputError
 from evoroc.options import choice
 from evoroc.point import checked_curve
-from evoroc.report.canvas import legend
-from evoroc.report.curves import draw_lift, draw_roc, draw_score_line
-from evoroc.report.overlay import FRONT, overlay
 from evoroc.target import Target, checked_target
 from evoroc.wording import option
 

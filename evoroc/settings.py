@@ -8,15 +8,13 @@ from typing import Any
 
 from evoroc.errors import InputError
 from evoroc.options import Declaration, Options, choice, count, declare, number, share, switch
-from evoroc.target import DEFAULT_TARGET, Target, checked_target
+from evoroc.target import DEFAULT_TARGET, Target, checked_target, rates_of
 from evoroc.wording import on_command_line, option
 
 EVALUATIONS = 5000
 # With no budget named, the GA stops once this many children in a row have improved neither
 # the best member nor the median one.
 PATIENCE = 1000
-CARD_EVALUATIONS = 50_000
-QUESTIONS, MOST_QUESTIONS, MOST_POINTS = 6, 16, 5
 AUTO, AUTO_FORMULAS, MOST_FORMULAS = "auto", 6, 32
 INNER_FOLDS = 4
 COMPARE_FOLDS = 10
@@ -147,16 +145,9 @@ class Training(Options):
 
     target: Target = declare(DEFAULT_TARGET, check=lambda _, target: checked_target(target))
     method: str = declare("ga", "ga, logistic, std, emphasis, deemphasis or constrained.", "NAME")
-    model: str = declare("linear", "linear, additive, blend, points or auto.", "NAME")
-    questions: int | None = declare(
-        None,
-        f"A points card's most questions. Default: {QUESTIONS}.",
-        "N",
-        count(1, MOST_QUESTIONS),
-    )
-    interactions: bool = declare(
-        True, "Let one column's effect depend on another: additive, blend or auto.", None, switch
-    )
+    model: str = declare("linear", "{kinds} or auto.", "NAME")
+    # Those that the kinds of model declare, which `training.options.settings_of` fills in.
+    kind_options: Mapping[str, Any] = declare(None)
     formulas: int = declare(
         0,
         f"Evolve at most this many formulas of columns; for auto, {AUTO_FORMULAS}.",
@@ -242,7 +233,12 @@ class Resources(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Resources, Prices, Gradient, Genetic, Proof, Training):
+class SearchSettings(Resources, Gradient, Genetic, Training):
+    """The groups that a search takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(SearchSettings, Resources, Prices, Gradient, Genetic, Proof, Training):
     """All groups that a fit takes, and the rules between them."""
 
     def __post_init__(self) -> None:
@@ -266,8 +262,11 @@ class Settings(Resources, Prices, Gradient, Genetic, Proof, Training):
 
     def recorded(self) -> dict[str, Any]:
         """The settings that shape the model, as JSON values."""
-        names = (own.name for own in fields(self) if own.metadata[Declaration].recorded)
-        return {name: getattr(self, name) for name in names} | {
-            "target": dict.fromkeys(("ca", "cr", "contact")) | self.target._rates,
+        recorded: dict[str, Any] = {}
+        for name in (own.name for own in fields(self) if own.metadata[Declaration].recorded):
+            value = getattr(self, name)
+            recorded |= (value or {}) if name == "kind_options" else {name: value}
+        return recorded | {
+            "target": dict.fromkeys(("ca", "cr", "contact")) | rates_of(self.target),
             "fitness": self.fitness if isinstance(self.fitness, str) else "custom",
         }

@@ -46,7 +46,7 @@ class Target(Options):
     )
 
     def __post_init__(self) -> None:
-        if tuple(self._rates) not in KINDS:
+        if tuple(rates_of(self)) not in KINDS:
             ca, cr, contact, precision = map(option, ("ca", "cr", "contact", "precision"))
             raise InputError(
                 f"A target is {ca}, {cr} or both, or else {contact} alone, or {precision} alone."
@@ -54,13 +54,9 @@ class Target(Options):
         super().__post_init__()
 
     @property
-    def _rates(self) -> dict[str, float]:
-        return {name: rate for name, rate in vars(self).items() if rate is not None}
-
-    @property
     def kind(self) -> "TargetKind":
         """All that this target means: its thresholds, rates, guarantee and wording."""
-        return resolve_name(KINDS[tuple(self._rates)])(**self._rates)
+        return resolve_name(KINDS[tuple(rates_of(self))])(**rates_of(self))
 
     @property
     def two_sided(self) -> bool:
@@ -87,7 +83,12 @@ class Target(Options):
 
     def __str__(self) -> str:
         names = {"ca": "CA", "cr": "CR"}
-        return " and ".join(f"{names.get(n, n)} {percent(r)}" for n, r in self._rates.items())
+        return " and ".join(f"{names.get(n, n)} {percent(r)}" for n, r in rates_of(self).items())
+
+
+def rates_of(target: Target) -> dict[str, float]:
+    """Those that are asked for."""
+    return {name: rate for name, rate in vars(target).items() if rate is not None}
 
 
 DEFAULT_TARGET = Target(ca=0.5, cr=0.9)

@@ -4,7 +4,6 @@ import copy
 import math
 import os
 import pickle
-import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import replace
@@ -21,8 +20,9 @@ from evoroc.genetic.genomes.weights import Weights
 from evoroc.genetic.stopping import Record
 from evoroc.genetic.toolbox import warn_of_unused
 from evoroc.options import count, function
+from evoroc.runtime.deadline import now
 from evoroc.search.plan import plan_of
-from evoroc.settings import EVALUATIONS, Settings
+from evoroc.settings import EVALUATIONS, Genetic, Resources, Training
 from evoroc.tables.arrays import checked_numbers
 from evoroc.wording import option, places
 
@@ -36,13 +36,13 @@ def evolve(
     *,
     genome: Genome | None = None,
     evaluations: int | None = EVALUATIONS,
-    seed: int = Settings.seed,
+    seed: int = Training.seed,
     threads: int | None = None,
     toolbox: Any = None,
     callback: Callable[[Record], Any] | None = None,
     population: int | None = None,
-    bias: float = Settings.bias,
-    batch: int = Settings.batch,
+    bias: float = Genetic.bias,
+    batch: int = Genetic.batch,
     time_limit: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
@@ -57,16 +57,11 @@ def evolve(
     each logbook record, and returns true to stop. The same call resumes from its `checkpoint`
     file. An `executor` gets one task a candidate, or `threads` tasks a batch.
     """
-    settings = Settings(
-        evaluations=evaluations,
-        seed=seed,
-        threads=threads,
-        toolbox=toolbox,
-        population=Settings.population if population is None else population,
-        bias=bias,
-        batch=batch,
-        time_limit=time_limit,
+    size = Genetic.population if population is None else population
+    settings = Genetic(
+        evaluations=evaluations, toolbox=toolbox, population=size, bias=bias, batch=batch
     )
+    resources, seed = Resources(threads=threads, time_limit=time_limit), Training(seed=seed).seed
     if callback is not None:
         function("callback", callback)
     if not callable(fitness):
@@ -75,16 +70,17 @@ def evolve(
     genome, starts = _weights(start) if genome is None else _own_copy(genome, start)
     _check_sizes(settings, genes=starts.shape[1])
     if executor is not None:
-        fitness = Spread(fitness, _checked_executor(executor, fitness), settings.threads)
+        fitness = Spread(fitness, _checked_executor(executor, fitness), resources.threads)
     plan = replace(
-        plan_of(settings),
+        plan_of(settings, seed, resources.threads),
         front=FRONT if population is None else settings.population,
         checkpoint=None if checkpoint is None else _checked_path(checkpoint),
     )
-    deadline = time.monotonic() + (settings.time_limit or math.inf)
+    # Not `within`, which a fit inside the user's fitness would inherit.
+    ends = now() + (resources.time_limit or math.inf)
 
     def watch(record: Record, _: np.ndarray) -> bool:
-        return bool(callback and callback(record)) or time.monotonic() >= deadline
+        return bool(callback and callback(record)) or now() >= ends
 
     return evolution(genome, fitness, starts, plan, watch)
 
@@ -128,7 +124,7 @@ def _starts(genome: Genome, start: Any, like: np.ndarray) -> np.ndarray:
     return starts
 
 
-def _check_sizes(settings: Settings, genes: int) -> None:
+def _check_sizes(settings: Genetic, genes: int) -> None:
     for name in ("population", "batch"):
         if (size := getattr(settings, name)) * genes > MOST_CELLS:
             raise InputError(

@@ -1,11 +1,13 @@
 """Options, and users' values, rows and counts, as messages show them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 on_command_line = ContextVar("on_command_line", default=False)
 _OTHERWISE_IN_PYTHON = {"label": "y", "out": "the path"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def option(name: str, value: object = None) -> str:
@@ -55,3 +57,8 @@ def percent(share: float) -> str:
 def brief(amount: float) -> str:
     """A whole number, or two digits of a small one."""
     return f"{amount:,.0f}" if amount >= 9.95 else f"{amount:.2g}"
+
+
+def visible(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it can steer nothing."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)

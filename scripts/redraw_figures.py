@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from evoroc.report.canvas import BLUE, GREY, new_figure, png
+from evoroc.drawing.canvas import BLUE, GREY, new_figure, png
 
 FIGURES = Path(__file__).resolve().parents[1] / "figures"
 

@@ -38,8 +38,9 @@ def test_a_pickled_model_holds_its_file_and_names_none_of_its_parts(saved_run):
     assert pickled.count(b"evoroc.") == 1
 
 
-def test_the_first_manuals_extensions_still_run(tmp_path):
-    command = [sys.executable, SAVED / "extending-1.txt"]
+@pytest.mark.parametrize("release", [1, 2])
+def test_the_released_manuals_extensions_still_run(release, tmp_path):
+    command = [sys.executable, SAVED / f"extending-{release}.txt"]
     environment = os.environ | {"PYTHONPATH": str(Path(evoroc.__file__).parents[1])}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import inspect
 import os
 import re
@@ -11,13 +12,20 @@ import pytest
 
 import evoroc
 from evoroc.cli.training import evolve
+from evoroc.models.registry import kind_options, kinds
 from evoroc.settings import Settings
 
 PACKAGE = Path(evoroc.__file__).parent
 # Each name may import only itself and those before it.
 LAYERS = """moved errors wording options runtime roc targets target settings tables point genetic
-fitness gradient bases search kinds model evidence training report output run toolkit plots scorers
-estimator cli __main__ __init__"""
+weights gradient search sql drawing models scoring evaluation training report model run toolkit
+plots scorers estimator cli __main__ __init__"""
+SOURCES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
+        ast.parse(path.read_text(encoding="utf-8"))
+    )
+    for path in PACKAGE.rglob("*.py")
+}
 
 
 def python(code, **environment):
@@ -53,6 +61,44 @@ def test_imports_go_one_way():
     for path in PACKAGE.rglob("*.py"):
         own = order.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
         assert imported_by(path) <= set(order[: own + 1]), path
+
+
+def imports_of(module):
+    """Those within functions and for type checking too."""
+    nodes = [node for node in ast.walk(SOURCES[module]) if isinstance(node, ast.ImportFrom)]
+    named = ((node.module, f"{node.module}.{alias.name}") for node in nodes for alias in node.names)
+    return {full if full in SOURCES else parent for parent, full in named} & SOURCES.keys()
+
+
+def test_no_import_runs_in_a_circle():
+    order = graphlib.TopologicalSorter({name: imports_of(name) for name in SOURCES}).static_order()
+    assert set(order) == SOURCES.keys()
+
+
+def test_no_private_name_crosses_a_module():
+    for name, tree in SOURCES.items():
+        nodes = list(ast.walk(tree))
+        defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+        defined |= {n.attr for n in attributes if isinstance(n.ctx, ast.Store)}
+        used = {n.attr for n in attributes if ast.unparse(n.value) != "self"}
+        used |= {a.name for n in nodes if isinstance(n, ast.ImportFrom) for a in n.names}
+        private = {own for own in used - defined - {"_replace"} if re.match("_[^_]", own)}
+        assert not private or name == "evoroc.runtime.compiled", name  # which extends Numba's cache
+
+
+def test_only_the_registry_names_a_kind_of_model():
+    of_kinds = (
+        *tuple(type(kind).__module__.removesuffix("kind") for kind in kinds().values()),
+        "evoroc.models.gam.",
+    )
+    for name, tree in SOURCES.items():
+        if name.startswith("evoroc.models"):
+            continue
+        assert not [own for own in imports_of(name) if own.startswith(of_kinds)], name
+        compared = (n for n in ast.walk(tree) if isinstance(n, ast.Compare | ast.Subscript))
+        texts = {n.value for c in compared for n in ast.walk(c) if isinstance(n, ast.Constant)}
+        assert not texts & {*kinds(), "card"}, name
 
 
 def test_the_genetic_algorithm_knows_nothing_of_classifiers():
@@ -110,8 +156,8 @@ def test_every_public_name_loads():
 
 def test_every_setting_is_a_keyword_of_fit_and_a_flag_with_the_same_default():
     keywords, flags = (inspect.signature(function).parameters for function in (evoroc.fit, evolve))
-    for setting in fields(Settings):
-        if setting.name not in ("target", "toolbox"):
+    for setting in (own for group in (Settings, *kind_options().values()) for own in fields(group)):
+        if setting.name not in ("target", "toolbox", "kind_options"):
             assert keywords[setting.name].default == flags[setting.name].default == setting.default
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-INTERRUPTED = 130
+from evoroc.errors import INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -2,21 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evoroc.cli import flags as f
-from evoroc.cli.flags import OUTCOMES, READING, RIVALRY, Given, flag, flags_of, takes
+from evoroc.cli.flags import OUTCOMES, READING, REFERENCES, Given, flag, flags_of, takes
 from evoroc.errors import InputError
-from evoroc.output.whole import check_folder, refuse_to_overwrite, whole_file
+from evoroc.report.atomic import atomic_file, check_folder, refuse_to_overwrite
 from evoroc.settings import CERTIFY_CONFIDENCE, Proof, Roles, Source
 
 if TYPE_CHECKING:
-    from evoroc.evidence.summary import Findings
-    from evoroc.model.fitted import Model
+    from evoroc.evaluation.new_rows import NewRows
+    from evoroc.evaluation.summary import Findings
+    from evoroc.scoring.file import StoredModel
     from evoroc.tables.table import Examples
 
 
@@ -31,20 +34,20 @@ def score(
 ) -> None:
     """Score new rows, or write a call list."""
     source, roles = Source.of(given | {"path": data}), Roles.of(given)
-    from evoroc.model.fitted import load
-    from evoroc.model.stability import UNSTABLE
-    from evoroc.output.call_list import parse_top, score_file
-    from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
     from evoroc.report.business_text import drift_line
+    from evoroc.report.call_list import parse_top, score_file
+    from evoroc.report.run_folder import files_of
+    from evoroc.scoring.file import read_model
+    from evoroc.scoring.stability import UNSTABLE
     from evoroc.tables.scoring import read_batches
 
-    model = load(run)
+    model = read_model(run)
     refuse_to_overwrite(out, [data, *files_of(run)])
     read = partial(
         read_batches,
         source,
-        model._stored.schema,
+        model.schema,
         roles.id,
         decimal=roles.decimal,
         dates=roles.dates,
@@ -72,7 +75,7 @@ def score(
     terminal.say([drift_line(scoring.psi, scoring.score_psi)])
 
 
-@takes(*OUTCOMES, *RIVALRY, *READING)
+@takes(*OUTCOMES, *REFERENCES, *READING)
 def evaluate(
     given: Given,
     run: f.Run,
@@ -83,24 +86,25 @@ def evaluate(
 ) -> None:
     """Measure a run on labelled rows, at its stored threshold."""
     model, examples = _model_and_examples(run, data, labels, given)
-    from evoroc.evidence import new_rows
-    from evoroc.output.run_folder import as_json
+    from evoroc.evaluation import new_rows
     from evoroc.report import terminal
+    from evoroc.report.run_folder import as_json
 
     other = None
     if against is not None:
         read = _model_and_examples(against, data, labels, given, quietly=True)
         other = new_rows.Other(str(against), *read)
-    block, warnings = new_rows.evaluate(model, examples, Proof.of(given).base_rate, other)
+    block, warnings = new_rows.NewRows(model, examples, Proof.of(given).base_rate).evaluate(other)
     terminal.warn(warnings)
     if json:
         print(as_json(block))
     else:
-        whole = model._stored.basis.whole and not model._stored.value
-        terminal.show_evaluation(block, examples.source, model.target, model.threshold, whole=whole)
+        terminal.show_evaluation(
+            block, examples.source, model.target, model.threshold, integers=model.cuts_integers
+        )
 
 
-@takes(*OUTCOMES, *RIVALRY, *READING)
+@takes(*OUTCOMES, *REFERENCES, *READING)
 def certify(
     given: Given,
     run: f.Run,
@@ -113,13 +117,11 @@ def certify(
     labels: f.Labels = None,
 ) -> None:
     """Set a guaranteed threshold from newly labelled rows, without retraining."""
-    from evoroc.evidence import new_rows
-
-    measure = partial(new_rows.certify, confidence=confidence)
+    measure = methodcaller("certify", confidence)
     _save_anew(measure, given, run, data, labels, out, force=force, json=json, verbose=verbose)
 
 
-@takes(*OUTCOMES, *RIVALRY, *READING)
+@takes(*OUTCOMES, *REFERENCES, *READING)
 def revise(
     given: Given,
     run: f.Run,
@@ -132,14 +134,12 @@ def revise(
     labels: f.Labels = None,
 ) -> None:
     """Store a threshold of your own, and measure it on labelled rows."""
-    from evoroc.evidence import new_rows
-
-    measure = partial(new_rows.revise, threshold=threshold)
+    measure = methodcaller("revise", threshold)
     _save_anew(measure, given, run, data, labels, out, force=force, json=json, verbose=verbose)
 
 
 def _save_anew(
-    measure: Callable[..., "Findings"],
+    measure: Callable[["NewRows"], "Findings"],
     given: Given,
     run: Path,
     data: Path,
@@ -151,21 +151,23 @@ def _save_anew(
     verbose: bool,
 ) -> None:
     """Write the run with the threshold that `measure` gives it."""
-    from evoroc.model.file import FILE_NAME
-    from evoroc.output.run_folder import as_json, history_path, read_history, write_run
+    from evoroc.evaluation.new_rows import NewRows
     from evoroc.report import terminal
+    from evoroc.report.run_folder import as_json, history_path, read_history, write_run
+    from evoroc.scoring.file import FILE_NAME
     from evoroc.training.repeating import saved_recipe
 
     model, examples = _model_and_examples(run, data, labels, given)
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
     history = read_history(run) if history_path(run).exists() else []
-    findings = measure(model, examples, base_rate=Proof.of(given).base_rate, history=history)
+    findings = measure(NewRows(model, examples, Proof.of(given).base_rate))
+    findings = replace(findings, history=history)
     summary = findings.summary
     with suppress(InputError):  # a model.json alone has no recipe
         summary["recipe"] = saved_recipe(run)
     write_run(findings, given.command, out, force=force)
-    terminal.say(summary["notes"][len(examples.notes) :], aside=True)
+    terminal.say(summary["notes"][len(examples.notes) :], stderr=True)
     if json:
         terminal.warn(summary["warnings"])
         print(as_json(summary))
@@ -178,12 +180,12 @@ def plot(
     out: Annotated[Path, flag("The picture to write.", "FILE")] = Path("trajectories.png"),
 ) -> None:
     """Overlay the trajectories of several runs. Restarts show as a median and a band."""
-    from evoroc.model.file import read_model
-    from evoroc.output.run_folder import files_of, read_history
-    from evoroc.report.canvas import png
-    from evoroc.report.fonts import choose_fonts
+    from evoroc.drawing.canvas import png
+    from evoroc.drawing.fonts import choose_fonts
+    from evoroc.drawing.trajectory import trajectory_figure
+    from evoroc.report.run_folder import files_of, read_history
     from evoroc.report.terminal import say
-    from evoroc.report.trajectory import trajectory_figure
+    from evoroc.scoring.file import read_model
 
     if out.suffix.lower() != ".png":
         raise InputError(f"The picture is a PNG file, so end --out {out} with .png.")
@@ -197,23 +199,23 @@ def plot(
     sources = ", ".join(dict.fromkeys(model.evidence.source for model in models.values()))
     figure, notes = trajectory_figure(f"Training rows of {sources}", drawn), list[str]()
     choose_fonts([figure], notes)
-    with whole_file(out) as scratch:
+    with atomic_file(out) as scratch:
         scratch.write_bytes(png(figure))
-    say(notes, aside=True)
+    say(notes, stderr=True)
     say([f"Wrote {out}."])
 
 
 def _model_and_examples(
     run: Path, data: Path, labels: Path | None, given: Given, *, quietly: bool = False
-) -> tuple["Model", "Examples"]:
-    from evoroc.evidence.new_rows import read_for
-    from evoroc.model.fitted import load
+) -> tuple["StoredModel", "Examples"]:
+    from evoroc.evaluation.new_rows import read_for
     from evoroc.report.terminal import say
+    from evoroc.scoring.file import read_model
     from evoroc.tables.examples import read_examples
 
-    model, source = load(run), Source.of(given | {"path": data})
+    model, source = read_model(run), Source.of(given | {"path": data})
     outcomes = Source(labels, skip_bad_rows=source.skip_bad_rows) if labels else None
     read = partial(read_examples, source, Roles.of(given), labels=outcomes)
-    examples = read_for(model._stored, read)
-    say(() if quietly else examples.notes, aside=True)
+    examples = read_for(model, read)
+    say(() if quietly else examples.notes, stderr=True)
     return model, examples

@@ -81,5 +81,5 @@ def _report_loss(error: OSError, arguments: list[str]) -> None:
 def _fail(message: str) -> NoReturn:
     from evoroc.report.terminal import say
 
-    say([f"Error: {message}"], aside=True, style="red")
+    say([f"Error: {message}"], stderr=True, style="red")
     sys.exit(2)

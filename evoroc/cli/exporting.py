@@ -6,7 +6,7 @@ from typing import Annotated
 
 from evoroc.cli import flags as f
 from evoroc.cli.flags import flag
-from evoroc.output.whole import refuse_to_overwrite, whole_file
+from evoroc.report.atomic import atomic_file, refuse_to_overwrite
 
 
 def export(
@@ -22,10 +22,10 @@ def export(
     id: Annotated[str | None, flag("The id column, if not the model's own.", "COL")] = None,
 ) -> None:
     """Write one SELECT that scores a table inside its database."""
-    from evoroc.model.file import read_model
-    from evoroc.model.sql.select import select
-    from evoroc.output.run_folder import files_of
     from evoroc.report import terminal
+    from evoroc.report.run_folder import files_of
+    from evoroc.scoring.export import select
+    from evoroc.scoring.file import read_model
 
     statement = select(read_model(run), sql, table, id, lambda message: terminal.warn([message]))
     if out is None:
@@ -34,6 +34,6 @@ def export(
         print(statement, end="")
         return
     refuse_to_overwrite(out, files_of(run))
-    with whole_file(out) as scratch:
+    with atomic_file(out) as scratch:
         scratch.write_bytes(statement.encode())
     terminal.say([f"Wrote {out}."])

@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperCommand
 
 from evoroc.cli.sections import in_sections
+from evoroc.models.registry import MODELS, kind_options
 from evoroc.options import Declaration, Options
 from evoroc.settings import Proof, Roles, Source
 from evoroc.target import Target
@@ -78,7 +79,8 @@ def _parameter(own: Field[Any]) -> Parameter:
     names += [f"--{declared.alias}"] if declared.alias else []
     repeats = own.default == ()
     kind = list[str] if repeats else _TYPES.get(declared.metavar, str)
-    annotation = Annotated[kind, flag(declared.help, declared.metavar, *names)]  # type: ignore[valid-type]
+    help = declared.help.replace("{kinds}", ", ".join(MODELS))
+    annotation = Annotated[kind, flag(help, declared.metavar, *names)]  # type: ignore[valid-type]
     default = None if repeats else own.default
     return Parameter(own.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
@@ -109,12 +111,13 @@ def takes(*declared: Parameter) -> Callable[[Command], Command]:
     return decorate
 
 
+KIND_OPTIONS = [flags_of(group, name)[0] for name, group in kind_options().items()]
 READING = [*flags_of(Source), *flags_of(Roles, "decimal", "dates")]
 OUTCOMES = [
     *flags_of(Roles, "label", "positive", "id", "group", "weight"),
     *flags_of(Proof, "base_rate"),
 ]
-RIVALRY = flags_of(Roles, "champion", "by")
+REFERENCES = flags_of(Roles, "champion", "by")
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]
 TrainingData = Annotated[

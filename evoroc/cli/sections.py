@@ -15,7 +15,7 @@ def _names(group: type[Options]) -> list[str]:
 
 # A flag goes in the first section that names it; one that none names is an everyday one.
 _SECTIONS = {
-    EVERYDAY: ["label", "positive", "id", *_names(Target), "model", "questions", "formulas"],
+    EVERYDAY: ["label", "positive", "id", *_names(Target), "model", "formulas"],
     "The business": ["champion", "against", "by", *_names(Prices), "weight", "interactions"],
     "Columns": [
         name for name in _names(Roles) if name not in ("decimal", "dates", "time", "group")

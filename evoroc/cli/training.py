@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evoroc.cli import INTERRUPTED
 from evoroc.cli import flags as f
 from evoroc.cli.flags import OUTCOMES, READING, Given, flag, flags_of, takes
-from evoroc.errors import InputError
+from evoroc.errors import INTERRUPTED, InputError
 from evoroc.options import choice, count
-from evoroc.output.whole import check_folder, refuse_to_overwrite, unused_folder, whole_file
+from evoroc.report.atomic import atomic_file, check_folder, refuse_to_overwrite, unused_folder
 from evoroc.settings import COMPARE_FOLDS, Roles, Settings, Source
 from evoroc.target import Target
 from evoroc.wording import option
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 STAND_INS = ("set1", "set2")
 
 
-@takes(*flags_of(Target), *flags_of(Roles), *flags_of(Settings), *flags_of(Source))
+@takes(*flags_of(Target), *flags_of(Roles), *flags_of(Settings), *f.KIND_OPTIONS, *flags_of(Source))
 def evolve(
     given: Given,
     data: f.TrainingData = None,
@@ -37,56 +36,51 @@ def evolve(
     verbose: f.Verbose = False,
 ) -> None:
     """Train for a target, and write a run folder."""
-    from evoroc.cli.ahead import working_ahead
+    from evoroc.cli.prefetch import prefetching
 
-    ahead = given.enter(working_ahead(given))
+    prefetcher = given.enter(prefetching(given))
     # Another run's columns and roles are only known after the imports.
-    reading = None if start or like else ahead.read(data, partial(_examples, data, dict(given)))
-    from evoroc.cli.watching import progress_bar, stop_on_interrupt
-    from evoroc.model.file import FILE_NAME, read_model
-    from evoroc.output.run_folder import as_json, write_run
-    from evoroc.report import terminal
-    from evoroc.search.trial import Oversight
-    from evoroc.training.asking import settings_of
-    from evoroc.training.pipeline import train
-    from evoroc.training.repeating import recipe_of, saved_options
-    from evoroc.training.resuming import resumed
-
-    ahead.prepare()
-    saved = None if start is None else read_model(start)
-    earlier = None if start is None else saved_options(start)
-    options = given if like is None else _like(like, data, given)
-    settings, roles = (
-        resumed(saved, options, earlier or {})
-        if saved
-        else (settings_of(options), Roles.of(options))
+    reading = (
+        None if start or like else prefetcher.read(data, partial(_examples, data, dict(given)))
     )
+    from evoroc.cli.watching import progress_bar, stop_on_interrupt
+    from evoroc.report import terminal
+    from evoroc.report.run_folder import as_json, write_run
+    from evoroc.scoring.file import FILE_NAME
+    from evoroc.search.monitor import Monitor
+    from evoroc.training.pipeline import train
+    from evoroc.training.repeating import saved_start
+    from evoroc.training.request import Request
+
+    prefetcher.prepare()
+    saved = None if start is None else saved_start(start)
+    request = Request.of(given if like is None else _like(like, data, given), saved)
     out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
-    stored = saved.training_schema if saved else None
-    examples = _read(data, reading or partial(_examples, data, given, roles, stored))
+    examples = _read(
+        data, reading or partial(_examples, data, given, request.roles, request.schema)
+    )
     with stop_on_interrupt() as stop:
         terminal.show_columns(
             {column.name: column.describe() for column in examples.schema.columns}
         )
         with progress_bar("Training") as progress:
-            ahead.finish_compiling(progress.announce)
-            oversight = Oversight(None, progress, stop, progress.announce, ahead.began)
-            findings = train(examples, settings, oversight, saved)
-        findings.summary["recipe"] = recipe_of(findings.stored, settings, roles, earlier)
-        pictures, asked = ahead.draw(findings), out
+            prefetcher.finish_compiling(progress.announce)
+            monitor = Monitor(None, progress, stop, progress.announce, prefetcher.began)
+            findings = train(examples, request, monitor)
+        pictures, asked = prefetcher.draw(findings), out
         if stop.is_set() and (out / FILE_NAME).exists():
             out, force = _unused_beside(out), False
         write_run(findings, given.command, out, force=force, pictures=pictures)
     if out != asked:
         terminal.say(
-            [f"Kept the earlier run in {asked}, since this one was interrupted."], aside=True
+            [f"Kept the earlier run in {asked}, since this one was interrupted."], stderr=True
         )
     summary = findings.summary
-    terminal.say(summary["notes"][len(examples.notes) :], aside=True)
+    terminal.say(summary["notes"][len(examples.notes) :], stderr=True)
     warnings = summary["warnings"][len(examples.warnings) :]
     if json:
         terminal.warn(warnings)
-        terminal.say([f"Saved in {out}."], aside=True)
+        terminal.say([f"Saved in {out}."], stderr=True)
         print(as_json(summary))
     else:
         terminal.show_run(summary, str(out), warnings, verbose=verbose)
@@ -101,9 +95,7 @@ def evolve(
     *flags_of(
         Settings,
         "model",
-        "questions",
         "formulas",
-        "interactions",
         "value",
         "evaluations",
         "rounds",
@@ -111,6 +103,7 @@ def evolve(
         "threads",
         "scheduler",
     ),
+    *f.KIND_OPTIONS,
     *READING,
 )
 def compare(
@@ -123,11 +116,11 @@ def compare(
 ) -> None:
     """Cross-validate every method, and draw the paper's figures."""
     from evoroc.cli.watching import progress_bar
-    from evoroc.output.comparison_folder import SUMMARY_FILE, write_comparison
-    from evoroc.output.run_folder import as_json
     from evoroc.report import terminal
+    from evoroc.report.comparison_folder import SUMMARY_FILE, write_comparison
+    from evoroc.report.run_folder import as_json
     from evoroc.training import comparison
-    from evoroc.training.asking import settings_of
+    from evoroc.training.options import settings_of
 
     if isinstance(Roles.of(given).value, float):
         raise InputError("compare counts no money, so its --value must name a column.")
@@ -136,10 +129,10 @@ def compare(
     examples = _read(data, partial(_examples, data, given))
     with progress_bar("Comparing") as progress:
         result = comparison.compare(examples, settings, folds, progress)
-    terminal.say(write_comparison(result, out, force=force), aside=True)
+    terminal.say(write_comparison(result, out, force=force), stderr=True)
     terminal.warn(result.summary["warnings"][len(examples.warnings) :])
     if json:
-        terminal.say([f"Saved in {out}."], aside=True)
+        terminal.say([f"Saved in {out}."], stderr=True)
         print(as_json(result.summary))
     else:
         terminal.show_comparison(result.summary, str(out))
@@ -163,7 +156,7 @@ def sample(
     from evoroc.tables.synthetic import stand_in
 
     frame = stand_in(name) if name in STAND_INS else customers(month)
-    with whole_file(out) as scratch:
+    with atomic_file(out) as scratch:
         if not force and _holds_another_table(out, frame.columns):
             raise InputError(
                 f"{out} exists, and is not this sample. Change --out, or add --force to replace it."
@@ -196,7 +189,7 @@ def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
     look_up = str if _is_stand_in(data) else open_file(Source.of(given | {"path": data})).look_up
     options, warnings = repeated(recipe, given, look_up)
     taken = [own for name in options if name not in given for own in _as_flags(name, options[name])]
-    terminal.say([f"As in {run}: {' '.join(taken) or 'the defaults'}"], aside=True)
+    terminal.say([f"As in {run}: {' '.join(taken) or 'the defaults'}"], stderr=True)
     terminal.warn(warnings)
     return options
 
@@ -227,9 +220,9 @@ def _read(data: Path | None, reading: Callable[[], "Examples"]) -> "Examples":
 
     if data is None or _is_stand_in(data):
         name, why = (data.stem, f"there is no file {data}") if data else (STAND_INS[0], "no --data")
-        terminal.say([f"Using a synthetic stand-in for the paper's {name} ({why})."], aside=True)
+        terminal.say([f"Using a synthetic stand-in for the paper's {name} ({why})."], stderr=True)
     examples = reading()
-    terminal.say(examples.notes, aside=True)
+    terminal.say(examples.notes, stderr=True)
     terminal.warn(examples.warnings)
     return examples
 

@@ -148,13 +148,17 @@ def update(
         good, good_squares = good + max(weight, 0), good_squares + max(weight, 0) ** 2
         bad, bad_squares = bad - min(weight, 0), bad_squares + min(weight, 0) ** 2
     # In Hansen's symbols: mu_eff, c_sigma, c_c, c_1, c_mu, and the sum of the negative weights.
-    mass = good**2 / good_squares
-    for_step = (mass + 2) / (genes + mass + 3)
-    for_path = (4 + mass / genes) / (genes + 4 + 2 * mass / genes)
-    one = 2 / ((genes + 1.3) * (width + 1.3) + mass)
-    many = min(1 - one, 2 * (mass - 1.75 + 1 / mass) / ((genes + 2) * (width + 2) + mass))
+    row_weight = good**2 / good_squares
+    for_step = (row_weight + 2) / (genes + row_weight + 3)
+    for_path = (4 + row_weight / genes) / (genes + 4 + 2 * row_weight / genes)
+    one = 2 / ((genes + 1.3) * (width + 1.3) + row_weight)
+    many = min(
+        1 - one, 2 * (row_weight - 1.75 + 1 / row_weight) / ((genes + 2) * (width + 2) + row_weight)
+    )
     against = min(
-        1 + one / many, 1 + 2 * bad**2 / bad_squares / (mass + 2), (1 - one - many) / (width * many)
+        1 + one / many,
+        1 + 2 * bad**2 / bad_squares / (row_weight + 2),
+        (1 - one - many) / (width * many),
     )
 
     steps, length = _shaped(normals, factor), 0.0
@@ -164,8 +168,8 @@ def update(
             moved += max(weights[row], 0) / good * steps[row, gene]
             drawn += max(weights[row], 0) / good * normals[row, gene]
         mean[gene] += step * moved
-        paths[0, gene] += math.sqrt(for_step * (2 - for_step) * mass) * drawn
-        paths[1, gene] += math.sqrt(for_path * (2 - for_path) * mass) * moved
+        paths[0, gene] += math.sqrt(for_step * (2 - for_step) * row_weight) * drawn
+        paths[1, gene] += math.sqrt(for_path * (2 - for_path) * row_weight) * moved
         length += paths[0, gene] ** 2
     for row in range(count):
         squares = 0.0
@@ -194,7 +198,7 @@ def update(
         paths[0, gene] *= 1 - for_step
         paths[1, gene] *= 1 - for_path
 
-    damping = 1 + 2 * max(0, math.sqrt((mass - 1) / (genes + 1)) - 1) + for_step
+    damping = 1 + 2 * max(0, math.sqrt((row_weight - 1) / (genes + 1)) - 1) + for_step
     expected = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
     step *= math.exp(min(1, for_step / damping * (math.sqrt(length) / expected - 1)))
     reach = step * math.sqrt(widest)

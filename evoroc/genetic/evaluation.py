@@ -17,22 +17,22 @@ Evaluate = Callable[[np.ndarray], np.ndarray]
 def evaluator(
     fitness: Callable[..., Any], population: Population, threads: int, several: bool
 ) -> AbstractContextManager[Evaluate]:
-    """A fitness declares that it can reject early by a method `_screening(population, threads)`.
+    """A fitness declares that it can reject early by a method `__screening__(population, threads)`.
 
     The values that it gives are exact up to `population.entry_limit`, and lower bounds beyond.
     """
-    if screening := getattr(type(fitness), "_screening", None):
+    if screening := getattr(type(fitness), "__screening__", None):
         return screening(fitness, population, threads)
-    return nullcontext(Scoring(fitness, None if several else ()))
+    return nullcontext(CheckedFitness(fitness, None if several else ()))
 
 
 def values_of(fitness: Callable[..., Any], candidates: np.ndarray) -> np.ndarray:
     """One number a candidate. A genome that is not finite gets NaN, and is not passed on."""
-    return Scoring(fitness, ())(candidates)
+    return CheckedFitness(fitness, ())(candidates)
 
 
 @dataclass
-class Scoring:
+class CheckedFitness:
     """Holds a fitness to the `shape` of a candidate's value: as given, or else as it first is."""
 
     fitness: Callable[..., Any]

@@ -11,14 +11,14 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import digest_of
-from evoroc.genetic.contest import Contest
 from evoroc.genetic.evaluation import evaluator
 from evoroc.genetic.genomes.bits import Bits
-from evoroc.genetic.genomes.competing import Competing
 from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.genomes.multi_operator import MultiOperatorGenome
 from evoroc.genetic.genomes.numbers import Integers, Reals
 from evoroc.genetic.genomes.permutation import Permutation
 from evoroc.genetic.loop import Breeding, Genitor, run
+from evoroc.genetic.operator_selection import OperatorSelection
 from evoroc.genetic.packed import PackedPopulation
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Individual, Population
@@ -70,7 +70,9 @@ def evolution(
     population = (PackedPopulation if built_in else Population)(plan.population, genome.key)
     breeder: Breeding = Breeder(genome, plan.bias, rng, operators)
     if built_in and not operators:
-        breeder = Contest(cast(Competing, genome), plan.bias, rng, started=len(starts) > 0)
+        breeder = OperatorSelection(
+            cast(MultiOperatorGenome, genome), plan.bias, rng, started=len(starts) > 0
+        )
     search = Genitor(genome, starts, population, breeder, front=plan.front, rng=rng)
 
     def watch_and_save(record: Record) -> bool:
@@ -84,10 +86,10 @@ def evolution(
         plan.checkpoint, _settings(plan, starts), plan.toolbox, search, stop, logbook
     )
     # A restart's sample must be scored in full, however good the population that it replaces.
-    rivals = population if genome.restart_after == math.inf else Population(1)
+    budgeted = population if genome.restart_after == math.inf else Population(1)
     with (
         nullcontext() if plan.toolbox is None else seeded_global_random(plan.seed),
-        evaluator(fitness, rivals, plan.threads, several=plan.front > 0) as evaluate,
+        evaluator(fitness, budgeted, plan.threads, several=plan.front > 0) as evaluate,
     ):
         if saved:
             saved.resume(evaluate)

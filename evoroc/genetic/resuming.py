@@ -9,9 +9,9 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import Checkpoint, State, data_of, digest_of, is_data
-from evoroc.genetic.contest import Contest
 from evoroc.genetic.evaluation import Evaluate
 from evoroc.genetic.loop import Genitor
+from evoroc.genetic.operator_selection import OperatorSelection
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
 from evoroc.genetic.stopping import Stop
@@ -43,7 +43,7 @@ class Resumable:
         self.checkpoint = Checkpoint(path, settings | {"genome": genome, "toolbox": toolbox})
         self._search, self._logbook = search, logbook
         self._parts: dict[str, object] = {"stop": stop, "fame": search.fame}
-        if isinstance(search.breeder, Contest):
+        if isinstance(search.breeder, OperatorSelection):
             self._parts["contest"] = search.breeder
             if search.breeder.shape:
                 self._parts["shape"] = search.breeder.shape

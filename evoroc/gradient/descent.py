@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoroc.fitness.matrix import Matrix
 from evoroc.gradient.kernels import mean_and_spread
 from evoroc.gradient.lbfgs import HURRIED_STEPS, Objective, descend
 from evoroc.gradient.whitening import whitening_of
 from evoroc.roc.sample import Sample, mean_one
 from evoroc.runtime.deadline import overdue
+from evoroc.weights.matrix import Matrix
 
 # (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]

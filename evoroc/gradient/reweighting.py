@@ -8,7 +8,7 @@ import numpy as np
 
 from evoroc.gradient.descent import Round, Rows
 from evoroc.gradient.squared_error import fit_weighted
-from evoroc.roc.sample import whole_masses
+from evoroc.roc.sample import integer_weights
 from evoroc.target import Target
 
 # A one-sided target borrows its other threshold from an aim this share of the way from the
@@ -22,18 +22,18 @@ Choice = Callable[[np.ndarray, int, float, float], np.ndarray]
 
 
 def thresholds(
-    scores: np.ndarray, positives: int, target: Target, masses: np.ndarray | None = None
+    scores: np.ndarray, positives: int, target: Target, row_weights: np.ndarray | None = None
 ) -> tuple[float, float]:
     """theta_CA and theta_CR of scores whose first `positives` are the positives'."""
     kind = target.kind
-    of_positives, of_negatives, rivals = (
-        _Scores(scores[own], None if masses is None else masses[own])
-        for own in (np.s_[:positives], np.s_[positives:], np.s_[kind.first_rival(positives) :])
+    of_positives, of_negatives, budgeted = (
+        _Scores(scores[own], None if row_weights is None else row_weights[own])
+        for own in (np.s_[:positives], np.s_[positives:], np.s_[kind.first_budgeted(positives) :])
     )
     total = of_positives.count()
     allowed = target.flags_allowed(total, of_negatives.count())
     if "cr_at_ca" not in kind.measures:
-        theta_cr = _just_above(rivals.highest(allowed + 1))
+        theta_cr = _just_above(budgeted.highest(allowed + 1))
         caught = of_positives.count(theta_cr)
         return of_positives.highest(int(np.ceil(caught + BAND * (total - caught)))), theta_cr
     theta_ca = of_positives.highest(target.positives_needed(total))
@@ -62,10 +62,12 @@ def reweighting_rounds(
 ) -> Iterator[Round]:
     """Endless, unless no example is left to reweight. Each round starts from the last."""
     parameters, emphasis = start, np.ones(len(rows), rows.cells.dtype)
-    masses = None if rows.weight is None else whole_masses(rows.weight)
+    row_weights = None if rows.weight is None else integer_weights(rows.weight)
     while True:
         scores = rows.scores(parameters)
-        chosen = choose(scores, rows.positives, *thresholds(scores, rows.positives, target, masses))
+        chosen = choose(
+            scores, rows.positives, *thresholds(scores, rows.positives, target, row_weights)
+        )
         if not chosen.any():
             note = "The rounds ended early: the target is met on the training rows."
             yield Round(parameters[:-1], note)
@@ -78,17 +80,19 @@ def reweighting_rounds(
 @dataclass(frozen=True)
 class _Scores:
     scores: np.ndarray
-    masses: np.ndarray | None  # whole numbers: how often each counts
+    row_weights: np.ndarray | None  # whole numbers: how often each counts
 
     def count(self, threshold: float = -np.inf) -> int:
         flags = self.scores >= threshold
-        return int(np.count_nonzero(flags) if self.masses is None else self.masses[flags].sum())
+        return int(
+            np.count_nonzero(flags) if self.row_weights is None else self.row_weights[flags].sum()
+        )
 
     def highest(self, k: int) -> Any:
-        if self.masses is None:
+        if self.row_weights is None:
             return np.partition(self.scores, len(self.scores) - k)[len(self.scores) - k]
         order = np.argsort(-self.scores)
-        return self.scores[order[self.masses[order].cumsum().searchsorted(k)]]
+        return self.scores[order[self.row_weights[order].cumsum().searchsorted(k)]]
 
 
 def _just_above(score: Any) -> Any:

@@ -21,8 +21,8 @@ def smooth_gap(rows: Rows, target: Target, temperature: float, balanced: bool = 
     # Each term: the rows that set a threshold, their share above it, the rows counted, a factor.
     terms, kind = [], target.kind
     if "ca_at_cr" in kind.measures:
-        rivals = (kind.first_rival(rows.positives), len(rows))
-        terms.append((rivals, kind.rival_share, positives, -1 / rows.classes[0]))
+        budgeted = (kind.first_budgeted(rows.positives), len(rows))
+        terms.append((budgeted, kind.budget_share, positives, -1 / rows.classes[0]))
     if "cr_at_ca" in kind.measures:
         factor = 1 / rows.classes[balanced]
         terms.append((positives, kind.promises["ca"], negatives, factor))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.fitness.matrix import Matrix
+from evoroc.weights.matrix import Matrix
 
 CURVATURE_ROWS = 4096
 # Past these, a whole Hessian costs more than the steps that it saves, and blocks stand in for it.
@@ -83,7 +83,9 @@ def _blocks(
     plain, coded = (np.flatnonzero((layout.places < matrix.plain) == own) for own in (True, False))
     slots = layout.places[coded] - matrix.plain
     shares = (means[coded] + layout.centres[slots]).clip(0)
-    for own in _runs(layout.column_of_slot[slots]):  # a category's marks exclude each other
+    for own in _runs(
+        layout.column_of_slot[slots]
+    ):  # a category's one-hot columns exclude each other
         yield coded[own], total * (np.diag(shares[own]) - np.outer(shares[own], shares[own]))
     if not len(plain):
         return

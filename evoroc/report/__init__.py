@@ -1,1 +1,1 @@
-"""Figures, the terminal summary and the HTML page."""
+"""What a run prints and writes: the terminal, the page, the run folder and the call list."""

@@ -1,10 +1,10 @@
-"""Budgets, rivals, groups and drift as lines and rows, shared by the terminal and the page."""
+"""Budgets, references, groups and drift as lines and rows, shared by the terminal and the page."""
 
 from collections.abc import Iterator, Mapping
 
-from evoroc.evidence.structure import CUSTOMERS, Block, Business, Driver, Group, Rival
-from evoroc.model.stability import UNSTABLE
+from evoroc.evaluation.structure import CUSTOMERS, Block, Business, Driver, Group, ReferenceGain
 from evoroc.report.sentences import TIES_SPLIT, gain_line, positives_name, rate_names, with_limits
+from evoroc.scoring.stability import UNSTABLE
 from evoroc.target import Target
 from evoroc.wording import brief, listed, percent
 
@@ -29,11 +29,11 @@ def budget_rows(figures: Business) -> list[list[str]]:
     return [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
 
-def rival_rows(rival: Rival) -> list[list[str]]:
+def switch_rows(reference: ReferenceGain) -> list[list[str]]:
     moves = {
-        "Flagged by both": rival["both"],
-        "Newly flagged": rival["newly_flagged"],
-        "No longer flagged": rival["no_longer_flagged"],
+        "Flagged by both": reference["both"],
+        "Newly flagged": reference["newly_flagged"],
+        "No longer flagged": reference["no_longer_flagged"],
     }
     return [["If you switch", "Rows", "Positives", "Precision"]] + [
         [name, f"{own['rows']:,}", f"{own['positives']:,}", f"{own['precision']:.0%}"]
@@ -43,16 +43,16 @@ def rival_rows(rival: Rival) -> list[list[str]]:
     ]
 
 
-def rival_line(figures: Business, rival: Rival, target: Target) -> str:
+def reference_line(figures: Business, reference: ReferenceGain, target: Target) -> str:
     """Both are set for the target on the same rows."""
     over, blocks = (
-        rival["name"] + TIES_SPLIT * rival["ties_split"],
-        (rival["model"], rival["rival"]),
+        reference["name"] + TIES_SPLIT * reference["ties_split"],
+        (reference["model"], reference["rival"]),
     )
-    line = gain_line(rival, over, *blocks, target, figures["counted_by"])
-    if rival["money"] is None:
+    line = gain_line(reference, over, *blocks, target, figures["counted_by"])
+    if reference["money"] is None:
         return line
-    return f"{line} At the prices given, it is worth {rival['money']:+,.0f} {EACH}."
+    return f"{line} At the prices given, it is worth {reference['money']:+,.0f} {EACH}."
 
 
 def group_rows(figures: Business) -> list[list[str]]:

@@ -7,9 +7,10 @@ from functools import cache
 import jinja2
 
 from evoroc import __version__
-from evoroc.evidence.structure import Summary, deciding_block
-from evoroc.report import business_text, card_text, sentences
-from evoroc.wording import counted, percent
+from evoroc.evaluation.structure import Summary, deciding_block
+from evoroc.models.registry import kind_of
+from evoroc.report import business_text, sentences
+from evoroc.wording import counted, percent, visible
 
 
 @cache
@@ -18,7 +19,7 @@ def page_template() -> jinja2.Template:
         loader=jinja2.PackageLoader("evoroc", "report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: sentences.visible(value) if type(value) is str else value,
+        finalize=lambda value: visible(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
@@ -32,7 +33,8 @@ def render_page(summary: Summary, pictures: Mapping[str, bytes], recipe: str) ->
         target=sentences.target_of(summary),
         say=sentences,
         business=business_text,
-        card_text=card_text,
+        kind=(kind := kind_of(summary["chosen"])),
+        section=kind.section(summary),
         counted=counted,
         percent=percent,
         pictures={name: base64.b64encode(content) for name, content in pictures.items()},

@@ -3,9 +3,18 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from evoroc.report.canvas import BLUE, GREY, ORANGE, label_axes, legend, line_style, new_figure, png
-from evoroc.report.curves import draw_score_line, roc_figure
-from evoroc.report.fonts import choose_fonts
+from evoroc.drawing.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    label_axes,
+    legend,
+    line_style,
+    new_figure,
+    png,
+)
+from evoroc.drawing.curves import draw_score_line, roc_figure
+from evoroc.drawing.fonts import choose_fonts
 from evoroc.report.sentences import target_of
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample

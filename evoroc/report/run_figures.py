@@ -6,20 +6,17 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from evoroc.evidence.structure import BASELINE
-from evoroc.evidence.summary import Findings
-from evoroc.kinds import MODELS, kind_of
-from evoroc.report.brevity import brevity_figure
-from evoroc.report.canvas import new_figure, png
-from evoroc.report.catch import catch_figure
-from evoroc.report.curves import draw_score_line, roc_figure
-from evoroc.report.fonts import choose_fonts
-from evoroc.report.formula_search import formulas_figure
-from evoroc.report.scorecard import HURRIED_PANELS, MOST_PANELS, scorecard_figure
+from evoroc.drawing.canvas import new_figure, png
+from evoroc.drawing.catch import catch_figure
+from evoroc.drawing.curves import draw_score_line, roc_figure
+from evoroc.drawing.fonts import choose_fonts
+from evoroc.drawing.trajectory import trajectory_figure
+from evoroc.evaluation.structure import BASELINE
+from evoroc.evaluation.summary import Findings
+from evoroc.models.formulas.report import formulas_figure
 from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
-from evoroc.report.trajectory import trajectory_figure
 from evoroc.roc.curve import Curve
-from evoroc.runtime.sideline import on_forks
+from evoroc.runtime.background import on_forks
 from evoroc.target import Target
 
 Maker = Callable[[], Figure]
@@ -76,15 +73,8 @@ def _makers(findings: Findings) -> dict[str, Maker]:
         figures["trajectory.png"] = partial(
             trajectory_figure, title, {searched: (findings.history, target)}
         )
-    if stored.evidence.model in MODELS and kind_of(stored.evidence.model).has_curves:
-        columns = [driver["column"] for driver in summary["drivers"]]
-        most = HURRIED_PANELS if summary["settings"].get("time_limit") else MOST_PANELS
-        title = f"Scorecard: {data}" + f", the {most} strongest columns" * (len(columns) > most)
-        figures["scorecard.png"] = partial(scorecard_figure, title, stored, columns[:most])
-    if summary["card"] and summary["search"] and (lengths := summary["search"]["lengths"]):
-        ceiling = findings.ceiling() if findings.ceiling else None
-        title, asked = f"What brevity costs: {data}, inner folds", len(stored.weights)
-        figures["questions.png"] = partial(brevity_figure, title, lengths, asked, ceiling, target)
+    prepared = findings.for_figures() if findings.for_figures else None
+    figures |= stored.kind.figures(stored.fitted, stored.columns, summary, prepared)
     if findings.formula_history:
         title = f"Formulas: {data}, training rows"
         figures["formulas.png"] = partial(formulas_figure, title, findings.formula_history)

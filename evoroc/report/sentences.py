@@ -1,10 +1,9 @@
 """A summary in words and rows, shared by the terminal and the page."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evoroc.evidence.structure import (
+from evoroc.evaluation.structure import (
     BASELINE,
     Block,
     Blocks,
@@ -15,12 +14,11 @@ from evoroc.evidence.structure import (
     deciding_block,
     rate_of,
 )
-from evoroc.kinds import MODELS, kind_of
+from evoroc.models.registry import kind_of
 from evoroc.settings import Settings
 from evoroc.target import Target
-from evoroc.wording import counted, option, percent
+from evoroc.wording import option, percent
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RATE_NAMES = {"ca": "CA", "cr": "CR", "flagged": "share flagged", "precision": "precision"}
 _FINDINGS = {
     "gain": "a real gain",
@@ -28,15 +26,10 @@ _FINDINGS = {
     "none shown": "no gain is claimed",
 }
 TIES_SPLIT = ", with ties split as in a list"
-CONTEST = (
+SELECTION_NOTE = (
     "On inner folds of the training rows. The simplest model that is as good as the best is chosen,"
     " by percentage points averaged over nearby targets."
 )
-
-
-def visible(text: str) -> str:
-    """Users' text with its control characters spelt out, so that it can steer nothing."""
-    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
 def target_of(summary: Described) -> Target:
@@ -57,20 +50,20 @@ def search_name(summary: Summary) -> str:
     settings, kind = summary["settings"], _kind_name(summary)
     method = "GA" if settings["method"] == "ga" else settings["method"]
     method += ", refined" * settings.get("refine", False)
-    return method if kind == "linear" else f"{kind}, {method}"
+    return (
+        method
+        if kind_of(summary["chosen"]).is_baseline and not summary["formulas"]
+        else f"{kind}, {method}"
+    )
 
 
 def unsearched_name(summary: Summary) -> str:
-    own = summary["chosen"] in MODELS and kind_of(summary["chosen"]).unsearched_name
-    return own or f"{_kind_name(summary)}, no search"
+    return kind_of(summary["chosen"]).unsearched_name or f"{_kind_name(summary)}, no search"
 
 
 def _kind_name(summary: Summary) -> str:
-    return (
-        summary["chosen"]
-        + " card" * bool(summary["card"])
-        + " with formulas" * bool(summary["formulas"])
-    )
+    name = f"{summary['chosen']} {kind_of(summary['chosen']).noun}".strip()
+    return name + " with formulas" * bool(summary["formulas"])
 
 
 def _measure_names(summary: Summary) -> list[str]:
@@ -78,7 +71,7 @@ def _measure_names(summary: Summary) -> list[str]:
     return [measure_name(target, measure, summary["counted_by"]) for measure in target.measures]
 
 
-def contest_table(summary: Summary) -> list[list[str]]:
+def selection_table(summary: Summary) -> list[list[str]]:
     target, search = target_of(summary), summary["search"]
     assert search is not None
     return [["Model", *_measure_names(summary), "Behind the best", ""]] + [
@@ -198,7 +191,10 @@ def delivery_rows(block: Block, target: Target, counted_by: Mapping[str, str]) -
 
 def rows_line(summary: Summary) -> str:
     """Which rows the figures come from, and which set the threshold."""
-    rows, set_on = f"Measured on {deciding_block(summary)['rows']:,}", summary["threshold_set_on"]
+    rows, set_on = (
+        f"Measured on {deciding_block(summary)['rows']:,}",
+        summary.get("threshold_set_on", "held-out"),
+    )
     if not summary["holdout"]:
         return f"{rows} training rows, which also set the threshold and flatter the model."
     if set_on is None:
@@ -260,7 +256,8 @@ def baseline_lines(summary: Summary) -> Iterator[str]:
 
 
 def unsearched_lines(summary: Summary) -> Iterator[str]:
-    over = "the stepwise card" if summary["card"] else "the same model unsearched"
+    own = kind_of(summary["chosen"]).unsearched_name
+    over = f"the {own}" if own else "the same model unsearched"
     return _against(summary, summary["search_gain"], summary["unsearched"], over)
 
 
@@ -277,8 +274,8 @@ def money_lines(summary: Summary) -> Iterator[str]:
         value = summary["counted_by"].get("value")
         yield (
             f"Money for each 1,000 rows: {money['model']:,.0f} against no campaign, and "
-            f"{money['model'] - money['chance']:+,.0f} against flagging as many "
-            f"{f'by {value} alone' if value else 'at random'}."
+            f"{money['model'] - money.get('chance', money['random']):+,.0f} against flagging as "
+            f"many {f'by {value} alone' if value else 'at random'}."
         )
         yield (
             f"By the probabilities it pays best to flag {money['best_contact']:.1%}: all whose "
@@ -294,12 +291,12 @@ def search_lines(summary: Summary) -> Iterator[str]:
         return
     measures, stages = target_of(summary).measures, search["stages"]
     scored = {n: 100 * sum(s[m] for m in measures) / len(measures) for n, s in stages.items()}
-    names = list(stages)
+    names, kind = list(stages), kind_of(summary["chosen"])
     if "ga" in stages and (seeds := names[: names.index("ga")]):
-        known_as = {"logistic": unsearched_name(summary)} if summary["card"] else {}
+        known_as = {"logistic": kind.unsearched_name or "logistic"}
         listed = ", ".join(f"{known_as.get(name, name)} {scored[name]:.1f}" for name in seeds)
         fittest = min(seeds, key=lambda name: stages[name]["fitness"] or 0)
-        ties = ", across ties" * bool(summary["card"])
+        ties = ", across ties" * kind.stored.integer_scores
         yield (
             f"Seeds, in % on training rows (the mean of the rates above{ties}): {listed}. "
             "The GA added "
@@ -309,11 +306,8 @@ def search_lines(summary: Summary) -> Iterator[str]:
     if "refined" in stages:
         added = scored["refined"] - scored[names[-2]]
         yield f"Refinement added {added:+.1f} percentage points on training rows."
-    if summary["card"] and search["kept"] is not None:
-        unmoved = "the card it started from" if search["resumed"] else "the stepwise card"
-        kept = "the search's card" if search["kept"] else unmoved
-        length = counted(len(summary["card"]["questions"]), "question")
-        yield f"On inner folds the guard chose {kept}, with {length}."
+    if search["kept"] is not None and (line := kind.guard_line(summary)):
+        yield line
     elif search["kept"] == 0:
         start = "the unsearched one" if summary["unsearched"] else "the baseline logistic fit"
         start = "the run it started from" if search["resumed"] else start

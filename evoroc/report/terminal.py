@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from evoroc.evidence.structure import (
+from evoroc.evaluation.structure import (
     Block,
     Business,
     Compared,
@@ -15,23 +15,25 @@ from evoroc.evidence.structure import (
     Summary,
     deciding_block,
 )
-from evoroc.report import business_text, card_text, sentences
-from evoroc.report.sentences import visible
+from evoroc.models.kind import Section
+from evoroc.models.registry import kind_of
+from evoroc.report import business_text, sentences
 from evoroc.target import Target
+from evoroc.wording import visible
 
 WIDEST_TABLE = 120
-SHOWN_DRIVERS = SHOWN_CUT_OFFS = 5
+SHOWN_DRIVERS = 5
 
 
-def say(lines: Iterable[str], *, aside: bool = False, style: str = "") -> None:
-    """To standard output, or with `aside` to standard error."""
-    console = Console(stderr=aside, soft_wrap=True)
+def say(lines: Iterable[str], *, stderr: bool = False, style: str = "") -> None:
+    """To standard output, or with `stderr` to standard error."""
+    console = Console(stderr=stderr, soft_wrap=True)
     for line in lines:
         console.print(Text(visible(line), style))
 
 
 def warn(messages: Iterable[str]) -> None:
-    say((f"Warning: {message}" for message in messages), aside=True, style="yellow")
+    say((f"Warning: {message}" for message in messages), stderr=True, style="yellow")
 
 
 def show_table(rows: list[list[str]]) -> None:
@@ -50,58 +52,58 @@ def show_columns(columns: dict[str, str], most: int = 8) -> None:
         by_reading.setdefault(reading, []).append(name)
     for reading, names in by_reading.items():
         rest = f" and {len(names) - most:,} more (see summary.json)" if len(names) > most else ""
-        say([f"Read as {reading}: {', '.join(names[:most])}{rest}"], aside=True, style="dim")
+        say([f"Read as {reading}: {', '.join(names[:most])}{rest}"], stderr=True, style="dim")
 
 
 def show_run(summary: Summary, folder: str, warnings: list[str], *, verbose: bool = False) -> None:
     """What a user acts on: the result, the model, the warnings, and where it is saved."""
-    target, card = sentences.target_of(summary), summary["card"]
+    target, kind = sentences.target_of(summary), kind_of(summary["chosen"])
     say([summary["opening"], f"{summary['headline']['text']}. {summary['advice']}"], style="bold")
     model = f"Target: {target}. Model: {sentences.model_name(summary)}."
     say(["", f"{sentences.data_line(summary)}. {model}", sentences.rows_line(summary)])
-    whole = bool(card) and "value" not in summary["counted_by"]
-    _show_delivery(summary, deciding_block(summary), target, summary["threshold"], whole)
+    integers = kind.stored.integer_scores and "value" not in summary["counted_by"]
+    _show_delivery(summary, deciding_block(summary), target, summary["threshold"], integers)
     if champion := summary["champion"]:
-        say([business_text.rival_line(summary, champion, target)])
+        say([business_text.reference_line(summary, champion, target)])
     say([*sentences.baseline_lines(summary), *sentences.money_lines(summary)])
     say([*sentences.verdict_lines(summary), ""])
-    _show_model(summary)
+    _show_model(summary, section := kind.section(summary))
     _show_groups(summary)
     if verbose:
-        _show_details(summary)
+        _show_details(summary, section)
     say(sentences.search_notes(summary))
     warn(warnings)
     say([f"Saved in {folder}; open report.html there for the rest."], style="bold")
 
 
-def _show_model(summary: Summary) -> None:
-    if card := summary["card"]:
-        show_table(card_text.question_rows(card))
-        say([card_text.rule(summary)], style="bold")
-        say([card_text.probabilities_line(card)] * ("value" in summary["counted_by"]))
+def _show_model(summary: Summary, section: Section | None) -> None:
+    if section:
+        show_table(section.table)
+        say([section.rule], style="bold")
+        say([section.in_brief] * bool(section.in_brief))
     else:
         show_table(business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS]))
         say([f"Formulas: {'; '.join(summary['formulas'])}"] * bool(summary["formulas"]))
     say([""])
 
 
-def _show_details(summary: Summary) -> None:
+def _show_details(summary: Summary, section: Section | None) -> None:
     _show_budgets(summary)
     if champion := summary["champion"]:
-        _show_part(business_text.rival_rows(champion))
-    if summary["card"] and "value" not in summary["counted_by"]:
-        _show_part(card_text.cut_off_rows(summary, SHOWN_CUT_OFFS))
+        _show_part(business_text.switch_rows(champion))
+    if section and section.details and not section.in_brief:
+        _show_part(list(section.details))
     if summary["search"] and summary["search"]["models"]:
-        _show_part(sentences.contest_table(summary), [sentences.CONTEST])
+        _show_part(sentences.selection_table(summary), [sentences.SELECTION_NOTE])
     ranking = business_text.ranking_lines(deciding_block(summary), summary["counted_by"])
     details = [*ranking, *sentences.unsearched_lines(summary), *sentences.search_lines(summary)]
     _show_part(sentences.rate_table(summary), details)
 
 
 def show_evaluation(
-    result: Evaluation, source: str, target: Target, threshold: float, *, whole: bool
+    result: Evaluation, source: str, target: Target, threshold: float, *, integers: bool
 ) -> None:
-    """`whole` says that the scores are a card's totals."""
+    """`integers` says that the scores are integers."""
     useless, counted_by = result["headline"]["tone"] == "useless", result["counted_by"]
     headline = result["headline"]["text"] + ", so do not use it" * useless
     say([result["opening"], f"{headline}.", ""], style="bold")
@@ -109,11 +111,11 @@ def show_evaluation(
     say([f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"])
     say([f"Target: {target}. Brackets hold 95% intervals.", ""])
     _show_budgets(result)
-    for rival in filter(None, (result["champion"], result["against"])):
-        say([business_text.rival_line(result, rival, target)])
-        _show_part(business_text.rival_rows(rival))
+    for reference in filter(None, (result["champion"], result["against"])):
+        say([business_text.reference_line(result, reference, target)])
+        _show_part(business_text.switch_rows(reference))
     _show_groups(result)
-    _show_delivery(result, result, target, threshold, whole)
+    _show_delivery(result, result, target, threshold, integers)
     say(business_text.ranking_lines(result, counted_by))
     for measure in target.measures:
         name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
@@ -150,8 +152,8 @@ def _show_groups(figures: Business) -> None:
 
 
 def _show_delivery(
-    figures: Business, block: Block, target: Target, threshold: float, whole: bool
+    figures: Business, block: Block, target: Target, threshold: float, integers: bool
 ) -> None:
     header, *rows = sentences.delivery_rows(block, target, figures["counted_by"])
-    at = f"From a total of {math.ceil(threshold)}" if whole else f"{header[0]} {threshold:,.6g}"
+    at = f"From a total of {math.ceil(threshold)}" if integers else f"{header[0]} {threshold:,.6g}"
     show_table([[at, *header[1:]], *rows])

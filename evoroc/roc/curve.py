@@ -46,7 +46,7 @@ class Curve:
             return np.bincount(places[members] + 1, own, len(distinct) + 1).cumsum()
 
         caught, alarms = (flagged(members, sample.weight) for members in sample.classes.values())
-        reached = None if sample.value is None else flagged(sample.positive, sample.worth)
+        reached = None if sample.value is None else flagged(sample.positive, sample.weighted_value)
         return cls(-distinct, caught, alarms, sample.base_rate, reached)
 
     @property

@@ -47,9 +47,9 @@ def upper_bound(hits: np.ndarray | float, rows: float, risk: float) -> np.ndarra
 def share_interval(
     sample: Sample, rows: np.ndarray, hits: np.ndarray, level: float
 ) -> tuple[float, float]:
-    """For the share of these rows' worth that `hits` marks."""
-    worth = rows * (1 if sample.worth is None else sample.worth)
-    share = min(1.0, float((worth * hits).sum() / (worth.sum() or 1)))
+    """For the share of these rows' weight that `hits` marks."""
+    weighted_value = rows * (1 if sample.weighted_value is None else sample.weighted_value)
+    share = min(1.0, float((weighted_value * hits).sum() / (weighted_value.sum() or 1)))
     return beta_interval(share, sample.effective_units(rows, hits), level)
 
 

@@ -36,7 +36,7 @@ class Sample:
         return {"positives": self.positive, "negatives": ~self.positive}
 
     @cached_property
-    def worth(self) -> np.ndarray | None:
+    def weighted_value(self) -> np.ndarray | None:
         """What each row counts for in the rate of its class. None: all count alike."""
         if self.value is None:
             return self.weight
@@ -68,20 +68,23 @@ class Sample:
     def effective_units(
         self, rows: np.ndarray | slice = ALL, hits: np.ndarray | None = None
     ) -> float:
-        """Kish's (Σn)² / Σn² over the units' worth: as many equal units would prove as much.
+        """Kish's (Σn)² / Σn² over the units' weights: as many equal units would prove as much.
 
         For the share of these rows that `hits` marks it may be fewer, since heavy rows can gather
         on its rare side. It is then as many as give the share's variance (Korn and Graubard).
         """
-        if self.groups is None and self.worth is None:
+        if self.groups is None and self.weighted_value is None:
             return len(self.positive[rows])
-        units, worth = self.units[rows], None if self.worth is None else self.worth[rows]
-        sizes = np.bincount(units, worth)
+        units, weighted_value = (
+            self.units[rows],
+            None if self.weighted_value is None else self.weighted_value[rows],
+        )
+        sizes = np.bincount(units, weighted_value)
         if not (total := sizes.sum()):
             return 0.0
         squares = (sizes**2).sum()
-        if worth is not None and hits is not None:
-            found = np.bincount(units, worth * hits[rows])
+        if weighted_value is not None and hits is not None:
+            found = np.bincount(units, weighted_value * hits[rows])
             if 0 < (share := found.sum() / total) < 1:
                 squares = max(squares, ((found - share * sizes) ** 2).sum() / (share - share**2))
         return float(total**2 / squares)
@@ -109,13 +112,15 @@ class Sample:
 
     def plain_draw(self, by_class: bool) -> tuple[np.ndarray, "Sample"]:
         """Rows that are a plain random sample of the population, or of each class, as a guarantee
-        needs: independent ones, each kept with a chance of its worth over the largest.
+        needs: independent ones, each kept with a probability of its weight over the largest.
         """
         rows = self.independent_rows(by_class)
-        if (worth := self.worth) is not None:
-            largest = np.where(self.positive, *(worth[own].max() for own in self.classes.values()))
-            chances = worth / (largest if by_class else worth.max())
-            rows = rows[np.random.default_rng(1).random(len(rows)) < chances[rows]]
+        if (weighted_value := self.weighted_value) is not None:
+            largest = np.where(
+                self.positive, *(weighted_value[own].max() for own in self.classes.values())
+            )
+            probabilities = weighted_value / (largest if by_class else weighted_value.max())
+            rows = rows[np.random.default_rng(1).random(len(rows)) < probabilities[rows]]
         return rows, Sample(self.positive[rows], base_rate=self.base_rate)
 
 
@@ -124,7 +129,7 @@ def mean_one(weight: np.ndarray | None) -> np.ndarray | None:
     return None if weight is None else (weight / weight.mean()).astype(np.float32)
 
 
-def whole_masses(weight: np.ndarray, total: float | None = None) -> np.ndarray:
+def integer_weights(weight: np.ndarray, total: float | None = None) -> np.ndarray:
     """int32 in proportion, so that sums are exact in any order. Whole weights lose nothing."""
     doublings = 30 - math.frexp(weight.sum() if total is None else total)[1]
     return np.rint(np.ldexp(weight, doublings)).clip(1).astype(np.int32)

@@ -1,11 +1,11 @@
-"""The time by which work should end. Threads inherit it, and any long loop may ask."""
+"""The one clock: the time by which work should end. Threads inherit it, and any loop may ask."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from time import monotonic as now
 
 
 @dataclass
@@ -22,7 +22,7 @@ _current: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
 def within(seconds: float | None) -> Iterator[Deadline]:
     """It never ends later than the deadline around it."""
     seconds = min(math.inf if seconds is None else seconds, seconds_left())
-    token = _current.set(deadline := Deadline(time.monotonic() + seconds, _current.get()))
+    token = _current.set(deadline := Deadline(now() + seconds, _current.get()))
     try:
         yield deadline
     finally:
@@ -36,12 +36,12 @@ def within_share(share: float) -> AbstractContextManager[Deadline]:
 
 def seconds_left() -> float:
     deadline = _current.get()
-    return deadline.ends - time.monotonic() if deadline else math.inf
+    return deadline.ends - now() if deadline else math.inf
 
 
-def overdue() -> bool:
-    """Ask only where the answer would end some work early."""
-    if seconds_left() > 0:
+def overdue(spare: float = 0) -> bool:
+    """Whether no more than `spare` seconds are left. Ask only where that would end some work."""
+    if (left := seconds_left()) > spare or left == math.inf:
         return False
     deadline = _current.get()
     while deadline:

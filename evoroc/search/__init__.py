@@ -1,1 +1,1 @@
-"""Running a method toward the target: trials, restarts, inner folds and the guard."""
+"""One run of a method on a set of rows, and the guard."""

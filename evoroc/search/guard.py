@@ -11,11 +11,11 @@ from evoroc.gradient.logistic import Logistic
 from evoroc.roc.curve import Curve
 from evoroc.search.expected import exact_fitness
 from evoroc.search.weight_trial import own_fitness
-from evoroc.settings import Settings
-from evoroc.target import Target
+from evoroc.settings import SearchSettings
+from evoroc.target import Target, rates_of
 
 SHARES = (0.0, 0.25, 0.5, 1.0)
-CAUTION = 0.5  # standard errors
+STANDARD_ERRORS = 0.5  # standard errors
 # Neighbouring targets, as factors on the odds of each rate. A wider band reaches the places
 # where a model that is trained for one point rightly gives ground.
 BAND = tuple(math.exp(0.07 * step) for step in range(-3, 4))
@@ -29,9 +29,9 @@ def part_way(rows: Rows, start: np.ndarray, result: np.ndarray, share: float) ->
 
 
 def unseen_merits(
-    unseen: Rows, start: Logistic, candidates: np.ndarray, settings: Settings
+    unseen: Rows, start: Logistic, candidates: np.ndarray, settings: SearchSettings
 ) -> np.ndarray:
-    """Higher is better: the target's rates, steadied over a band, or else the user's fitness."""
+    """Higher is better: the target's rates, averaged over a band, or else the user's fitness."""
     if fitness := own_fitness(unseen, settings):
         return -values_of(fitness, candidates)
     targets = [shifted(settings.target, factor) for factor in BAND]
@@ -40,7 +40,7 @@ def unseen_merits(
         curves = (Curve.of(unseen.cells.exact_scores(own), unseen.sample) for own in candidates)
         return np.array([np.mean([merit(curve, own) for own in targets]) for curve in curves])
     exact = exact_fitness(unseen, start, settings.target)
-    rates = [exact._aimed_at(target).rates(candidates) for target in targets]
+    rates = [exact.aimed_at(target).describe(candidates)[:, :2] for target in targets]
     return np.asarray(np.nanmean(rates, axis=(0, 2)))
 
 
@@ -54,15 +54,15 @@ def merit(curve: Curve, target: Target) -> float:
     return float(np.nanmean(target.kind.rates_across_ties(curve)))
 
 
-def share_to_keep(merits: Sequence[np.ndarray], caution: float = CAUTION) -> float:
+def share_to_keep(merits: Sequence[np.ndarray], errors: float = STANDARD_ERRORS) -> float:
     """From each fold's merit for each of SHARES. On a tie, the smaller."""
     with np.errstate(invalid="ignore"):  # a user's fitness may be infinite at the start
         gains = np.array(merits) - np.array(merits)[:, :1]
         mean = gains.mean(axis=0)
         error = np.nan_to_num(gains.std(axis=0, ddof=1)) / math.sqrt(len(gains))
-    return SHARES[int(np.nan_to_num(mean - caution * error, nan=-np.inf).argmax())]
+    return SHARES[int(np.nan_to_num(mean - errors * error, nan=-np.inf).argmax())]
 
 
 def shifted(target: Target, factor: float) -> Target:
-    rates = target._rates
+    rates = rates_of(target)
     return Target(**{name: min(1, r * factor / (1 - r + r * factor)) for name, r in rates.items()})

@@ -22,7 +22,6 @@ from evoroc.wording import option
 SEED_ROUNDS = 4
 SEED_RIDGE_FACTOR = 30.0
 SEED_STEPS = 10
-METHOD_ENDS_BEFORE_REFINEMENT = 0.8  # as a share of a time limit
 
 
 def logistic(trial: WeightTrial) -> Iterator[Round]:
@@ -122,10 +121,5 @@ METHODS: dict[str, Method] = {
 
 
 def run_method(trial: WeightTrial) -> None:
-    refine = trial.settings.refine
-    METHODS[trial.settings.method](trial, METHOD_ENDS_BEFORE_REFINEMENT if refine else 1.0)
-    trial.milestones[trial.settings.method] = trial.best
-    if refine and not trial.should_stop():
-        trial.follow("refinement", smooth(trial, trial.best, REFINE_TEMPERATURES))
-        trial.milestones["refined"] = trial.best
-    trial.report_progress(1.0)
+    method = partial(METHODS[trial.settings.method], trial)
+    trial.run(method, lambda: smooth(trial, trial.best, REFINE_TEMPERATURES))

@@ -1,10 +1,7 @@
 """One run of one method on one set of rows: its fitness, its best so far, and its history."""
 
 import math
-import threading
-import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,43 +10,13 @@ from evoroc.genetic.evaluation import values_of
 from evoroc.genetic.evolution import evolution
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.stopping import Record
-from evoroc.options import function
-from evoroc.runtime.deadline import overdue
+from evoroc.runtime.deadline import overdue, seconds_left
+from evoroc.search.monitor import Monitor
 from evoroc.search.plan import plan_of
-from evoroc.settings import Settings
+from evoroc.settings import SearchSettings
 
 SEEDING_SHARE = 0.3  # of a trial's progress
-SEEDING_ENDS = 0.4  # as a share of a time limit
-
-
-@dataclass
-class Oversight:
-    """The ways in which a caller follows a fit, and ends it early."""
-
-    callback: Callable[[Record], Any] | None = None
-    progress: Callable[[float], None] | None = None  # gets the share that is done
-    stop: threading.Event = field(default_factory=threading.Event)
-    announce: Callable[[str], None] | None = None  # gets the name of each stage
-    began: float = field(default_factory=time.monotonic)  # a time limit counts from here
-
-    def __post_init__(self) -> None:
-        if self.callback is not None:
-            function("callback", self.callback)
-
-    def report(self, share: float) -> None:
-        if self.progress:
-            self.progress(share)
-
-    def stage(self, name: str, start: float, end: float) -> "Oversight":
-        """Begin a stage that is this part of the work."""
-        if self.announce:
-            self.announce(name)
-        self.report(start)
-        return replace(self, progress=lambda share: self.report(start + (end - start) * share))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy on a cluster can only report progress."""
-        return Oversight, (None, self.progress)
+SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8  # as shares of its time
 
 
 class Trial:
@@ -58,14 +25,14 @@ class Trial:
         fitness: Callable[[np.ndarray], Any],
         describe: Callable[[np.ndarray], np.ndarray],
         best: np.ndarray,
-        settings: Settings,
-        oversight: Oversight,
+        settings: SearchSettings,
+        monitor: Monitor,
     ) -> None:
         """`describe` gives each genome's two rates and its gap in rows. Time counts from here."""
         self.fitness, self._describe, self.best = fitness, describe, best
-        self.settings, self.oversight = settings, oversight
-        self._began = time.monotonic()
-        self.best_gap = math.inf
+        self.settings, self.monitor = settings, monitor
+        self._seconds = seconds_left()
+        self.plan, self.best_gap = plan_of(settings, settings.seed, settings.threads), math.inf
         self.spent = 0
         self.called_off = False  # by the callback
         self.out_of_time = False
@@ -73,12 +40,24 @@ class Trial:
         self.milestones: dict[str, np.ndarray] = {}  # each seed, and the end of each phase
         self._records: list[tuple[Record, np.ndarray]] = []
 
+    def run(
+        self,
+        method: Callable[[float], None],
+        refinement: Callable[[], Iterable[tuple[np.ndarray, str]]],
+    ) -> None:
+        """The method, which gets its share of the time, and then any rounds of refinement."""
+        refine = self.settings.refine
+        method(METHOD_ENDS_BEFORE_REFINEMENT if refine else 1.0)
+        self.milestones[self.settings.method] = self.best
+        if refine and not self.should_stop():
+            self.follow("refinement", refinement())
+            self.milestones["refined"] = self.best
+        self.report_progress(1.0)
+
     def should_stop(self, share_of_time: float = 1.0) -> bool:
-        limit = self.settings.time_limit
-        late = limit is not None and time.monotonic() - self._began >= share_of_time * limit
-        late = late or overdue()
+        late = overdue(spare=(1 - share_of_time) * self._seconds if share_of_time < 1 else 0)
         self.out_of_time |= late
-        return late or self.called_off or self.oversight.stop.is_set()
+        return late or self.called_off or self.monitor.stop.is_set()
 
     def gap(self, genome: np.ndarray) -> float:
         return float(values_of(self.fitness, genome[None])[0])
@@ -94,8 +73,8 @@ class Trial:
         record = {"phase": phase, "evaluations": self.spent, "best": self.best_gap}
         record |= {"median": median, "worst": worst, "diversity": None, "survival": None} | more
         self._records.append((record, genome))
-        if self.oversight.callback and not self.called_off:
-            self.called_off = bool(self.oversight.callback(dict(record)))
+        if self.monitor.callback and not self.called_off:
+            self.called_off = bool(self.monitor.callback(dict(record)))
 
     def follow(
         self, phase: str, rounds: Iterable[tuple[np.ndarray, str]], share_of_time: float = 1.0
@@ -129,21 +108,22 @@ class Trial:
 
     def evolve(self, genome: Genome, starts: np.ndarray, share_of_time: float = 1.0) -> None:
         """Run the GA, and record each batch."""
-        plan = plan_of(self.settings)
 
         def watch(record: Record, best: np.ndarray) -> bool:
             self.spent = record["evaluations"]
             self.keep_if_better(np.array(best), record["best"])
             figures = {name: record[name] for name in ("median", "worst", "diversity", "survival")}
             self.record("evolution", self.best, **figures)
-            self.report_progress(SEEDING_SHARE + (1 - SEEDING_SHARE) * self.spent / plan.budget)
+            self.report_progress(
+                SEEDING_SHARE + (1 - SEEDING_SHARE) * self.spent / self.plan.budget
+            )
             return self.should_stop(share_of_time)
 
         if not self.called_off:
-            evolution(genome, self.fitness, starts, plan, watch)
+            evolution(genome, self.fitness, starts, self.plan, watch)
 
     def report_progress(self, share: float) -> None:
-        self.oversight.report(share)
+        self.monitor.report(share)
 
     def history(self) -> list[Record]:
         """The records, with the rates and the count in the gap; None where undefined."""

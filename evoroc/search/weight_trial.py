@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.fitness.gap import Fitness
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import Logistic, as_log_odds
 from evoroc.gradient.squared_error import fit_std
 from evoroc.search.expected import curve_of, exact_fitness
-from evoroc.search.trial import Oversight, Trial
-from evoroc.settings import FITNESS_KINDS, Settings
+from evoroc.search.monitor import Monitor
+from evoroc.search.trial import Trial
+from evoroc.settings import FITNESS_KINDS, SearchSettings
 from evoroc.target import Target
+from evoroc.weights.fitness import Fitness
 from evoroc.wording import option
 
 # A search reorders its rows: in a copy, or past this size in place, which is slower.
@@ -26,20 +27,20 @@ class WeightTrial(Trial):
         self,
         rows: Rows,
         logistic: Logistic,
-        settings: Settings,
+        settings: SearchSettings,
         start: np.ndarray | None,
-        oversight: Oversight,
+        monitor: Monitor,
         *,
         alone: bool = False,
     ) -> None:
         """`start` holds a saved run's weights. With `alone`, nothing else reads the rows."""
         self.rows, self.logistic, self.start = rows, logistic, start
         kind = settings.fitness if isinstance(settings.fitness, str) else FITNESS_KINDS[0]
-        exact = exact_fitness(rows, logistic, settings.target, kind)
-        exact._lent = alone and rows.cells.numbers.nbytes > COPIED_BYTES
+        in_place = alone and rows.cells.numbers.nbytes > COPIED_BYTES
+        exact = exact_fitness(rows, logistic, settings.target, kind, in_place)
         best = logistic.weights if start is None else start
         fitness = own_fitness(rows, settings) or exact
-        super().__init__(fitness, exact._describe, best, settings, oversight)
+        super().__init__(fitness, exact.describe, best, settings, monitor)
 
     def follow(
         self, phase: str, rounds: Iterable[tuple[np.ndarray, str]], share_of_time: float = 1.0
@@ -65,7 +66,7 @@ class WeightTrial(Trial):
         return as_log_odds(self.rows, self.start)
 
 
-def own_fitness(rows: Rows, settings: Settings) -> Callable[[np.ndarray], Any] | None:
+def own_fitness(rows: Rows, settings: SearchSettings) -> Callable[[np.ndarray], Any] | None:
     """The user's fitness for these rows, if they brought one."""
     if isinstance(settings.fitness, str):
         return None

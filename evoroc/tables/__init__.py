@@ -2,5 +2,5 @@
 
 sources/ gives named columns, parsing/ makes cells of them, and a schema is inferred
 (`inference.py`) or stored. By that schema `conversion.py` turns the cells into a `Table`,
-and `doubts.py` says what was odd about them.
+and `warnings.py` says what was odd about them.
 """

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from evoroc.settings import Roles
-from evoroc.tables.doubts import Doubts
-from evoroc.tables.parsing.cells import Block, narrowed
+from evoroc.tables.parsing.cells import CellBlock, narrowed
 from evoroc.tables.parsing.conventions import Conventions
 from evoroc.tables.parsing.dates import FAR_YEAR, are_placeholders
 from evoroc.tables.parsing.numbers import shifted
@@ -15,6 +14,7 @@ from evoroc.tables.parsing.readings import Readings, read_texts
 from evoroc.tables.schema import Column, Schema
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories, Table
+from evoroc.tables.warnings import ColumnWarnings
 from evoroc.wording import quoted
 
 
@@ -33,9 +33,9 @@ class Converter:
     def __init__(self, table: RawTable, roles: Roles) -> None:
         self._table = table
         self.conventions = Conventions(table, roles)
-        self._doubts: dict[Column, Doubts] = defaultdict(Doubts)
+        self._warnings: dict[Column, ColumnWarnings] = defaultdict(ColumnWarnings)
 
-    def apply(self, needed: Mapping[str, Column], block: Block) -> Table:
+    def apply(self, needed: Mapping[str, Column], block: CellBlock) -> Table:
         """New rows, by the types that training stored."""
         batch = {
             column: read_texts(block.cells[name], column)
@@ -54,7 +54,7 @@ class Converter:
     def values(
         self, column: Column, readings: Readings, convention: str | None, places: np.ndarray
     ) -> np.ndarray:
-        cells, doubts, percent = readings.cells, self._doubts[column], readings.percent_rows
+        cells, found, percent = readings.cells, self._warnings[column], readings.percent_rows
         ready = cells.ready(column.kind)
         values = np.full(cells.size, np.nan, np.float32) if ready is None else ready
         if cells.texts:
@@ -66,27 +66,27 @@ class Converter:
             values[percent] = np.array([shifted(value, -2) for value in distinct.tolist()])[at]
             values = narrowed(values)
         if (infinite := np.isinf(values)).any():
-            doubts.add("infinite value", places[infinite])
+            found.add("infinite value", places[infinite])
             values = narrowed(np.where(infinite, np.nan, values))
         if column.unit == "percent":
-            doubts.add("unsigned", places[(abs(values) > 0) & ~percent])
+            found.add("unsigned", places[(abs(values) > 0) & ~percent])
         elif column.unit is None and column.decimal:
-            doubts.add("signed", places[percent])
+            found.add("signed", places[percent])
         dated = column.kind == "date"
         if dated and column.edition > 1 and (stand_ins := are_placeholders(values)).any():
             example = np.datetime64(int(np.floor(values[stand_ins][0])), "D")
-            doubts.add("placeholder date", places[stand_ins], example)
+            found.add("placeholder date", places[stand_ins], example)
             values = narrowed(np.where(stand_ins, np.nan, values))
         if dated and (far := readings.short_years(FAR_YEAR)).any():
             rows = cells.spread(far, False)
-            doubts.add("two-digit year", places[rows], quoted(cells.first_row(far)[1]))
-        doubts.add_batch(readings, values, places)
+            found.add("two-digit year", places[rows], quoted(cells.first_row(far)[1]))
+        found.add_batch(readings, values, places)
         return values
 
     def warnings(self, schema: Schema | None = None) -> Iterator[str]:
         """Call it once the last batch is converted."""
         yield from self.conventions.warnings.values()
         coded = {c.name: c for c in (schema.columns if schema else ()) if c.special}
-        for read, doubts in self._doubts.items():
+        for read, found in self._warnings.items():
             column = coded.get(read.name, read)
-            yield from doubts.warnings(self._table.name, self._table.unit, column)
+            yield from found.warnings(self._table.name, self._table.unit, column)

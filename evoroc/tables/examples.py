@@ -17,7 +17,7 @@ from evoroc.tables.labels import (
     joined_outcomes,
     read_outcomes,
 )
-from evoroc.tables.parsing.cells import Block
+from evoroc.tables.parsing.cells import CellBlock
 from evoroc.tables.parsing.gathering import as_texts, gather
 from evoroc.tables.rules import absent_codes, with_codes_as_read, with_rules, with_value_column
 from evoroc.tables.schema import Column, Label, Schema
@@ -181,7 +181,7 @@ def _join_column(table: RawTable, stored: Schema | None, labels: RawTable) -> st
     return shared[0]
 
 
-def _labelled(table: RawTable, block: Block, outcomes: Outcomes, lacking: str) -> Block:
+def _labelled(table: RawTable, block: CellBlock, outcomes: Outcomes, lacking: str) -> CellBlock:
     if not len(skipped := block.places[outcomes.values < 0]):
         return block
     table.warnings.append(
@@ -211,7 +211,7 @@ def _schema(
 
 
 def _ids_and_groups(
-    table: RawTable, block: Block, schema: Schema, group: str | None
+    table: RawTable, block: CellBlock, schema: Schema, group: str | None
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
     """With no column for the group, it is the first id that repeats: a row may have two ids."""
     others = [c.name for c in schema.columns if c.reason == "id" and is_id_name(c.name)]
@@ -229,7 +229,7 @@ def _ids_and_groups(
     return ids, groups
 
 
-def _role_column(table: RawTable, name: str, block: Block, converter: Converter) -> RoleColumn:
+def _role_column(table: RawTable, name: str, block: CellBlock, converter: Converter) -> RoleColumn:
     if (readings := numbers_or_dates(name, block.cells[name])) is None:
         texts = as_texts(table, block, [name])[name].categories()
         return RoleColumn(Column(name, "category"), texts, block.places, table.unit)
@@ -244,7 +244,7 @@ def _weight(
     table: RawTable,
     name: str | None,
     given: Any,
-    block: Block,
+    block: CellBlock,
     outcomes: Outcomes,
     converter: Converter,
 ) -> np.ndarray:
@@ -266,7 +266,7 @@ def _weight(
     return weight
 
 
-def _times(table: RawTable, name: str, block: Block, converter: Converter) -> np.ndarray:
+def _times(table: RawTable, name: str, block: CellBlock, converter: Converter) -> np.ndarray:
     if isinstance(times := _role_column(table, name, block, converter).values, Categories):
         example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
         raise InputError(

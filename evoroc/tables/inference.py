@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from evoroc.tables.conversion import Converter
 from evoroc.tables.limits import MOST_CATEGORIES
-from evoroc.tables.parsing.cells import Block, Cells, packed
+from evoroc.tables.parsing.cells import CellBlock, Cells, packed
 from evoroc.tables.parsing.dates import FAR_YEAR, FIRST_YEAR, first_year_of
 from evoroc.tables.parsing.gathering import as_texts
 from evoroc.tables.parsing.numbers import CLOCK
@@ -40,7 +40,7 @@ _MANY_PEOPLE = 50
 
 
 def infer(
-    table: RawTable, block: Block, declared: Mapping[str, bool], converter: Converter
+    table: RawTable, block: CellBlock, declared: Mapping[str, bool], converter: Converter
 ) -> tuple[dict[str, Column], Table]:
     """The columns in `declared`, which says of each whether the user called it a category."""
     guesses = dict(

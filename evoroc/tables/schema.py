@@ -29,7 +29,7 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     # A two-digit year lies in the hundred years from here.
     first_year: Annotated[int, msgspec.Meta(ge=1, le=9999)] | None = None
     currency: str | None = None
-    special: tuple[float, ...] = ()  # codes that are no amounts: see bases/special.py
+    special: tuple[float, ...] = ()  # codes that are no amounts: see special.py
     direction: Literal["increasing", "decreasing"] | None = None  # that the score keeps in it
     # A text that training read, but that is neither a bare number nor an ISO date, such as (7).
     formatted: str | None = None

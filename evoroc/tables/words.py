@@ -34,6 +34,7 @@ _PERSON_ID_NAME = re.compile(
     r"id|msisdn|(?:cust(?:omer)?|client|user|acc(?:oun)?t|subscriber|member|patient|borrower)"
     r"[ _.-]?(?:id|no\.?|nr\.?|num|number|key|#)"
 )
+MISSING_KEY = ""
 
 
 def tidy(text: str) -> str:

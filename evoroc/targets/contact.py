@@ -15,18 +15,18 @@ from evoroc.wording import percent
 
 class Contact(TargetKind):
     measures = ("ca_at_cr",)
-    rivals = "rows"
+    budgeted = "rows"
 
     def __init__(self, contact: float) -> None:
-        self.rival_share, self.promises = contact, {"flagged": contact}
+        self.budget_share, self.promises = contact, {"flagged": contact}
 
     def flags_allowed(self, positives: float, negatives: float) -> float:
         """floor(contact * (P + N)) rows."""
-        return -ceiling(-self.rival_share, positives + negatives)
+        return -ceiling(-self.budget_share, positives + negatives)
 
     def held_cut(self, curve: Curve) -> int:
         if curve.base_rate is not None:
-            return last_within(curve.shares(), self.rival_share)
+            return last_within(curve.shares(), self.budget_share)
         allowed = self.flags_allowed(curve.positives, curve.negatives)
         return last_within(curve.caught + curve.alarms, allowed)
 
@@ -37,8 +37,8 @@ class Contact(TargetKind):
         return sample.by_heads.plain_draw(sample.base_rate is not None)
 
     def certified_rank(self, positives: int, negatives: int, confidence: float) -> int:
-        promise = f"a contact share of {percent(self.rival_share)}"
-        rows, unflagged = positives + negatives, 1 - self.rival_share
+        promise = f"a contact share of {percent(self.budget_share)}"
+        rows, unflagged = positives + negatives, 1 - self.budget_share
         return certified_rank(rows, "rows", unflagged, promise, confidence)
 
     def certified_cut(self, curve: Curve, confidence: float) -> int:
@@ -50,7 +50,7 @@ class Contact(TargetKind):
         risk = (1 - confidence) / 2
         bounds = curve.base_rate * upper_bound(curve.caught, positives, risk)
         bounds += (1 - curve.base_rate) * upper_bound(curve.alarms, negatives, risk)
-        return max(0, last_within(bounds, self.rival_share))
+        return max(0, last_within(bounds, self.budget_share))
 
     def for_search(
         self, sample: Sample, start: Callable[[], np.ndarray]
@@ -65,11 +65,11 @@ class Contact(TargetKind):
     def smooth_terms(
         self, ca: float, cr: float, positive_share: float
     ) -> tuple[float, float, np.ndarray, np.ndarray]:
-        spare = self.rival_share - positive_share * ca - (1 - positive_share) * (1 - cr)
+        spare = self.budget_share - positive_share * ca - (1 - positive_share) * (1 - cr)
         return ca, spare, IN_CA, np.array([-positive_share, 1 - positive_share])
 
     def on_roc(self, positive_share: float) -> tuple[list[float], list[float]]:
-        alarms = (self.rival_share - positive_share * np.arange(2)) / (1 - positive_share)
+        alarms = (self.budget_share - positive_share * np.arange(2)) / (1 - positive_share)
         return [0, 1], list(1 - alarms)
 
     def cuts(self, curve: Curve) -> dict[str, int]:
@@ -78,7 +78,7 @@ class Contact(TargetKind):
     def measure_name(self, measure: str, short: bool = False) -> str:
         if measure not in self.measures:
             return super().measure_name(measure, short)
-        return "CA" if short else f"CA in top {percent(self.rival_share)}"
+        return "CA" if short else f"CA in top {percent(self.budget_share)}"
 
     def nearest_that_flags(self, curve: Curve) -> str:
         share = math.ceil(curve.shares(1) * 1e4) / 1e4

@@ -32,14 +32,14 @@ def ceiling(share: float, rows: float) -> float:
 
 
 class TargetKind(ABC):
-    """The measure `ca_at_cr` is CA while a share of the rivals is flagged, and `cr_at_ca` is CR
-    while a share of the positives is. The fitness and the gradient methods need no more than that.
+    """The measure `ca_at_cr` is CA while a share of the `budgeted` rows is flagged, and `cr_at_ca`
+    is CR while a share of the positives is. The fitness and the gradient methods need no more.
     """
 
     measures: ClassVar[tuple[str, ...]]
-    rivals: ClassVar[str] = "negatives"  # or "rows"
+    budgeted: ClassVar[str] = "negatives"  # or "rows"
     promises: dict[str, float]  # by rate; the threshold holds the first
-    rival_share = 0.0
+    budget_share = 0.0
     alarms_a_catch = 0.0  # further negatives that may be flagged, for each positive that is
 
     def positives_needed(self, positives: float) -> float:
@@ -47,12 +47,12 @@ class TargetKind(ABC):
         return ceiling(self.promises.get("ca", 0), positives)
 
     def flags_allowed(self, positives: float, negatives: float) -> float:
-        """m, the rivals that may be flagged, or 0 where the target has no such limit."""
+        """m, the budgeted rows that may be flagged, or 0 where the target has no such limit."""
         return 0
 
-    def first_rival(self, positives: int) -> int:
+    def first_budgeted(self, positives: int) -> int:
         """Among rows whose positives come first."""
-        return positives if self.rivals == "negatives" else 0
+        return positives if self.budgeted == "negatives" else 0
 
     @abstractmethod
     def held_cut(self, curve: Curve) -> int:
@@ -94,7 +94,7 @@ class TargetKind(ABC):
         try:
             self.certified_rank(plain.positives, plain.negatives, confidence)
         except InputError as error:
-            if sample.worth is None or len(rows) == len(sample):
+            if sample.weighted_value is None or len(rows) == len(sample):
                 raise
             raise InputError(
                 f"{error} Of rows that count unequally, a guarantee can use only a random part: "
@@ -123,8 +123,8 @@ class TargetKind(ABC):
     def rates_across_ties(self, curve: Curve) -> tuple[float, float]:
         """As `rates`, but as if the tied block at each threshold were split at random."""
         ca, alarms = curve.cas, curve.alarms / curve.negatives
-        rivals = curve.shares() if self.rivals == "rows" else alarms
-        ca_at_cr = float(np.interp(self.rival_share + 1e-15, rivals, ca))
+        budgeted = curve.shares() if self.budgeted == "rows" else alarms
+        ca_at_cr = float(np.interp(self.budget_share + 1e-15, budgeted, ca))
         cr_at_ca = 1 - float(np.interp(-self.promises.get("ca", 0), -ca[::-1], alarms[::-1]))
         return (
             ca_at_cr if "ca_at_cr" in self.measures else math.nan,

@@ -14,7 +14,7 @@ class Rejection(TargetKind):
     measures: ClassVar[tuple[str, ...]] = ("ca_at_cr",)
 
     def __init__(self, cr: float) -> None:
-        self.cr, self.promises, self.rival_share = cr, {"cr": cr}, 1 - cr
+        self.cr, self.promises, self.budget_share = cr, {"cr": cr}, 1 - cr
 
     def flags_allowed(self, positives: float, negatives: float) -> float:
         """m = floor((1 - cr) * N) negatives."""

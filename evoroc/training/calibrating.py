@@ -1,12 +1,12 @@
-"""Which rows turn a score into a chance, and with values into an expected value."""
+"""Which rows turn a score into a probability, and with values into an expected value."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from evoroc.evidence.assessment import Scored
-from evoroc.model.calibration import Calibration, calibrate
+from evoroc.evaluation.assessment import Scored
 from evoroc.roc.sample import Sample
+from evoroc.scoring.calibration import Calibration, calibrate
 from evoroc.training.learning import Learnt
 
 

@@ -8,33 +8,33 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
-from evoroc.bases.formula import extended
-from evoroc.bases.special import with_codes
 from evoroc.errors import InputError
-from evoroc.evidence import cautions
-from evoroc.evidence.bootstrap import LEVEL
-from evoroc.evidence.copies import find_copies
-from evoroc.evidence.counts import expanded
-from evoroc.evidence.structure import Compared
-from evoroc.evidence.summary import described
-from evoroc.kinds import kind_of
-from evoroc.model.calibration import calibrate
-from evoroc.model.value import value_for, valued
+from evoroc.evaluation.bootstrap import LEVEL
+from evoroc.evaluation.copies import find_copies
+from evoroc.evaluation.counts import expanded
+from evoroc.evaluation.structure import Compared
+from evoroc.evaluation.summary import described
+from evoroc.evaluation.warnings import leaks, trend
+from evoroc.models.formulas.model import extended
+from evoroc.models.formulas.search import with_formulas
+from evoroc.models.registry import kind_of, kind_options
+from evoroc.models.training_set import TrainingSet
 from evoroc.options import count
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import every_fold_has_both, stratified_folds
 from evoroc.runtime.threads import single_threaded_blas, thread_count
 from evoroc.runtime.workers import Workers, connect
-from evoroc.search.folds import TrainingSet
-from evoroc.search.formulas import with_formulas
-from evoroc.search.optimisation import optimise
-from evoroc.search.trial import Oversight
+from evoroc.scoring.calibration import calibrate
+from evoroc.scoring.value import value_for, valued
+from evoroc.search.monitor import Monitor
 from evoroc.settings import AUTO, INNER_FOLDS, Settings
+from evoroc.tables.special import with_codes
 from evoroc.tables.table import Examples
+from evoroc.training.optimisation import optimise
 from evoroc.wording import option
 
-CONTESTANTS: dict[str, dict[str, Any]] = {
+COMPARED: dict[str, dict[str, Any]] = {
     "std": {"method": "std"},
     "logistic": {"method": "logistic"},
     "emphasis": {"method": "emphasis"},
@@ -89,15 +89,15 @@ def compare(
     results: list[FoldResult] = []
     with connect(settings.scheduler, thread_count(settings.threads)) as workers:
         # Methods of one fold share its basis, so they are parted only to fill idle workers.
-        parts = min(len(CONTESTANTS), math.ceil(workers.count / folds))
-        jobs = [(fold, list(CONTESTANTS)[p::parts]) for fold in range(folds) for p in range(parts)]
+        parts = min(len(COMPARED), math.ceil(workers.count / folds))
+        jobs = [(fold, list(COMPARED)[p::parts]) for fold in range(folds) for p in range(parts)]
         experiment = _Experiment(examples, sample, fold_of, settings)
         for finished in workers.map(_run_fold, experiment, jobs, processes=True):
             results += finished
-            progress(len(results) / (folds * len(CONTESTANTS)))
+            progress(len(results) / (folds * len(COMPARED)))
     if all(result.error for result in results):
         raise InputError(f"No method could be trained on {examples.source}: {results[0].error}")
-    results.sort(key=lambda result: (list(CONTESTANTS).index(result.method), result.fold))
+    results.sort(key=lambda result: (list(COMPARED).index(result.method), result.fold))
     summary: Compared = {
         **described(examples),
         "folds": folds,
@@ -106,20 +106,19 @@ def compare(
             for name in (
                 "target",
                 "model",
-                "questions",
                 "formulas",
-                "interactions",
+                *kind_options(),
                 "seed",
                 "evaluations",
                 "rounds",
                 "base_rate",
             )
         },
-        "methods": {name: _method_summary(name, results) for name in CONTESTANTS},
+        "methods": {name: _method_summary(name, results) for name in COMPARED},
         "warnings": [
             *examples.warnings,
-            *cautions.leaks(examples.table, sample, examples.counted_by.get("value")),
-            *cautions.trend(examples, copies, split_by_time=True),
+            *leaks(examples.table, sample, examples.counted_by.get("value")),
+            *trend(examples, copies, split_by_time=True),
             *copies.warnings,
         ],
     }
@@ -166,16 +165,15 @@ def _run_fold(experiment: _Experiment, job: tuple[int, list[str]]) -> list[FoldR
             training, admitted = with_formulas(
                 training,
                 common.formulas,
-                None,
-                Oversight(),
+                Monitor(),
                 straight=kind_of(common.model).is_baseline,
             )
             table = extended(table, admitted.formulas)
         for method in methods:
             try:
                 space = space or kind_of(common.model).space(training, common, None)
-                settings = replace(space.aimed(common, training), **CONTESTANTS[method])
-                found = optimise(space, settings, Workers(1), Oversight())
+                settings = replace(space.aimed(common, training), **COMPARED[method])
+                found = optimise(space, settings, Workers(1), Monitor())
                 model = space.fitted(found.choice.genome)
                 scores = model.basis.scores(table, model.weights)
                 if sample.value is not None:

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.evidence.assessment import FEW_ROWS
+from evoroc.evaluation.assessment import FEW_ROWS
+from evoroc.models.training_set import TrainingSet
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import latest_holdout, random_holdout
-from evoroc.search.folds import TrainingSet
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Examples
 from evoroc.wording import counted, option, quoted

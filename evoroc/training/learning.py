@@ -1,33 +1,31 @@
 """All that is learned from the training rows: the model, its baselines, and fair scores."""
 
-import math
-import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from evoroc.bases.basis import Fitted, scores_of
-from evoroc.evidence.directions import against_directions
-from evoroc.kinds import kind_of
-from evoroc.model.calibration import at_same_ranks
-from evoroc.model.file import StoredModel
+from evoroc.models.base import Fitted, scores_of
+from evoroc.models.formulas.search import Found, with_formulas
+from evoroc.models.monotone import against_monotone_constraints
+from evoroc.models.registry import kind_of
+from evoroc.models.space import Choice, Space
+from evoroc.models.training_set import TrainingSet
 from evoroc.roc.sample import Sample
-from evoroc.runtime.deadline import seconds_left, within, within_share
+from evoroc.runtime.deadline import now, within, within_share
 from evoroc.runtime.workers import connect
-from evoroc.search.folds import TrainingSet
-from evoroc.search.formulas import Found, with_formulas
-from evoroc.search.optimisation import OUT_OF_TIME, Optimised, optimise
-from evoroc.search.space import Choice, Space
-from evoroc.search.trial import Oversight
+from evoroc.scoring.calibration import at_same_ranks
+from evoroc.scoring.file import StoredModel
+from evoroc.search.monitor import Monitor
 from evoroc.settings import AUTO, INNER_FOLDS, Settings
-from evoroc.training.asking import AutoSettings
-from evoroc.training.choosing import Audition, audition
+from evoroc.training.model_selection import Selection, select_model
+from evoroc.training.optimisation import OUT_OF_TIME, Optimised, optimise
+from evoroc.training.options import AutoSettings
 
 # Of the progress bar, and for formulas also of a time limit.
-FORMULAS_SHARE, AUDITION_SHARE = 0.35, 0.4
+FORMULAS_SHARE, SELECTION_SHARE = 0.35, 0.4
 SMOOTH_SHARE, EVIDENCE_SHARE = 0.1, 0.05
-# Of the time that is left: for a stage ahead of the search, and within that for the baseline.
+# Of the time that is left: for a stage before the search, and within that for the baseline.
 BEFORE_SEARCH, BASELINE_SHARE = 0.7, 0.3
 
 
@@ -47,50 +45,48 @@ class Learnt:
     optimised: Optimised
     out_of_fold: OutOfFold | None
     found: Found
-    audition: Audition | None
+    selection: Selection | None
     settings: Settings  # of the kind that was trained
     warnings: list[str]
 
 
 def learn(
-    training: TrainingSet, settings: Settings, oversight: Oversight, start: StoredModel | None
+    training: TrainingSet, settings: Settings, monitor: Monitor, start: StoredModel | None
 ) -> Learnt:
     limit, done, found, tried = settings.time_limit, 0.0, Found(), None
     with (
         connect(settings.scheduler, training.threads) as workers,
-        within(limit and _for_learning(limit, time.monotonic() - oversight.began)) as deadline,
+        within(limit and _for_learning(limit, now() - monitor.began)) as deadline,
     ):
         if settings.formulas:
-            stage = oversight.stage("finding formulas", 0, done := FORMULAS_SHARE)
+            stage = monitor.stage("finding formulas", 0, done := FORMULAS_SHARE)
             saved = start.formulas if start else None
             straight = settings.model != AUTO and kind_of(settings.model).is_baseline
             with within_share(FORMULAS_SHARE):
                 training, found = with_formulas(
-                    training, settings.formulas, _left(), stage, saved, straight=straight
+                    training, settings.formulas, stage, saved, straight=straight
                 )
         if isinstance(settings, AutoSettings):
-            stage = oversight.stage(
-                "trying each kind of model", done, done := done + AUDITION_SHARE
-            )
+            stage = monitor.stage("trying each kind of model", done, done := done + SELECTION_SHARE)
             with within_share(BEFORE_SEARCH):
-                tried = audition(training, settings, _left(), stage)
+                tried = select_model(training, settings, stage)
             settings = settings.kinds[tried.chosen]
         kind, baseline = kind_of(settings.model), {}
-        stage = oversight.stage("fitting what is smooth", done, done := done + SMOOTH_SHARE)
+        stage = monitor.stage("fitting what is smooth", done, done := done + SMOOTH_SHARE)
         with within_share(BEFORE_SEARCH):
             with within_share(BASELINE_SHARE):
-                warnings = list(against_directions(training))
+                warnings = list(against_monotone_constraints(training))
                 if found.formulas or not kind.is_baseline:
                     baseline = {"baseline": training.line.fitted}
             stage.report(BASELINE_SHARE)
             space = kind.space(training, settings, start.fitted if start else None)
         training.shared.clear()
-        aimed = replace(space.aimed(settings, training), time_limit=_left())
-        stage = oversight.stage("searching", done, 1 - EVIDENCE_SHARE)
+        aimed = space.aimed(settings, training)
+        stage = monitor.stage("searching", done, 1 - EVIDENCE_SHARE)
         optimised = optimise(space, aimed, workers, stage)
     if deadline.cut_short and OUT_OF_TIME not in optimised.notes:
         optimised.notes.append(OUT_OF_TIME)
-    oversight.stage("gathering the evidence", 1 - EVIDENCE_SHARE, 1)
+    monitor.stage("gathering the evidence", 1 - EVIDENCE_SHARE, 1)
     own = {
         "model": space.fitted(optimised.choice.genome),
         "unsearched" if baseline else "baseline": space.fitted(space.unsearched),
@@ -103,10 +99,6 @@ def learn(
 def _for_learning(limit: float, spent: float) -> float:
     """The evidence and the report take about half as long as starting and reading did."""
     return max(limit / 4, (1 - EVIDENCE_SHARE) * limit - 1.5 * spent)
-
-
-def _left() -> float | None:
-    return max(0.001, left) if (left := seconds_left()) < math.inf else None
 
 
 def _out_of_fold(

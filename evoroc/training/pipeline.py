@@ -2,47 +2,43 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from evoroc.bases.basis import scores_of
-from evoroc.bases.formula import extended
-from evoroc.bases.special import with_codes
 from evoroc.errors import InputError
-from evoroc.evidence import cautions
-from evoroc.evidence.assessment import Scored
-from evoroc.evidence.copies import find_copies
-from evoroc.evidence.counts import expanded
-from evoroc.evidence.rivals import check_champion
-from evoroc.evidence.structure import Search
-from evoroc.evidence.summary import Findings, summarise
-from evoroc.evidence.thresholds import set_threshold
-from evoroc.model.file import StoredModel
-from evoroc.model.value import value_for, valued
+from evoroc.evaluation.assessment import Scored
+from evoroc.evaluation.champion import check_champion
+from evoroc.evaluation.copies import find_copies
+from evoroc.evaluation.counts import expanded
+from evoroc.evaluation.structure import Search
+from evoroc.evaluation.summary import Findings, summarise
+from evoroc.evaluation.thresholds import set_threshold
+from evoroc.evaluation.warnings import leaks, lost_weights, overlap_in_time, too_good, trend
+from evoroc.models.base import scores_of
+from evoroc.models.formulas.model import extended
+from evoroc.models.training_set import TrainingSet
 from evoroc.runtime.threads import granting, single_threaded_blas, thread_count
-from evoroc.search.ceiling import additive_rate, ceiling_rows
-from evoroc.search.folds import TrainingSet
-from evoroc.search.trial import Oversight
+from evoroc.scoring.file import StoredModel
+from evoroc.scoring.value import value_for, valued
+from evoroc.search.monitor import Monitor
 from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.tables.special import with_codes
 from evoroc.tables.table import Examples
 from evoroc.training.calibrating import expected, plain_calibration, value_calibrations
 from evoroc.training.holdout import check_enough, check_values, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
+from evoroc.training.repeating import recipe_of
+from evoroc.training.request import Request
 from evoroc.training.resuming import saved_holdout
 from evoroc.training.storing import stored_model
 from evoroc.wording import option
 
 
 def train(
-    examples: Examples,
-    settings: Settings,
-    oversight: Oversight,
-    start: StoredModel | None = None,
-    *,
-    folds_optional: bool = False,
+    examples: Examples, request: Request, monitor: Monitor, *, folds_optional: bool = False
 ) -> Findings:
-    """`start` is a saved run to go on from; the settings and examples then follow `resumed`."""
+    """The examples were read by the request's roles and schema."""
+    settings, start = request.settings, request.start.stored if request.start else None
     check_champion(examples, settings)
     examples = expanded(examples, ordered=settings.ordered)
     examples = valued(
@@ -61,7 +57,7 @@ def train(
     warnings += check_values(examples, training, held_out)
 
     with single_threaded_blas():
-        learnt = learn(training, settings, oversight, start)
+        learnt = learn(training, settings, monitor, start)
     warnings += learnt.warnings
 
     calibrations = value_calibrations(learnt, training.sample)  # none without values
@@ -91,25 +87,27 @@ def train(
         learnt, examples, training, held_out, deciding, thresholds["model"], calibration, value
     )
 
-    table = extended(training.table, stored.formulas)
-    leaks = list(
-        cautions.leaks(table, training.sample, examples.counted_by.get("value"), stored.formulas)
+    table = extended(training.table, learnt.found.formulas)
+    found = list(
+        leaks(table, training.sample, examples.counted_by.get("value"), learnt.found.formulas)
     )
-    warnings += leaks or cautions.too_good(holdout)
-    warnings += [*cautions.trend(examples, copies, by_time), *copies.warnings]
-    warnings += cautions.lost_weights(start, examples) if start else ()
-    warnings += cautions.overlap_in_time(times, held_out)
+    warnings += found or too_good(holdout)
+    warnings += [*trend(examples, copies, by_time), *copies.warnings]
+    warnings += lost_weights(start, examples) if start else ()
+    warnings += overlap_in_time(times, held_out)
     search = _search(learnt, stored, resumed=start is not None)
     findings = summarise(
         stored, examples, settings, seen, holdout, chosen["model"], search, warnings, held_out
     )
-    ceiling = None
-    if search["lengths"] and not settings.time_limit:
-        rows = replace(training, table=extended(training.table, learnt.found.formulas))
-        ceiling = partial(additive_rate, ceiling_rows(rows), settings.target)
+    findings.summary["recipe"], for_figures = recipe_of(stored, request), None
+    if not settings.time_limit:
+        rows = replace(training, table=table)
+        for_figures = stored.kind.for_figures(rows, settings.target, search)
     history = learnt.optimised.history
-    oversight.report(1)
-    return replace(findings, history=history, formula_history=learnt.found.history, ceiling=ceiling)
+    monitor.report(1)
+    return replace(
+        findings, history=history, formula_history=learnt.found.history, for_figures=for_figures
+    )
 
 
 def _times(examples: Examples, settings: Settings) -> np.ndarray | None:
@@ -130,7 +128,7 @@ def _too_few_for_folds(source: str, training: TrainingSet, optional: bool) -> li
 
 
 def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
-    optimised, audition = learnt.optimised, learnt.audition
+    optimised, selection = learnt.optimised, learnt.selection
     spent = (r["evaluations"] for r in optimised.history if r["phase"] != "refinement")
     return {
         "evaluations": max(spent),
@@ -140,11 +138,11 @@ def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
         "resumed": resumed,
         "notes": [
             *_on_formulas(learnt, stored),
-            *(audition.notes if audition else ()),
+            *(selection.notes if selection else ()),
             *optimised.notes,
         ],
         "lengths": list(optimised.choice.lengths),
-        "models": audition.tried if audition else [],
+        "models": selection.tried if selection else [],
     }
 
 

@@ -2,23 +2,22 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from evoroc.errors import InputError
-from evoroc.evidence.structure import Recipe
-from evoroc.kinds import MODELS, kind_of
-from evoroc.model.file import StoredModel, read_model
-from evoroc.settings import AUTO, Roles, Settings
+from evoroc.evaluation.structure import Recipe
+from evoroc.models.registry import MODELS, foreign_options, kind_of
+from evoroc.scoring.file import StoredModel, read_model
+from evoroc.settings import AUTO
 from evoroc.target import Target
-from evoroc.training.asking import auto_defaults, foreign_options
-from evoroc.training.resuming import KEPT
+from evoroc.training.options import defaults, defaults_for
+from evoroc.training.request import Request, Start
+from evoroc.training.resuming import kept_options
 from evoroc.wording import option, quoted
 
-DEFAULTS = {own.name: own.default for own in (*fields(Settings), *fields(Roles))}
 # A new table may lack these, and the model's task is the same without them.
 OPTIONAL_COLUMNS = ("id", "drop", "categorical", "champion", "by")
 FRAME = "X"  # the source of a run that had no file, and so no label column
@@ -31,17 +30,15 @@ class _Saved(msgspec.Struct):
     recipe: Recipe | None = None
 
 
-def recipe_of(
-    stored: StoredModel, settings: Settings, roles: Roles, earlier: Mapping[str, Any] | None
-) -> Recipe:
-    """`earlier` holds the options of the run that this one went on from, if it did."""
+def recipe_of(stored: StoredModel, request: Request) -> Recipe:
+    settings, roles = request.settings, request.roles
     options = vars(roles) | settings.recorded()
-    if earlier is not None:  # its columns were named, and its kind asked for, back then
+    if request.start:  # its columns were named, and its kind asked for, back then
         options |= _columns_named(stored) | {"id": roles.id or stored.id}
-        if earlier.get("model") == AUTO:
+        if (earlier := request.start.options).get("model") == AUTO:
             own = kind_of(settings.model).defaults
             options = {name: v for name, v in options.items() if own.get(name, ...) != v}
-            options |= {name: earlier[name] for name in KEPT if name in earlier}
+            options |= {name: earlier[name] for name in kept_options(stored) if name in earlier}
     if not isinstance(roles.weight, str | None):
         options["weight"] = object()  # no file keeps them: they are those of the old rows
     options |= {name: own for name, own in stored.rules.items() if own and not options[name]}
@@ -73,9 +70,8 @@ def saved_recipe(run: Path) -> Recipe:
 
 def stored_recipe(stored: StoredModel, settings: Mapping[str, Any] | None = None) -> Recipe:
     """As much as a model knows, under the `settings` of its summary."""
-    options = {
-        name: getattr(stored.evidence, name) for name in (*KEPT, "seed", "method", "base_rate")
-    }
+    options = kept_options(stored)
+    options |= {name: getattr(stored.evidence, name) for name in ("seed", "method", "base_rate")}
     options |= {role: stored.schema.column_for(role) for role in ("time", "group")}
     options |= _columns_named(stored) | {"id": stored.id, "target": vars(stored.target)}
     if stored.evidence.source != FRAME:
@@ -83,12 +79,13 @@ def stored_recipe(stored: StoredModel, settings: Mapping[str, Any] | None = None
     return _recipe(options | stored.rules | stored.prices | dict(settings or {}))
 
 
-def saved_options(run: Path) -> dict[str, Any]:
-    """Those of its recipe; none for a model.json alone."""
+def saved_start(run: Path) -> Start:
+    """A model.json alone has no recipe."""
+    stored = read_model(run)
     try:
-        return saved_recipe(run)["options"]
+        return Start(stored, saved_recipe(run)["options"])
     except InputError:
-        return {}
+        return Start(stored, {})
 
 
 def repeated(
@@ -101,7 +98,7 @@ def repeated(
             "hold. Give that again."
         )
     earlier = {name: value for name, value in recipe["options"].items() if name not in given}
-    if unknown := earlier.keys() - DEFAULTS.keys():
+    if unknown := earlier.keys() - defaults().keys():
         raise InputError(
             f"The run in {option('like')} has the option {quoted(min(unknown))}, which this "
             "evoroc lacks. Upgrade evoroc."
@@ -137,11 +134,7 @@ def _overruled(given: Mapping[str, Any]) -> list[str]:
 
 def _recipe(options: Mapping[str, Any]) -> Recipe:
     """Defaults are left out, so that another kind of model can bring its own."""
-    model, defaults = options.get("model"), DEFAULTS.copy()
-    if model == AUTO:
-        defaults |= auto_defaults(options)
-    elif model in tuple(MODELS):
-        defaults |= kind_of(str(model)).defaults
+    usual = defaults() | defaults_for(str(options.get("model")), options)
     recipe = Recipe(options={}, not_saved=["fitness"] * (options.get("fitness") == "custom"))
     for name, value in options.items():
         try:
@@ -149,7 +142,7 @@ def _recipe(options: Mapping[str, Any]) -> Recipe:
         except (TypeError, ValueError):
             recipe["not_saved"].append(name)
             continue
-        if plain not in (None, [], {}) and value != defaults.get(name):
+        if plain not in (None, [], {}) and value != usual.get(name):
             recipe["options"][name] = plain
     return recipe
 

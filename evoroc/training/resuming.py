@@ -7,17 +7,22 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.model.file import StoredModel
-from evoroc.model.fingerprint import row_hashes
 from evoroc.roc.sample import Sample
+from evoroc.scoring.file import StoredModel
+from evoroc.scoring.fingerprint import row_hashes
 from evoroc.settings import Roles, Settings
 from evoroc.tables.rules import with_rules
 from evoroc.tables.table import Examples
 from evoroc.tables.words import fold
-from evoroc.training.asking import settings_of
+from evoroc.training.options import checked_kind_options, settings_of
 from evoroc.wording import option
 
-KEPT = ("model", "questions", "formulas", "interactions", "holdout", "ordered")
+
+def kept_options(stored: StoredModel) -> dict[str, Any]:
+    """Those that settled its basis and its held-out rows."""
+    general = ("model", "formulas", "holdout", "ordered")
+    kept = {name: getattr(stored.evidence, name) for name in general}
+    return kept | checked_kind_options(stored.evidence.kind_options)
 
 
 def resumed(
@@ -29,15 +34,16 @@ def resumed(
     which differ from the stored ones where `auto` chose.
     """
     evidence = start.evidence
-    kept = {name: getattr(evidence, name) for name in KEPT}
+    kept = kept_options(start)
     earlier = {"target": start.target, "base_rate": evidence.base_rate, **start.prices}
     if evidence.holdout:  # a run without one may have been certified on other rows
         earlier["confidence"] = evidence.confidence
     settings, roles = Settings.of(start.prices | dict(given)), Roles.of(given)
     columns = {role: start.schema.column_for(role) for role in ("time", "group", "weight")}
     kinds = {fold(column.name): column.kind for column in start.columns}
+    now = vars(settings) | checked_kind_options(given)
     changed = {
-        name: getattr(settings, name) not in (kept[name], asked.get(name, kept[name]))
+        name: now[name] not in (kept[name], asked.get(name, kept[name]))
         for name in kept
         if name in given
     }

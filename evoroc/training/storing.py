@@ -8,23 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.bases.formula import extended, sources
-from evoroc.bases.special import code_columns
-from evoroc.evidence.assessment import Scored
-from evoroc.model.calibration import Calibration
-from evoroc.model.drift import PROFILE_ROWS, Reference, drawn, population_weight, profile
-from evoroc.model.file import FORMAT, Evidence, StoredModel
-from evoroc.model.fingerprint import Fingerprint, row_hashes
-from evoroc.model.reasons import typical_values
-from evoroc.model.stability import Histogram
-from evoroc.model.value import Value
+from evoroc.evaluation.assessment import Scored
+from evoroc.models.formulas.model import extended, sources
+from evoroc.models.training_set import TrainingSet
 from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
-from evoroc.search.folds import TrainingSet
+from evoroc.scoring.calibration import Calibration
+from evoroc.scoring.drift import PROFILE_ROWS, Reference, drawn, population_weight, profile
+from evoroc.scoring.file import FORMAT, Evidence, StoredModel
+from evoroc.scoring.fingerprint import Fingerprint, row_hashes
+from evoroc.scoring.reasons import typical_values
+from evoroc.scoring.stability import Histogram
+from evoroc.scoring.value import Value
 from evoroc.settings import Prices
 from evoroc.tables.schema import Column
+from evoroc.tables.special import code_columns
 from evoroc.tables.table import Examples, Table
 from evoroc.training.learning import Learnt
+from evoroc.training.options import defaults
 
 
 def stored_model(
@@ -44,8 +45,8 @@ def stored_model(
     formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
     used = sources(read + ([value.column] if value else []), formulas)
     point = settings.target.kind.point(deciding.curves["model"], threshold)
-    # A card's few columns cannot tell rows apart, so its rows are known by all that they had.
-    unasked = [name for name in examples.table.values if basis.whole and name not in used]
+    # A few columns cannot tell rows apart, so the rows are known by all that they had.
+    unasked = [name for name in examples.table.values if basis.selects_columns and name not in used]
     table = extended(training.table, formulas)
     as_typed = replace(training.table, values=examples.table.values)
     passes: tuple[Callable[[], Any], ...] = (
@@ -55,6 +56,8 @@ def stored_model(
         partial(typical_values, table, dict.fromkeys(read)),
     )
     tallies, profiles, hashes, typical = on_threads(call, passes, training.threads)
+    usual = defaults()
+    changed = {name: own for name, own in settings.kind_options.items() if own != usual[name]}
     return StoredModel(
         format=FORMAT,
         columns=tuple(_as_used(column, used) for column in examples.schema.columns),
@@ -82,14 +85,12 @@ def stored_model(
             rows=Fingerprint.of(hashes, examples.positive, held_out, examples.ids),
             prices=_fixed_prices(settings),
             weighted=examples.weight is not None,
-            questions=settings.questions,
             formulas=settings.formulas,
             unasked=tuple(training.columns[name] for name in unasked),
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
-            options={} if settings.interactions else {"interactions": False},
             population=_population(as_typed, used, training.sample, deciding, threshold),
-        ),
+        ).with_kind_options(changed),
         formulas=formulas,
         tallies=tallies,
         value=value,
@@ -102,11 +103,11 @@ def _population(
     """None where the rows are a plain sample of it."""
     if (weight := population_weight(deciding.sample)) is None:
         return None
-    scores, (rows, worth) = deciding.scores["model"], drawn(weight, PROFILE_ROWS)
+    scores, (rows, counts_as) = deciding.scores["model"], drawn(weight, PROFILE_ROWS)
     return Reference(
         profile(table, used, population_weight(sample)),
         float(np.average(scores >= threshold, weights=weight)),
-        Histogram.of(scores[rows], worth),
+        Histogram.of(scores[rows], counts_as),
     )
 
 

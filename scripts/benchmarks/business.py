@@ -16,8 +16,8 @@ from scipy import special  # whole: a bare ufunc may not unpickle in joblib's wo
 from threadpoolctl import threadpool_limits
 
 import evoroc
-from evoroc.bases.linear import fit_linear
-from evoroc.evidence.assessment import Scored
+from evoroc.evaluation.assessment import Scored
+from evoroc.models.linear.fit import fit_linear
 from evoroc.point import checked_curve
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
@@ -80,7 +80,7 @@ def precision(table: str, fold: Fold) -> Row:
 
 def optbinning_scores(fold: Fold) -> np.ndarray:
     """Its scorecard with the same directions and codes; other columns find their own trend."""
-    from optbinning import BinningProcess, Scorecard
+    from optbinning import BinningProcess, Gam
     from sklearn.linear_model import LogisticRegression
 
     rules: dict[str, Row] = {name: {"monotonic_trend": "ascending"} for name in INCREASING}
@@ -89,7 +89,7 @@ def optbinning_scores(fold: Fold) -> np.ndarray:
         # Its default smallest bin, 5% of the rows, would pool nearly all late payers.
         rules[name] |= {"special_codes": CODES, "min_prebin_size": 0.005}
     binning = BinningProcess(list(fold.X), binning_fit_params=rules)
-    card = Scorecard(binning, LogisticRegression(max_iter=1000))
+    card = Gam(binning, LogisticRegression(max_iter=1000))
     card.fit(fold.X, fold.y.astype(int), metric_special="empirical", metric_missing="empirical")
     return np.asarray(card.predict_proba(fold.X_new)[:, 1])
 

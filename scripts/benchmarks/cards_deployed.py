@@ -27,7 +27,7 @@ def deploy(table: str, seed: int, models: tuple[str, ...]) -> list[dict[str, Any
     positive, runs = y_new.to_numpy(), []
     for target in TARGETS:
         counted = np.ones_like(positive) if target.contact else ~positive
-        share = target.kind.rival_share
+        share = target.kind.budget_share
         if share * counted.sum() < LEAST_BUDGET:
             continue
         for name in models:

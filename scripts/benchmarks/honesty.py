@@ -17,9 +17,9 @@ from scipy.optimize import brentq
 from scipy.stats import norm
 
 import evoroc
-from evoroc.evidence.assessment import Scored
-from evoroc.evidence.rivals import duel
-from evoroc.kinds import MODELS
+from evoroc.evaluation.assessment import Scored
+from evoroc.evaluation.champion import compare_with
+from evoroc.models.registry import MODELS
 from evoroc.roc.guarantee import upper_bound
 from evoroc.roc.sample import Sample
 
@@ -182,7 +182,7 @@ def champion_coverage(
         )
         ours, theirs = shared + first + 1.5 * positive, shared + second + separation * positive
         rows = Scored({"model": ours}, Sample(positive), evoroc.Target(contact=0.1))
-        result = duel(rows, "old", np.digitize(theirs, grades) if grades else theirs).result
+        result = compare_with(rows, "old", np.digitize(theirs, grades) if grades else theirs).result
         counts["covered"] += bool(result["interval"][0] <= truth <= result["interval"][1])
         counts["gain claimed"] += result["finding"] == "gain"
     return {"true gain": truth} | {name: count / samples for name, count in counts.items()}

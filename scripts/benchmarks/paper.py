@@ -7,10 +7,11 @@ import pandas as pd
 from markdown_tables import markdown
 from public_tables import TABLES, path_of
 
-from evoroc.settings import COMPARE_FOLDS, Roles, Settings, Source
+from evoroc.settings import COMPARE_FOLDS, Roles, Source
 from evoroc.tables.examples import read_examples
 from evoroc.tables.synthetic import synthetic_examples
 from evoroc.training.comparison import MEASURES, Comparison, compare
+from evoroc.training.options import settings_of
 
 STAND_INS = ("set1", "set2")
 
@@ -21,7 +22,7 @@ def comparison_on(name: str) -> Comparison:
     else:
         roles = Roles(label=TABLES[name].label, positive=TABLES[name].positive)
         examples = read_examples(Source(path_of(name)), roles)
-    return compare(examples, Settings(), COMPARE_FOLDS, lambda _: None)
+    return compare(examples, settings_of({}), COMPARE_FOLDS, lambda _: None)
 
 
 def held_out(comparisons: dict[str, Comparison], measure: str) -> str:

@@ -13,10 +13,12 @@ from speed_search import prepared
 from speed_timing import CPU, Timing, medians
 
 import evoroc
-from evoroc.fitness import formula_kernel as formula
-from evoroc.fitness.card_kernel import WORD, count_totals, pack
-from evoroc.fitness.matrix import Coded, Matrix
+from evoroc.models.card.kernel import WORD, count_totals, pack
+from evoroc.models.formulas import kernel as formula
+from evoroc.roc.sample import Sample
 from evoroc.target import DEFAULT_TARGET
+from evoroc.weights.gap import Gap
+from evoroc.weights.matrix import Coded, Matrix
 
 BATCH = 96
 QUESTIONS, BINS = 6, 14
@@ -124,7 +126,7 @@ def _categories(rng: np.random.Generator) -> Iterator[Timing]:
 
     W, ours = (
         rng.normal(size=(peers.BATCH, columns * levels)),
-        evoroc.Fitness(matrix, y, DEFAULT_TARGET),
+        Gap(matrix, Sample(y), DEFAULT_TARGET, "balanced"),
     )
     return _beside(
         "a gap on codes", "50,000 rows, ten categories", W, ours, plain, matrix.codes.nbytes

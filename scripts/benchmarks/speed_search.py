@@ -12,13 +12,13 @@ from speed_tables import SETS
 from speed_timing import CPU, Timing, medians
 
 import evoroc
-from evoroc.bases.linear import fit_linear
 from evoroc.genetic.genomes.weights import MovingWeights
 from evoroc.gradient import reweighting
 from evoroc.gradient.squared_error import fit_std, std_ridge
+from evoroc.models.linear.fit import fit_linear
+from evoroc.models.training_set import TrainingSet
+from evoroc.models.weight_space import WeightSpace
 from evoroc.roc.sample import Sample
-from evoroc.search.folds import TrainingSet
-from evoroc.search.weights import WeightSpace
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.synthetic import stand_in

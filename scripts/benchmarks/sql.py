@@ -17,7 +17,7 @@ from sql_optional_engines import OPTIONAL
 
 import evoroc
 from evoroc.model import Model
-from evoroc.model.file import encode
+from evoroc.scoring.file import encode
 
 TOLERANCE = 1e-8
 ENGINES = [*DIALECTS, *OPTIONAL]

@@ -22,7 +22,7 @@ from toolkit_peers import Meter, Solved, with_deap, with_evoroc, with_pycma, wit
 from toolkit_problems import Problem
 
 SEEDS = 5
-CONTESTANTS = {"evoroc": with_evoroc, "pymoo": with_pymoo, "pycma": with_pycma, "DEAP": with_deap}
+COMPARED = {"evoroc": with_evoroc, "pymoo": with_pymoo, "pycma": with_pycma, "DEAP": with_deap}
 Row = tuple[str, dict[str, str]]
 
 
@@ -36,7 +36,7 @@ def outcome(name: str, problem: Problem, seed: int) -> Outcome:
     gc.collect()  # so that none pays for another's garbage
     meter, began = Meter(problem), time.thread_time()
     with suppress(Solved):
-        front = CONTESTANTS[name](problem, meter, seed)
+        front = COMPARED[name](problem, meter, seed)
     own = 1e6 * (time.thread_time() - began - meter.seconds) / sum(map(len, meter.batches))
     if problem.front is not None:
         return Outcome(IGD(problem.front)(front), np.inf, own)

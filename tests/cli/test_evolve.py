@@ -163,7 +163,7 @@ def test_ctrl_c_saves_the_best_model_so_far(cli, saved_run, monkeypatch):
     from evoroc.search.trial import Trial
 
     def interrupt_once(trial, _):
-        if trial.spent == 320 and not trial.oversight.stop.is_set():
+        if trial.spent == 320 and not trial.monitor.stop.is_set():
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(Trial, "report_progress", interrupt_once)

@@ -24,7 +24,7 @@ def test_a_sample_replaces_only_itself_unless_forced(own, cli, monkeypatch):
 
 def test_ctrl_c_leaves_a_finished_run_and_saves_beside_it(cli, saved_run, undrawn, monkeypatch):
     def interrupt_once(trial, _):
-        if not trial.oversight.stop.is_set():
+        if not trial.monitor.stop.is_set():
             signal.raise_signal(signal.SIGINT)
 
     shutil.copytree(saved_run.path, "run")

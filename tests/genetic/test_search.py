@@ -9,9 +9,9 @@ import pytest
 from deap import base, tools
 
 from evoroc import Fitness, InputError, InputWarning, Target, evolve, fit
-from evoroc.fitness import screening
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.selection import linear_ranks, select_by_rank
+from evoroc.weights import screening
 
 
 def planted(features=8, rows=1500):

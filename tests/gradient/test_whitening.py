@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
-from evoroc.fitness.matrix import Coded, Matrix
 from evoroc.gradient import whitening
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.lbfgs import descend
 from evoroc.gradient.logistic import fit_logistic
+from evoroc.weights.matrix import Coded, Matrix
 
 
 @settings(max_examples=20)

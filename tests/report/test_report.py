@@ -6,9 +6,9 @@ import pytest
 from matplotlib.figure import Figure
 
 import evoroc
+from evoroc.drawing.curves import roc_figure
+from evoroc.models.additive.report import curves_figure
 from evoroc.report import run_figures, sentences
-from evoroc.report.curves import roc_figure
-from evoroc.report.scorecard import scorecard_figure
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 
@@ -123,7 +123,9 @@ def test_a_long_tail_gets_an_uneven_scale_and_a_valley_gets_a_direction():
     X = pd.DataFrame({"debt": rng.lognormal(0, 3, 3000), "age": rng.uniform(20, 80, 3000)})
     y = np.log(X["debt"]) / 3 + ((X["age"] - 50) / 18) ** 2 + rng.logistic(size=3000) > 3
     run = evoroc.fit(X, y, model="additive", method="logistic")
-    debt, age, *_ = scorecard_figure("", run.model._stored, ["debt", "age"]).axes
+    debt, age, *_ = curves_figure(
+        "", (stored := run.model._stored).fitted, stored.columns, ["debt", "age"]
+    ).axes
     assert set(np.diff(debt.lines[0].get_xdata())) == {1}
     assert (debt.get_xlabel(), age.get_xlabel()) == ("uneven scale", "")
     directions = {own["column"]: own["raised_by"] for own in run.summary["drivers"]}

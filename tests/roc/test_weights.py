@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 from evoroc import InputError, Target, operating_point
-from evoroc.evidence.assessment import Scored
+from evoroc.evaluation.assessment import Scored
 from evoroc.roc.guarantee import share_interval
 from evoroc.roc.sample import Sample
 

@@ -9,10 +9,11 @@ from distributed import LocalCluster, get_worker
 
 import evoroc
 from evoroc.runtime.workers import connect
-from evoroc.search.trial import Oversight
-from evoroc.settings import Roles, Settings
+from evoroc.search.monitor import Monitor
+from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.training.pipeline import train
+from evoroc.training.request import Request
 
 
 def small_cluster(workers, **options):
@@ -105,7 +106,7 @@ def test_a_closed_port_gets_a_clear_error(cli, saved_run):
 
 def test_progress_comes_back_from_the_workers(cluster, xy):
     shares = []
-    settings = Settings(scheduler=cluster.scheduler_address, evaluations=2000)
-    train(frame_examples(*xy(), Roles()), settings, Oversight(progress=shares.append))
+    request = Request.of({"scheduler": cluster.scheduler_address, "evaluations": 2000})
+    train(frame_examples(*xy(), Roles()), request, Monitor(progress=shares.append))
     assert len(set(shares)) > 10
     assert shares == sorted(shares)

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_info
 
 import evoroc
 from evoroc import InputError, InputWarning, Target
+from evoroc.models.training_set import TrainingSet
+from evoroc.models.weight_space import WeightSpace
 from evoroc.roc.sample import Sample
 from evoroc.roc.splits import random_holdout
-from evoroc.search.folds import TrainingSet
 from evoroc.search.guard import share_to_keep
-from evoroc.search.weights import WeightSpace
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 

@@ -1,21 +1,20 @@
 import itertools
-from types import SimpleNamespace
 
 import pytest
 
 import evoroc
-from evoroc.bases.trees import HURRIED_TREES
+from evoroc.models.blend.trees import HURRIED_TREES
 from evoroc.runtime import deadline
 from evoroc.runtime.threads import sharing_time
-from evoroc.search.trial import Oversight
+from evoroc.search.monitor import Monitor
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
-from evoroc.training.asking import settings_of
 from evoroc.training.pipeline import train
+from evoroc.training.request import Request
 
 
 def test_waves_of_threads_share_the_time_and_none_outlasts_its_caller(monkeypatch):
-    monkeypatch.setattr(deadline, "time", SimpleNamespace(monotonic=lambda: 0))
+    monkeypatch.setattr(deadline, "now", lambda: 0)
     with deadline.within(60) as whole:
         assert sharing_time(lambda _: deadline.seconds_left(), 5, 2) == [20, 20, 30, 30, 60]
         with deadline.within(100):
@@ -37,9 +36,9 @@ def test_with_no_time_at_all_a_blend_has_no_pairs_and_few_trees_but_still_ranks(
 
 def test_every_stage_is_announced_and_progress_only_rises(xy):
     stages, shares = [], []
-    settings = settings_of({"formulas": 1, "evaluations": 100, "threads": 1})
-    oversight = Oversight(progress=shares.append, announce=stages.append)
-    train(frame_examples(*xy(400), Roles()), settings, oversight)
+    request = Request.of({"formulas": 1, "evaluations": 100, "threads": 1})
+    monitor = Monitor(progress=shares.append, announce=stages.append)
+    train(frame_examples(*xy(400), Roles()), request, monitor)
     assert [stage.split()[0] for stage in stages] == [
         "finding",
         "fitting",

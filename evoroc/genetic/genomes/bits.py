@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from evoroc.genetic.genomes.competing import (
+from evoroc.genetic.genomes.multi_operator import (
     CROSS,
     DRAWS,
     GREEDY,
     MUTATE,
-    Competing,
     Move,
+    MultiOperatorGenome,
     checked_length,
 )
 from evoroc.runtime.compiled import kernel
@@ -17,7 +17,7 @@ TRADE, GRAFT, SPLICE = 2, 3, 4
 COINS = 32  # that one uniform number is split into
 
 
-class Bits(Competing):
+class Bits(MultiOperatorGenome):
     """`n` bits, as bools."""
 
     MUTATIONS = (MUTATE, MUTATE, TRADE)

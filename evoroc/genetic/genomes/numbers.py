@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.genetic.genomes.competing import (
+from evoroc.genetic.genomes.multi_operator import (
     CROSS,
     DRAWS,
     GREEDY,
     MUTATE,
-    Competing,
     Move,
+    MultiOperatorGenome,
     checked_length,
 )
 from evoroc.runtime.compiled import kernel
@@ -21,9 +21,9 @@ NUDGE, REDRAW, SHAPE = 2, 3, 4
 SHORTEST, SHORT, LONGEST = 1e-8, 0.02, 0.3  # steps in one gene, as shares of its range
 
 
-class Numbers(Competing):
+class Numbers(MultiOperatorGenome):
     MUTATIONS = (MUTATE, NUDGE, NUDGE, REDRAW)
-    CLAIM: float  # the share of each batch that SHAPE begins with, before the moves compete
+    CLAIM: float  # the share of each batch that SHAPE begins with, before the shares adapt
     DTYPE: type[np.generic]
     LARGEST: float
 

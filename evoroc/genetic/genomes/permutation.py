@@ -2,13 +2,20 @@
 
 import numpy as np
 
-from evoroc.genetic.genomes.competing import CROSS, GREEDY, MUTATE, Competing, Move, checked_length
+from evoroc.genetic.genomes.multi_operator import (
+    CROSS,
+    GREEDY,
+    MUTATE,
+    Move,
+    MultiOperatorGenome,
+    checked_length,
+)
 from evoroc.runtime.compiled import kernel
 
 SHIFT, SWAP = 2, 3
 
 
-class Permutation(Competing):
+class Permutation(MultiOperatorGenome):
     """The numbers from 0 to `n` - 1, each once, as int64."""
 
     MUTATIONS = (MUTATE, SHIFT, SWAP)

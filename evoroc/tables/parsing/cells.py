@@ -97,7 +97,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Block:
+class CellBlock:
     """Some columns of some rows."""
 
     cells: dict[str, Cells]
@@ -106,8 +106,8 @@ class Block:
     def __len__(self) -> int:
         return len(self.places)
 
-    def keep(self, chosen: np.ndarray) -> "Block":
+    def keep(self, chosen: np.ndarray) -> "CellBlock":
         """The rows of this mask. The cells move one column at a time, so none is held twice."""
         rows = np.flatnonzero(chosen)
         kept = {name: self.cells.pop(name).take(rows) for name in list(self.cells)}
-        return Block(kept, self.places[rows])
+        return CellBlock(kept, self.places[rows])

@@ -22,7 +22,7 @@ _QUESTIONS = {
 
 
 @dataclass(frozen=True)
-class _Doubt:
+class _Ambiguity:
     """A column's ambiguous cells, by one example."""
 
     text: str
@@ -42,7 +42,7 @@ class Conventions:
         self._table = table
         self._flags = {"number": roles.decimal, "date": roles.dates}
         self._shown: dict[Column, set[str]] = defaultdict(set)
-        self._doubts: dict[Column, _Doubt] = {}
+        self._ambiguities: dict[Column, _Ambiguity] = {}
         self._chosen: dict[Column, str] = {}
         self.warnings: dict[Column, str] = {}
 
@@ -51,10 +51,10 @@ class Conventions:
         for column, readings in batch.items():  # all first: one column can settle another
             self._shown[column] |= readings.shown
             if readings.ambiguous.any():
-                self._doubts[column] = self._doubt(column, readings, places)
+                self._ambiguities[column] = self._ambiguity(column, readings, places)
         return {column: self._settle(column) for column in batch}
 
-    def _doubt(self, column: Column, readings: Readings, places: np.ndarray) -> _Doubt:
+    def _ambiguity(self, column: Column, readings: Readings, places: np.ndarray) -> _Ambiguity:
         cells, table = readings.cells, self._table
         row, text = cells.first_row(readings.ambiguous)
         where = f"{table.name}, {table.unit} {places[row]}: "
@@ -63,13 +63,13 @@ class Conventions:
         # Decimals would not all have three digits where whole numbers have none.
         first, second = readings.values.T
         whole = ((first == second) & (first != 0)).any() or cells.ready_count > 0
-        return _Doubt(text, where, signs, whole and readings.ambiguous.sum() >= _MANY_VALUES)
+        return _Ambiguity(text, where, signs, whole and readings.ambiguous.sum() >= _MANY_VALUES)
 
     def _settle(self, column: Column) -> str | None:
         own = self._shown[column]
-        if (doubt := self._doubts.get(column)) is None:
+        if (ambiguity := self._ambiguities.get(column)) is None:
             return _only(own)
-        choice = self._choose(column, doubt)
+        choice = self._choose(column, ambiguity)
         if choice is None or self._chosen.setdefault(column, choice) != choice:
             cause = "its column is written both ways" if len(own) > 1 else "nothing settles which"
         elif column.order not in (None, choice) and not self._flags["date"]:
@@ -78,29 +78,29 @@ class Conventions:
             return choice
         name, meanings = _QUESTIONS[column.kind]
         flags = " or ".join(option(name, answer) for answer in CONVENTIONS[column.kind])
-        raise InputError(f"{doubt.where} may have {meanings}, and {cause}. Pass {flags}.")
+        raise InputError(f"{ambiguity.where} may have {meanings}, and {cause}. Pass {flags}.")
 
-    def _choose(self, column: Column, doubt: _Doubt) -> str | None:
+    def _choose(self, column: Column, ambiguity: _Ambiguity) -> str | None:
         own, flag = self._shown[column], self._flags[column.kind]
         if own or flag:
             return _only(own) or flag
         alike = [other for other in self._shown if other.kind == column.kind]
         others = [(other, way) for other in alike for way in self._shown[other]]
         changed = {way for other, way in others if way not in (other.decimal, other.order)}
-        evidence = changed or _from_training(column, doubt) or {way for _, way in others}
-        return _only(evidence) if evidence else self._custom(column, doubt)
+        evidence = changed or _from_training(column, ambiguity) or {way for _, way in others}
+        return _only(evidence) if evidence else self._custom(column, ambiguity)
 
-    def _custom(self, column: Column, doubt: _Doubt) -> str | None:
+    def _custom(self, column: Column, ambiguity: _Ambiguity) -> str | None:
         """With no evidence at all: the reading that is customary, if one is."""
         if column.kind == "date":
-            return "dmy" if "." in doubt.text.split()[0] else None
-        if self._table.semicolons or column.decimal or len(doubt.signs) > 1:
+            return "dmy" if "." in ambiguity.text.split()[0] else None
+        if self._table.semicolons or column.decimal or len(ambiguity.signs) > 1:
             return None
-        if "." in doubt.signs:
-            return None if doubt.look_grouped else "point"
-        if not doubt.look_grouped:
+        if "." in ambiguity.signs:
+            return None if ambiguity.look_grouped else "point"
+        if not ambiguity.look_grouped:
             self.warnings[column] = (
-                f"{doubt.where} was read with a thousands separator. "
+                f"{ambiguity.where} was read with a thousands separator. "
                 f"If that is a decimal comma, pass {option('decimal', 'comma')}."
             )
         return "point"
@@ -110,9 +110,9 @@ def _only(ways: set[str]) -> str | None:
     return next(iter(ways)) if len(ways) == 1 else None
 
 
-def _from_training(column: Column, doubt: _Doubt) -> set[str]:
+def _from_training(column: Column, ambiguity: _Ambiguity) -> set[str]:
     if column.order:
         return {column.order}
     # A column that never had thousands separators says nothing about a new sign.
-    familiar = column.thousands or doubt.signs == {"." if column.decimal == "point" else ","}
+    familiar = column.thousands or ambiguity.signs == {"." if column.decimal == "point" else ","}
     return {column.decimal} if column.decimal and familiar else set()

@@ -12,15 +12,15 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.tables.limits import MOST_CELLS, check_cell_length, check_cells
-from evoroc.tables.parsing.cells import Block, Cells, narrowed
+from evoroc.tables.parsing.cells import CellBlock, Cells, narrowed
 from evoroc.tables.parsing.dates import days_of, days_of_stamps
 from evoroc.tables.parsing.floats import as_printed, is_narrow
 from evoroc.tables.sources.frames import comes_from
-from evoroc.tables.sources.raw import RawTable, Rows, Shown, Wanted
+from evoroc.tables.sources.raw import RawRows, RawTable, Shown, Wanted
 from evoroc.tables.words import SHEET_ERROR
 
 
-def gather(table: RawTable, wanted: Wanted) -> Block:
+def gather(table: RawTable, wanted: Wanted) -> CellBlock:
     """All rows of these columns."""
     room = min(table.expected_rows * 5 // 4, MOST_CELLS // max(len(wanted), 1))
     piles, places, size = {name: _Pile(room) for name in wanted}, [np.empty(0, np.int64)], 0
@@ -30,10 +30,12 @@ def gather(table: RawTable, wanted: Wanted) -> Block:
             piles[name].add(cells, size)
         places.append(rows.places)
         size += len(rows.places)
-    return Block({name: piles.pop(name).finish(size) for name in wanted}, np.concatenate(places))
+    return CellBlock(
+        {name: piles.pop(name).finish(size) for name in wanted}, np.concatenate(places)
+    )
 
 
-def as_texts(table: RawTable, block: Block, names: list[str]) -> dict[str, Cells]:
+def as_texts(table: RawTable, block: CellBlock, names: list[str]) -> dict[str, Cells]:
     """These columns as they were typed: codes such as 007 or 12E3 may have passed for numbers."""
     cells = {name: block.cells[name] for name in names if name in block.cells}
     if coded := [name for name in names if name not in cells or cells[name].ready_count]:
@@ -42,7 +44,7 @@ def as_texts(table: RawTable, block: Block, names: list[str]) -> dict[str, Cells
     return {name: cells[name] for name in names}
 
 
-def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
+def to_block(table: RawTable, rows: RawRows, wanted: Wanted) -> CellBlock:
     cells = {}
     for name, kind in wanted.items():
         if comes_from(rows.columns[name], "polars", "Series"):
@@ -55,7 +57,7 @@ def to_block(table: RawTable, rows: Rows, wanted: Wanted) -> Block:
             texts = cells[name].texts
             texts = ["#N/A" if "#" in t and SHEET_ERROR.fullmatch(t) else t for t in texts]
             cells[name] = replace(cells[name], texts=texts)
-    return Block(cells, rows.places)
+    return CellBlock(cells, rows.places)
 
 
 def _array_cells(table: RawTable, name: str, column: Any, kind: str | None) -> Cells:

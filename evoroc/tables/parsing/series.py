@@ -15,7 +15,7 @@ from evoroc.tables.limits import LONGEST_CELL, check_cell_length
 from evoroc.tables.parsing.cells import Cells, narrowed
 from evoroc.tables.parsing.dates import days_of_stamps
 from evoroc.tables.parsing.floats import as_printed
-from evoroc.tables.sources.raw import RawTable, Rows
+from evoroc.tables.sources.raw import RawRows, RawTable
 from evoroc.wording import option
 
 _FEW_TEXTS = 50  # fewer than this are parsed sooner in Python than by a dozen calls to Polars
@@ -25,7 +25,7 @@ _NO_TEXT = re.compile(r"[\x00-\x08\ufffd]")
 _FARTHEST_DAY = 95_000_000  # no calendar in Polars goes further from 1970
 
 
-def series_cells(table: RawTable, name: str, rows: Rows, kind: str | None) -> Cells:
+def series_cells(table: RawTable, name: str, rows: RawRows, kind: str | None) -> Cells:
     column, subject = rows.columns[name], f"{table.name}: column '{name}'"
     if isinstance(column.dtype, pl.BaseExtension):
         column = column.ext.storage()

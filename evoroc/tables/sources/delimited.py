@@ -21,7 +21,7 @@ from evoroc.tables.limits import LONGEST_CELL, LONGEST_LINE
 from evoroc.tables.sources import text
 from evoroc.tables.sources.dialect import excel_hint, find_dialect
 from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, filled, find_header
-from evoroc.tables.sources.raw import Rows, Wanted
+from evoroc.tables.sources.raw import RawRows, Wanted
 from evoroc.wording import counted, option, places
 
 _EDGE = 2**18  # characters at each end, for the header and the footer
@@ -86,7 +86,7 @@ class DelimitedTable(PageTable):
         self._usual_width = max(usual[0][0] if usual else 0, self._width)
         self._first_rows = [row for row in data if len(row) == self._usual_width]
 
-    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+    def batches(self, wanted: Wanted) -> Iterator[RawRows]:
         numeric = [self.columns[name] for name in wanted if wanted[name] in (None, "number")]
         types = {str(at): _plain_type([row[at] for row in self._first_rows]) for at in numeric}
         line, unfinished, skipping = self._header_lines + 1, "", self._source.skip_bad_rows
@@ -112,11 +112,11 @@ class DelimitedTable(PageTable):
                 f"{places('line', lines, broken_count)}."
             )
 
-    def _rows(self, frame: pl.DataFrame, lines: np.ndarray, wanted: Wanted) -> Rows:
+    def _rows(self, frame: pl.DataFrame, lines: np.ndarray, wanted: Wanted) -> RawRows:
         empty, repeats = _equal_to([""] * frame.width, frame), _equal_to(self.header, frame)
         if not (keep := self.data_rows(empty, repeats, lines)).all():
             frame, lines = frame.filter(keep), lines[keep]
-        return Rows({name: frame.to_series(self.columns[name]) for name in wanted}, lines)
+        return RawRows({name: frame.to_series(self.columns[name]) for name in wanted}, lines)
 
     def _refusal(self, lines: list[int], first: Row | None, more: bool) -> InputError:
         fault = _BROKEN_QUOTES

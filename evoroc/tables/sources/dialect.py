@@ -29,7 +29,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     separator: str
     quote: str = '"'
     padded: bool = False  # spaces stand between separators and quotes
@@ -72,7 +72,7 @@ def excel_hint(text: str) -> str | None:
     return hint[1] if hint else None
 
 
-def find_dialect(text: str, separator: str | None) -> Dialect:
+def find_dialect(text: str, separator: str | None) -> CsvDialect:
     """From the file's first lines. A `separator` from the user or from Excel is taken as is."""
     sample = text[: text.rfind("\n", 0, _SAMPLE) + 1 or _SAMPLE]
     if separator in (" ", "space") or (separator is None and _is_spaced(sample)):
@@ -93,16 +93,16 @@ def find_dialect(text: str, separator: str | None) -> Dialect:
     quote = "'" if sample.startswith("'") and f"'{separator}'" in sample else '"'
     padding = rf"{re.escape(separator)} +{quote}[^{quote}{re.escape(separator)}\n]"
     padding += rf"|[^{quote}{re.escape(separator)}\n]{quote} +(?:{re.escape(separator)}|\n)"
-    return Dialect(separator, quote, padded=bool(re.search(padding, sample)))
+    return CsvDialect(separator, quote, padded=bool(re.search(padding, sample)))
 
 
-def _spaced_dialect(sample: str) -> Dialect:
+def _spaced_dialect(sample: str) -> CsvDialect:
     """Single spaces, between which a cell may be empty, or runs of them that align the columns."""
 
-    def agreement(dialect: Dialect) -> int:
+    def agreement(dialect: CsvDialect) -> int:
         return max(Counter(map(len, _rows(sample, dialect))).values(), default=0)
 
-    single, runs = Dialect(" "), Dialect(" ", padded=True)
+    single, runs = CsvDialect(" "), CsvDialect(" ", padded=True)
     return max(runs, single, key=agreement) if re.search("(?m)^ |  ", sample) else single
 
 
@@ -116,6 +116,6 @@ def _is_spaced(sample: str) -> bool:
     return even and len(header) > (1 if any(map(is_number, chain(*rows))) else 2)
 
 
-def _rows(sample: str, dialect: Dialect) -> list[list[str]]:
+def _rows(sample: str, dialect: CsvDialect) -> list[list[str]]:
     lines = [line for line in sample.split("\n") if line.strip()]
     return [record.cells or [] for record in dialect.records(lines)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.tables.sources.raw import RawTable, Rows, Wanted
+from evoroc.tables.sources.raw import RawRows, RawTable, Wanted
 from evoroc.tables.words import fold
 
 _CATEGORICAL = ("category", "dictionary<", "Categorical", "Enum")  # in pandas, and in Polars
@@ -24,9 +24,9 @@ class FrameTable(RawTable):
         types = {name: str(columns[at].dtype) for name, at in self.columns.items()}
         self.coded = {name for name in types if types[name].startswith(_CATEGORICAL)}
 
-    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+    def batches(self, wanted: Wanted) -> Iterator[RawRows]:
         columns = {name: self._columns[self.columns[name]] for name in wanted}
-        yield Rows(columns, np.arange(len(self._columns[0])))
+        yield RawRows(columns, np.arange(len(self._columns[0])))
 
 
 def comes_from(value: object, library: str, class_name: str) -> bool:

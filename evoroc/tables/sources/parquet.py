@@ -11,7 +11,7 @@ import polars as pl
 
 from evoroc.errors import InputError
 from evoroc.tables.sources.frames import any_time_zone
-from evoroc.tables.sources.raw import RawTable, Rows, Wanted
+from evoroc.tables.sources.raw import RawRows, RawTable, Wanted
 
 BATCH_CELLS = 4_000_000
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -36,7 +36,7 @@ class ParquetTable(RawTable):
         self.name_columns(self._header)
         self.expected_rows = sum(size for *_, size in self._parts)
 
-    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+    def batches(self, wanted: Wanted) -> Iterator[RawRows]:
         step, before = BATCH_CELLS // max(len(wanted), 8), 0
         for name, scan, header, size in self._parts:
             # By position, since Polars takes some names for patterns.
@@ -47,7 +47,7 @@ class ParquetTable(RawTable):
                     if frame.height != min(step, size - start):
                         raise OSError("rows are missing")
                 columns = dict(zip(wanted, frame.get_columns(), strict=False))
-                yield Rows(columns, before + start + 1 + np.arange(frame.height))
+                yield RawRows(columns, before + start + 1 + np.arange(frame.height))
             before += size
 
 

@@ -24,7 +24,7 @@ Wanted = Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
-class Rows:
+class RawRows:
     columns: dict[str, Any]  # each a Polars or pandas series, or a NumPy array
     places: np.ndarray  # each row's line or row number, for messages
 
@@ -44,7 +44,7 @@ class Shown(float):
 class RawTable(ABC):
     """A file or a frame with its header found. Every stage leaves its remarks here."""
 
-    unit = "row"  # what `Rows.places` counts
+    unit = "row"  # what `RawRows.places` counts
     semicolons = False  # the separator of places that write decimal commas
     float_marks: frozenset[str] = frozenset()  # what its typed floats were written with
     edition: int = EDITION  # of the rules to read by: a stored model's, or the latest
@@ -60,7 +60,7 @@ class RawTable(ABC):
         self.warnings: list[str] = []
 
     @abstractmethod
-    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+    def batches(self, wanted: Wanted) -> Iterator[RawRows]:
         """These columns, a bounded number of rows at a time if the table is a long file."""
 
     def spell(self, value: object) -> str:

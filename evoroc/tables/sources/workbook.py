@@ -17,7 +17,7 @@ from evoroc.errors import InputError, import_extra
 from evoroc.tables.limits import MOST_SHEET_CELLS, check_cells, check_unpacked
 from evoroc.tables.sources.formats import as_shown, formatted_cells
 from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, find_header
-from evoroc.tables.sources.raw import Rows, Shown, Wanted
+from evoroc.tables.sources.raw import RawRows, Shown, Wanted
 from evoroc.tables.words import fold
 from evoroc.wording import listed, option, quoted
 
@@ -47,12 +47,12 @@ class WorkbookTable(PageTable):
         self._cells, self._start = np.array(page[:end], object), start
         self._formulas: dict[int, set[object]] = defaultdict(set)  # their values, by column
 
-    def batches(self, wanted: Wanted) -> Iterator[Rows]:
+    def batches(self, wanted: Wanted) -> Iterator[RawRows]:
         cells = self._cells if self.edition == 1 else self._as_seen
         for name in wanted:
             self._check_formulas(name)
         columns = {name: cells[self._places - 1, self.columns[name]] for name in wanted}
-        yield Rows({name: self._timed(columns[name]) for name in wanted}, self._places)
+        yield RawRows({name: self._timed(columns[name]) for name in wanted}, self._places)
 
     @cached_property
     def _as_seen(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import evoroc
 from evoroc import Bits, InputError, Integers, Permutation, Reals, evolve
 from evoroc.genetic.genomes import bits, numbers, permutation
-from evoroc.genetic.genomes.competing import CROSS, MUTATE
+from evoroc.genetic.genomes.multi_operator import CROSS, MUTATE
 
 LOW, HIGH = np.array([-3, 0, 5, 2, -40, 1]), np.array([3, 1, 5, 90, -10, 9])
 GENOMES = {

@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from evoroc.output.spreadsheet import spreadsheet_safe
+from evoroc.report.spreadsheet import spreadsheet_safe
 from evoroc.tables.parsing.dates import read_date, read_iso_dates
 from evoroc.tables.parsing.numbers import read_number
 from evoroc.tables.words import category_key

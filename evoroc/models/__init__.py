@@ -1,0 +1,1 @@
+"""A folder for each kind of model, and what the kinds share. `registry.py` lists them."""

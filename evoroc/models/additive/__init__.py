@@ -1,0 +1,1 @@
+"""A generalised additive model: a curve for each number, and a few interactions."""

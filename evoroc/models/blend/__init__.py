@@ -1,0 +1,1 @@
+"""A mix of a linear model, an additive one and boosted trees."""

@@ -1,0 +1,1 @@
+"""A points card: a few yes/no questions, each worth whole points."""

@@ -1,0 +1,143 @@
+"""Searching for a card, and choosing its length on rows that the search did not see."""
+
+import math
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from evoroc.models.base import Fitted
+from evoroc.models.card.bins import Bins
+from evoroc.models.card.certifiable import certifiable_target
+from evoroc.models.card.model import Card
+from evoroc.models.card.options import QUESTIONS, CardOptions
+from evoroc.models.card.trial import BinnedRows, CardTrial
+from evoroc.models.space import Choice, Space
+from evoroc.models.training_set import TrainingSet
+from evoroc.roc.curve import Curve
+from evoroc.search.expected import ranked
+from evoroc.search.guard import merit
+from evoroc.search.monitor import Monitor
+from evoroc.search.trial import Trial
+from evoroc.settings import Settings
+from evoroc.tables.table import Table
+
+FOLD_EVALUATIONS = 5000
+TIE = 0.002  # a shorter card ties if, less a standard error, it is behind by no more than this
+LOST_CUT_OFF = 0.03  # of the target's budget
+SURELY = 3.0  # standard errors
+CARD_EVALUATIONS = 50_000
+
+
+class _Check(NamedTuple):
+    """The search's card and the stepwise one, at each length from the longest down."""
+
+    cards: list[list[np.ndarray]]
+    rates: np.ndarray  # (2, lengths), on the unseen fold
+    areas: np.ndarray  # the same of the area under the curve
+    settings: Settings
+
+
+class CardSpace(Space):
+    def __init__(self, training: TrainingSet, settings: Settings, start: Fitted | None) -> None:
+        self.folds, self._sample = training.inner_folds(), training.sample
+        self._line, length = (
+            training.line,
+            CardOptions.of(settings.kind_options).questions or QUESTIONS,
+        )
+        self._bins = Bins.of(training.table, training.columns)
+        self._fold_bins = [Bins.of(table, training.columns) for table in training.fold_tables]
+        self._rows = BinnedRows(self._bins, training.sample, self._line.log_odds, length)
+        smooth = ranked(self._rows.log_odds, training.sample)
+        self._cut_off = certifiable_target(settings, smooth, training.sample)
+        self.unsearched, self._start = self._rows.stepwise_card(length), None
+        if start:
+            card = self._bins.card_of(cast(Card, start.basis), start.weights, training.table)
+            self._start = self._rows.genome(length).tidied(card[None])[0]
+
+    def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
+        return super().aimed(replace(settings, target=self._cut_off), training)
+
+    def search(self, settings: Settings, monitor: Monitor) -> Trial:
+        settings = replace(settings, evaluations=settings.evaluations or CARD_EVALUATIONS)
+        return CardTrial(self._rows, settings, self._cut_off, self._start, monitor).search()
+
+    def check(self, fold: int, settings: Settings, monitor: Monitor) -> _Check:
+        assert self.folds is not None
+        seen, length = self.folds.seen_rows(fold), self._rows.length
+        sample, line = self._sample.take(seen), self._line.fold_log_odds[fold][seen]
+        rows = BinnedRows(self._bins_of(fold).take(seen), sample, line, length)
+        settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
+        trial = CardTrial(rows, settings, self._cut_off, None, monitor).search()
+        cards = [
+            list(trial.shorter(trial.best)),
+            list(map(rows.stepwise_card, range(length, 0, -1))),
+        ]
+        unseen = self.folds.unseen_rows(fold)
+        bins, sample = self._bins_of(fold).take(unseen), self._sample.take(unseen)
+        aimed = replace(sample, base_rate=None)  # the search's target allows for it already
+        curves = [[Curve.of(ranked(bins.totals(c), sample), aimed) for c in own] for own in cards]
+        rates = np.array([[merit(curve, settings.target) for curve in own] for own in curves])
+        areas = np.array([[curve.area for curve in own] for own in curves])
+        return _Check(cards, rates, areas, settings)
+
+    def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
+        if not checks:
+            return Choice(best, None, [])
+        rates, length = np.array([check.rates for check in checks]), self._rows.length
+        stepwise, dropped = card_to_keep(rates, np.array([check.areas for check in checks]))
+        settings = checks[0].settings
+        trial = CardTrial(self._rows, settings, self._cut_off, None, Monitor())
+        cards = list(islice(trial.shorter(best), dropped + 1))
+        if stepwise:
+            start = self._start
+            cards.append(self._rows.stepwise_card(length - dropped) if start is None else start)
+        # The folds judge the ranking. No card that they prefer may lose the cut-off at the target.
+        fitness = self._rows.fitness(settings, self._cut_off)
+        misses = np.concatenate([fitness.misses(card[None]) for card in cards])
+        place = int(np.flatnonzero(misses <= misses[0] + LOST_CUT_OFF)[-1])
+        card, stepwise, dropped = cards[place], place > dropped, min(place, dropped)
+        lengths = [
+            {"questions": length - place, "search": searched, "stepwise": unsearched}
+            for place, (searched, unsearched) in enumerate(rates.mean(axis=0).T.tolist())
+        ]
+        in_folds = [check.cards[stepwise][dropped] for check in checks if self._start is None]
+        unsearched = tuple(check.cards[1][0] for check in checks)
+        return Choice(card, float(not stepwise), in_folds, tuple(reversed(lengths)), unsearched)
+
+    def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
+        rates, areas = zip(*((check.rates, check.areas) for check in checks), strict=True)
+        stepwise, dropped = card_to_keep(np.array(rates), np.array(areas))
+        return [check.cards[stepwise][dropped] for check in checks]
+
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        return self._bins.fitted(genome)
+
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        assert self.folds is not None
+        return self._bins_of(fold).take(self.folds.unseen_rows(fold)).totals(genome)
+
+    def _bins_of(self, fold: int) -> Bins:
+        return self._fold_bins[fold] if self._fold_bins else self._bins
+
+    def smooth_scores(self, table: Table) -> np.ndarray:
+        return self._rows.log_odds
+
+
+def card_to_keep(rates: np.ndarray, areas: np.ndarray) -> tuple[int, int]:
+    """From (folds, 2, lengths): whether to keep the stepwise card, and how many questions fewer.
+
+    One fold's rate is too noisy to choose by alone. The search's card is shortened as far as it
+    ties, both at the target and over the whole curve; the stepwise one must be surely better.
+    """
+
+    def lead(figures: np.ndarray, over: np.ndarray, errors: float) -> np.ndarray:
+        gains = figures - over
+        return np.asarray(gains.mean(0) + errors * gains.std(0, ddof=1) / math.sqrt(len(gains)))
+
+    ties = np.ones(rates.shape[2], bool)
+    for figures in (rates[:, 0], areas[:, 0]):
+        ties &= lead(figures, figures[:, :1], -1) >= -TIE
+    dropped = int(np.flatnonzero(ties)[-1])
+    return int(lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0), dropped

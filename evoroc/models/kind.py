@@ -1,0 +1,144 @@
+"""What the rest of evoroc asks of a kind of model. See docs/extending.md.
+
+`--help` and scoring import every kind, so a kind imports its other modules only where it uses them.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from evoroc.errors import InputError
+from evoroc.options import Options
+from evoroc.runtime.deadline import within_share
+from evoroc.runtime.threads import sharing_time
+from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.wording import option
+
+if TYPE_CHECKING:
+    import numpy as np
+    from matplotlib.figure import Figure
+
+    from evoroc.models.base import Basis, Fitted, Line
+    from evoroc.models.space import Space
+    from evoroc.models.training_set import TrainingSet
+    from evoroc.search.monitor import Monitor
+    from evoroc.sql.inputs import Inputs
+    from evoroc.sql.layout import Part
+    from evoroc.tables.schema import Column
+    from evoroc.target import Target
+
+Summary = Mapping[str, Any]  # as in summary.json
+SEARCHES_SHARE = 0.15  # of the time that is left, for the searches by which `auto` tries a kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindOptions(Options):
+    """The options that only some kinds take. Each field is a keyword and a flag."""
+
+    @classmethod
+    def refusal(cls, name: str, model: str) -> str:
+        """Why another kind, `model`, cannot take the option of this name."""
+        return f"{option(name)} is no option of {option('model', model)}. Leave it out."
+
+
+class Section(NamedTuple):
+    """A model as the terminal and the page show it. A table's first row is its header."""
+
+    title: str
+    table: list[list[str]]
+    rule: str  # how to apply it
+    details: Sequence[list[str]] = ()  # a second table, for the page and for `verbose`
+    footnote: str = ""  # to that table
+    in_brief: str = ""  # a line that the terminal always prints in that table's place
+
+
+class ModelKind(ABC):
+    options: ClassVar[type[KindOptions]] = KindOptions
+    defaults: ClassVar[dict[str, Any]] = {}  # of any option, where they are not the usual ones
+    # `auto` tries the cheapest kind first, and of those that tie it keeps the least complex.
+    cost: ClassVar[int] = 100
+    complexity: ClassVar[int] = 100
+    is_baseline: ClassVar[bool] = False  # unsearched, it is logistic regression
+    searches_weights: ClassVar[bool] = True  # so a first run compiles that kernel early
+
+    # Training
+
+    @property
+    @abstractmethod
+    def stored(self) -> type[Basis]:
+        """Its form in model.json, which validates, scores and explains."""
+
+    @abstractmethod
+    def space(self, training: TrainingSet, settings: Settings, start: Fitted | None) -> Space:
+        """Fit what is smooth, and return what is left to search. `start` is a saved run's model."""
+
+    def check(self, settings: Settings) -> None:  # noqa: B027  (most kinds refuse nothing)
+        """Refuse the general options that it cannot honour."""
+
+    def fold_scores(
+        self, training: TrainingSet, settings: Settings, monitor: Monitor
+    ) -> list[np.ndarray]:
+        """For `auto`: each inner fold's scores by a model of this kind that never saw it."""
+        space = self.space(training, settings, None)
+        aimed = replace(space.aimed(settings, training), threads=1)
+        with within_share(SEARCHES_SHARE):
+            checks = sharing_time(
+                lambda f: space.check(f, aimed, monitor), INNER_FOLDS, training.threads
+            )
+        return [space.fold_scores(genome, f) for f, genome in enumerate(space.in_folds(checks))]
+
+    # SQL
+
+    def sql(self, basis: Any, weights: Sequence[float], inputs: Inputs) -> list[Part]:
+        """Expressions that add up to the score."""
+        raise InputError("This kind of model has no SQL. Score it with evoroc itself.")
+
+    def sql_fields(self) -> dict[type, str]:
+        """The stored fields that `sql` follows. If any are listed, an unlisted one is refused."""
+        return {}
+
+    def sql_warnings(self, dialect: str) -> list[str]:
+        return []
+
+    # The report
+
+    noun: ClassVar[str] = ""  # after its name, as in 'points card'
+    unsearched_name: ClassVar[str | None] = None  # where its logistic fit has a name of its own
+    advice_if_behind: ClassVar[str] = "Do not use this model"  # logistic regression
+    summary_field: ClassVar[str | None] = None  # of summary.json, which `describe` fills
+    captions: ClassVar[dict[str, str]] = {}  # of its `figures`, by their files' names
+
+    def describe(self, lines: list[Line], cut_offs: Sequence[Any], gain: Any) -> Any:
+        """From the lines of its table, the cut-offs of integer scores, and the summary's `gain`."""
+        return None
+
+    def section(self, summary: Summary) -> Section | None:
+        """With none, the report lists the columns that drive the score."""
+        return None
+
+    def guard_line(self, summary: Summary) -> str | None:
+        """What its guard chose, where that is not a share of the search's move."""
+        return None
+
+    def why_no_table(self) -> str:
+        """Where its stored form gives no `lines`."""
+        return ""
+
+    def remedies_for_ties(self) -> list[str]:
+        """What gives it finer steps between cut-offs."""
+        return []
+
+    def for_figures(
+        self, training: TrainingSet, target: Target, search: Summary
+    ) -> Callable[[], Any] | None:
+        """Slow work on the training rows, which is done only if `figures` are drawn."""
+        return None
+
+    def figures(
+        self, model: Fitted, columns: Sequence[Column], summary: Summary, prepared: Any
+    ) -> dict[str, Callable[[], Figure]]:
+        """`prepared` is the result of the work that `for_figures` gave, if any."""
+        return {}

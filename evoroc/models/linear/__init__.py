@@ -1,0 +1,1 @@
+"""The paper's model: a straight line in each number, and a step for each category."""

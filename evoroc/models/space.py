@@ -1,0 +1,69 @@
+"""What is left to search once a kind of model has fitted what is smooth."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoroc.models.base import Fitted, scores_of
+from evoroc.models.training_set import InnerFolds, TrainingSet
+from evoroc.search.expected import ranked
+from evoroc.search.monitor import Monitor
+from evoroc.search.trial import Trial
+from evoroc.settings import Settings
+from evoroc.tables.table import Table
+from evoroc.target import Target
+
+
+class Choice(NamedTuple):
+    genome: np.ndarray
+    kept: float | None  # the guard's share of the search's move; None where it did not run
+    in_folds: list[np.ndarray]  # the same procedure's result in each inner fold, if known
+    lengths: tuple[dict[str, Any], ...] = ()  # what a card of each length delivered on the folds
+    unsearched_in_folds: tuple[np.ndarray, ...] = ()  # known wherever `in_folds` is
+
+
+class Space(ABC):
+    """A genome here is a candidate model. A space is all that a worker needs of the data."""
+
+    folds: InnerFolds | None  # None where the rows are too few
+    unsearched: np.ndarray  # the genome of the logistic fit
+
+    @abstractmethod
+    def search(self, settings: Settings, monitor: Monitor) -> Trial:
+        """Run the method on all training rows."""
+
+    @abstractmethod
+    def check(self, fold: int, settings: Settings, monitor: Monitor) -> Any:
+        """Run it without an inner fold, and measure on that fold whatever `choose` needs."""
+
+    @abstractmethod
+    def choose(self, best: np.ndarray, checks: list[Any]) -> Choice:
+        """The guard: what to keep of the best search. Without checks, all of it."""
+
+    @abstractmethod
+    def in_folds(self, checks: list[Any]) -> list[np.ndarray]:
+        """What the guard keeps of each check's search."""
+
+    @abstractmethod
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        """The model that a genome stands for."""
+
+    @abstractmethod
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        """Of an inner fold's rows, in order."""
+
+    def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
+        """With the target in the form that the search must take it."""
+        kind = settings.target.kind
+        sample = training.sample
+        rates = kind.for_search(sample, lambda: ranked(self.smooth_scores(training.table), sample))
+        return replace(settings, target=Target(**rates)) if rates else settings
+
+    def smooth_scores(self, table: Table) -> np.ndarray:
+        """Of the training rows before any search, with few ties."""
+        return self.training_scores({"": self.fitted(self.unsearched)}, table)[""]
+
+    def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
+        return scores_of(models, table)

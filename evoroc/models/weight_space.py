@@ -1,0 +1,125 @@
+"""Searching for one weight for each column of a basis."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evoroc.gradient.descent import Rows
+from evoroc.gradient.logistic import fit_logistic
+from evoroc.models.base import Basis, Fitted
+from evoroc.models.space import Choice, Space
+from evoroc.models.training_set import FoldFits, InnerFolds, TrainingSet, tuned_logistic
+from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
+from evoroc.search.methods import run_method
+from evoroc.search.monitor import Monitor
+from evoroc.search.trial import Trial
+from evoroc.search.weight_trial import WeightTrial
+from evoroc.settings import EVALUATIONS, SEEDS, Settings
+from evoroc.tables.table import Table
+from evoroc.weights.matrix import Matrix
+
+FOLD_POPULATIONS = 16
+
+
+class Check(NamedTuple):
+    candidates: np.ndarray  # one for each of the guard's shares
+    merits: np.ndarray
+
+
+class WeightSpace(Space):
+    def __init__(
+        self,
+        basis: Basis,
+        matrix: Matrix | np.ndarray,
+        training: TrainingSet,
+        start: Fitted | None,
+        *,
+        out_of_fold: bool = False,
+        apart: FoldFits | None = None,
+    ) -> None:
+        """With `out_of_fold`, only the matrix scores the training rows fairly.
+
+        With `apart`, the inner folds have matrices of their own.
+        """
+        self.basis, self._out_of_fold = basis, out_of_fold
+        self.rows = Rows.of(matrix, training.sample, basis.signs(training.columns))
+        self.folds = training.inner_folds()
+        if apart:
+            self.logistic, self._fold_fits = (
+                fit_logistic(self.rows, apart.fits[0].ridge),
+                apart.fits,
+            )
+        else:
+            self.logistic, self._fold_fits = tuned_logistic(self.rows, self.folds, training.threads)
+        self._apart = apart.rows if apart else []
+        self._sampled = None  # the folds' own copy of their rows, where that is the lesser part
+        if self.folds and not apart and (self.folds.fold_of < 0).mean() > 0.5:
+            rows = np.flatnonzero(self.folds.fold_of >= 0)
+            self._sampled = InnerFolds(self.folds.fold_of[rows]), self.rows.take(rows)
+        self.unsearched = self.logistic.weights
+        self._start = start.weights if start else None
+
+    def search(self, settings: Settings, monitor: Monitor) -> Trial:
+        alone = settings.restarts == 1 and bool(self._apart or self._sampled)
+        trial = WeightTrial(self.rows, self.logistic, settings, self._start, monitor, alone=alone)
+        run_method(trial)
+        return trial
+
+    def check(self, fold: int, settings: Settings, monitor: Monitor) -> Check:
+        # Not from a saved run's weights, which have seen this fold.
+        seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
+        trial = WeightTrial(seen, start, _in_fold(settings), None, monitor, alone=not self._apart)
+        run_method(trial)
+        candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
+        unseen = self._fold_rows(fold, unseen=True)
+        return Check(candidates, unseen_merits(unseen, start, candidates, settings))
+
+    def choose(self, best: np.ndarray, checks: list[Check]) -> Choice:
+        fits = tuple(fit.weights for fit in self._fold_fits)
+        if not checks:
+            unmoved = np.array_equal(best, self.unsearched)
+            return Choice(best, None, list(fits) if unmoved else [], unsearched_in_folds=fits)
+        origin = self.unsearched if self._start is None else self._start
+        before, after = map(self.rows.unit_spread, (origin, best))
+        moved = not np.allclose(before, after, atol=1e-5)
+        kept = share_to_keep([check.merits for check in checks]) if moved else 0.0
+        # The folds know nothing of a saved run's weights.
+        in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
+        return Choice(
+            part_way(self.rows, origin, best, kept), kept, in_folds, unsearched_in_folds=fits
+        )
+
+    def in_folds(self, checks: list[Check]) -> list[np.ndarray]:
+        kept = share_to_keep([check.merits for check in checks])
+        return [check.candidates[SHARES.index(kept)] for check in checks]
+
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        return Fitted(self.basis, genome)
+
+    def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
+        return self._fold_rows(fold, unseen=True).cells.exact_scores(genome)
+
+    def _fold_rows(self, fold: int, *, unseen: bool) -> Rows:
+        assert self.folds is not None
+        if self._apart:
+            return self._apart[fold][unseen]
+        folds, rows = self._sampled or (self.folds, self.rows)
+        return (folds.unseen if unseen else folds.seen)(rows, fold)
+
+    def training_scores(self, models: dict[str, Fitted], table: Table) -> dict[str, np.ndarray]:
+        if not self._out_of_fold:
+            return super().training_scores(models, table)
+        return {name: self.rows.cells.exact_scores(m.weights) for name, m in models.items()}
+
+
+def _in_fold(settings: Settings) -> Settings:
+    """The seeds make most of the move, so a shorter GA shows as well whether it holds up.
+
+    Without all of them, or with a fitness, operators or budget of the user's, it may not.
+    """
+    own = callable(settings.fitness) or settings.toolbox is not None or settings.evaluations
+    budget = FOLD_POPULATIONS * settings.population
+    if own or set(settings.seeds) != set(SEEDS) or budget >= EVALUATIONS:
+        return settings
+    return replace(settings, evaluations=budget)

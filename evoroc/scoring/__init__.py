@@ -1,0 +1,1 @@
+"""A trained model: its file, probabilities, reasons, drift checks and SQL export."""

@@ -1,0 +1,1 @@
+"""Building SQL for each engine. It knows no model."""

@@ -1,0 +1,1 @@
+"""The matrix, and the fitness of a weight vector on it."""
