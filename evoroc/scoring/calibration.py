@@ -31,6 +31,8 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     """An isotonic fit to bins that are narrowest where the rarer class is densest."""
+    from scipy.optimize import isotonic_regression  # slow to import, and scoring does not need it
+
     positive = sample.positive
     distinct, places, sizes = np.unique(scores, return_inverse=True, return_counts=True)
     hits, share = np.bincount(places, positive), positive.mean()
@@ -48,7 +50,8 @@ def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
     )[1]
     rows, found = np.bincount(bin_of, sizes), np.bincount(bin_of, hits)
     medians = distinct[sizes.cumsum()[:-1].searchsorted(rows.cumsum() - rows / 2)]
-    levels, level_of = np.unique(_isotonic(found, rows), return_inverse=True)
+    rising = isotonic_regression(found / rows, weights=rows).x
+    levels, level_of = np.unique(rising, return_inverse=True)
     # Half a row at the overall rate on each level, so that nothing is called certain.
     on_level = np.bincount(level_of, rows)
     probabilities = ((levels * on_level + share / 2) / (on_level + 0.5))[level_of]
@@ -56,20 +59,6 @@ def calibrate(scores: np.ndarray, sample: Sample) -> Calibration:
         odds = probabilities / (1 - probabilities) * sample.prior_odds
         probabilities = odds / (1 + odds)
     return Calibration(tuple(medians.tolist()), tuple(np.sort(probabilities).tolist()))
-
-
-def _isotonic(hits: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The rising shares nearest to hits / rows, by pooling neighbours that fall.
-
-    SciPy has this too, in a module whose import would be a twentieth of a whole command.
-    """
-    pools: list[np.ndarray] = []  # of hits, rows and bins
-    for pool in np.column_stack([hits, rows, np.ones(len(rows))]):
-        while pools and pools[-1][0] * pool[1] >= pool[0] * pools[-1][1]:
-            pool = pool + pools.pop()
-        pools.append(pool)
-    hits, rows, bins = np.transpose(pools)
-    return np.repeat(hits / rows, bins.astype(int))
 
 
 def at_same_ranks(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:
