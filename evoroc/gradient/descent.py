@@ -1,5 +1,6 @@
 """Minimising any loss of the scores, by L-BFGS in whitened coordinates."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,13 +8,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import fmin_l_bfgs_b
 
 from evoroc.gradient.kernels import mean_and_spread
-from evoroc.gradient.lbfgs import HURRIED_STEPS, Objective, descend
 from evoroc.gradient.whitening import whitening_of
 from evoroc.roc.sample import Sample, mean_one
 from evoroc.runtime.deadline import overdue
 from evoroc.weights.matrix import Matrix
+
+HURRIED_STEPS = 8  # that are taken however late it is
 
 # (scores, extra parameters) -> (loss, its slope in each score, its slope in each extra)
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
@@ -155,25 +158,19 @@ def minimise(
         value, gradient = penalised(rows, loss, moved, ridge, anchor) if move.any() else first
         return (value - first[0]) / unit**2, gradient @ whitening / unit
 
-    if rows.signs is None:
-        move = descend(objective, np.zeros(len(start)), tolerance / unit, steps)
-    else:
+    def stop_if_late(_: np.ndarray) -> None:
+        if next(taken) >= HURRIED_STEPS and overdue():
+            raise StopIteration
+
+    taken = itertools.count(1)
+    options: dict[str, Any] = {"m": 5, "maxiter": steps, "maxls": 8, "pgtol": tolerance / unit}
+    if rows.signs is not None:  # such weights are only scaled by the whitening, so take more steps
+        signs = np.pad(rows.signs, (0, len(start) - rows.features))
         edges = -start / (unit * whitening.diagonal())
-        move = _within_bounds(objective, edges, rows.signs, tolerance / unit, steps)
+        bounds = np.where([signs > 0, signs < 0], edges, [[-np.inf], [np.inf]]).T
+        options |= {"m": 20, "maxiter": 2 * steps, "bounds": bounds}
+    move, *_ = fmin_l_bfgs_b(objective, np.zeros(len(start)), callback=stop_if_late, **options)
     return rows.within_signs(start + unit * (whitening @ move))
-
-
-def _within_bounds(
-    objective: Objective, edges: np.ndarray, signs: np.ndarray, tolerance: float, steps: int
-) -> np.ndarray:
-    """Weights with a sign are only scaled by the whitening, so they take more steps."""
-    from scipy.optimize import fmin_l_bfgs_b
-
-    bounds: list[tuple[Any, Any]] = [(None, None)] * len(edges)
-    for place in np.flatnonzero(signs):
-        bounds[place] = (edges[place], None) if signs[place] > 0 else (None, edges[place])
-    pace = {"m": 20, "maxiter": 2 * (HURRIED_STEPS if overdue() else steps), "maxls": 8}
-    return fmin_l_bfgs_b(objective, np.zeros(len(edges)), bounds=bounds, pgtol=tolerance, **pace)[0]
 
 
 def whiten(rows: Rows, curvature: np.ndarray, ridge: float, extras: tuple[float, ...] = ()) -> Any:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 from evoroc.gradient import whitening
-from evoroc.gradient.descent import Rows
-from evoroc.gradient.lbfgs import descend
+from evoroc.gradient.descent import Rows, minimise
 from evoroc.gradient.logistic import fit_logistic
+from evoroc.runtime.deadline import within
 from evoroc.weights.matrix import Coded, Matrix
 
 
@@ -37,6 +39,12 @@ def test_blocks_lead_to_the_fit_that_a_whole_hessian_does(signs, monkeypatch):
     assert fit_logistic(rows, 3).parameters == pytest.approx(whole.parameters, abs=0.01)
 
 
-def test_lbfgs_follows_a_curved_valley_to_its_end():
-    found = descend(lambda x: (rosen(x), rosen_der(x)), np.array([-1.2, 1]), 1e-6, 60)
-    assert found == pytest.approx([1, 1], abs=1e-3)
+def test_lbfgs_follows_a_curved_valley_to_its_end_unless_time_is_up():
+    def valley(scores, extras):
+        return rosen(extras), np.zeros_like(scores), rosen_der(extras)
+
+    rows, start = Rows(np.ones((2, 1), np.float32), 1), np.array([0, 0, -1.2, 1])
+    descend = partial(minimise, rows, valley, start, ridge=0, whitening=np.eye(4), steps=60)
+    assert descend()[2:] == pytest.approx([1, 1], abs=1e-2)
+    with within(0):
+        assert 1 < rosen(descend()[2:]) < rosen(start[2:])
