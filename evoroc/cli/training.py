@@ -36,9 +36,9 @@ def evolve(
     verbose: f.Verbose = False,
 ) -> None:
     """Train for a target, and write a run folder."""
-    from evoroc.cli.prefetch import prefetching
+    from evoroc.cli.prefetch import Prefetcher
 
-    prefetcher = given.enter(prefetching(given))
+    prefetcher = Prefetcher(given)
     # Another run's columns and roles are only known after the imports.
     reading = (
         None if start or like else prefetcher.read(data, partial(_examples, data, dict(given)))

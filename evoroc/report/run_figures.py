@@ -16,16 +16,18 @@ from evoroc.evaluation.summary import Findings
 from evoroc.models.formulas.report import formulas_figure
 from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
 from evoroc.roc.curve import Curve
-from evoroc.runtime.background import on_forks
+from evoroc.runtime.background import Forks
 from evoroc.target import Target
 
 Maker = Callable[[], Figure]
 
 
-def draw_run(findings: Findings, processes: int = 1) -> dict[str, bytes]:
-    """Adds to the summary's notes where a font is missing."""
+def draw_run(findings: Findings, forks: int = 0) -> dict[str, bytes]:
+    """Adds to the summary's notes where a font is missing. Only a fork may ask for `forks`."""
     makers, notes = _makers(findings), findings.summary["notes"]
-    pictures, remarks = zip(*on_forks(_drawn, list(makers.values()), processes), strict=True)
+    with Forks(min(forks, len(makers))) as pool:
+        begun = [pool.begin(partial(_drawn, make)) for make in makers.values()]
+        pictures, remarks = zip(*(result() for result in begun), strict=True)
     notes += {note for own in remarks for note in own}.difference(notes)
     return dict(zip(makers, pictures, strict=True))
 
