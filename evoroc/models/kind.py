@@ -73,7 +73,7 @@ class ModelKind(ABC):
 
     @abstractmethod
     def space(self, training: TrainingSet, settings: Settings, start: Fitted | None) -> Space:
-        """Fit what is smooth, and return what is left to search. `start` is a saved run's model."""
+        """Do the logistic fit, and return what is left to search. `start` is a saved model."""
 
     def check(self, settings: Settings) -> None:  # noqa: B027  (most kinds refuse nothing)
         """Refuse the general options that it cannot honour."""

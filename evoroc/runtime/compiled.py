@@ -14,7 +14,10 @@ _REGROUPING = {"reassoc", "contract", "nsz"}
 
 
 class _LeanCache(FunctionCache):
-    """Numba imports its whole compiler before it loads a kernel. Ours need only its allocator."""
+    """Numba imports its whole compiler before it loads a kernel. Ours need only its allocator.
+
+    With the public `cache=True`, one damaged file would also stop every later run.
+    """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Nothing from a damaged file, so that the kernel is compiled again."""

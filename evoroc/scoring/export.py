@@ -53,8 +53,8 @@ def select(
     if (size := len(sql.encode())) > query.dialect.most_bytes:
         raise InputError(
             f"This model's SQL has {size:,} bytes, and {query.dialect.name} allows "
-            f"{query.dialect.most_bytes:,}. Train a smaller model, such as "
-            f"{option('model', 'additive')}, or with fewer columns ({option('drop')})."
+            f"{query.dialect.most_bytes:,}. Train with a simpler {option('model')}, or with fewer "
+            f"columns ({option('drop')})."
         )
     for message in export_warnings(stored, read, query.dialect.name, id or stored.id, size):
         warn(message)

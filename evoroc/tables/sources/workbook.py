@@ -15,7 +15,7 @@ import numpy as np
 
 from evoroc.errors import InputError, import_extra
 from evoroc.tables.limits import MOST_SHEET_CELLS, check_cells, check_unpacked
-from evoroc.tables.sources.formats import as_shown, formatted_cells
+from evoroc.tables.sources.cell_formats import as_shown, formatted_cells
 from evoroc.tables.sources.page import EDGE_ROWS, PageTable, Row, find_header
 from evoroc.tables.sources.raw import RawRows, Shown, Wanted
 from evoroc.tables.words import fold
