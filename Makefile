@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint data speed accuracy paper cards formulas business sql toolkit honesty figures
+.PHONY: demo test test-all lint data speed accuracy paper cards formulas business sql toolkit honesty figures
 
 demo: .venv/has-evoroc
 	$(BIN)/python scripts/evolve.py --data set1.csv
@@ -10,7 +10,11 @@ demo: .venv/has-evoroc
 	    --formulas 1 --champion old_score --by region
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m "not slow" --hypothesis-profile quick
+
+# What `test` leaves out: the slow tests, and the property tests with all their examples.
+test-all: test
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m "slow or hypothesis"
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -8,9 +8,12 @@ import pytest
 from hypothesis import settings
 
 from evoroc.cli import main
+from evoroc.report import comparison_folder, run_figures
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+SEEDED = settings(derandomize=True, deadline=None, database=None)
+settings.register_profile("thorough", SEEDED, max_examples=100)
+settings.register_profile("quick", SEEDED, max_examples=15)  # for `make test`
+settings.load_profile("thorough")
 
 
 def pytest_collection_finish():
@@ -62,10 +65,27 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def undrawn():
+    """Drawing is most of a small run's time, so a run's pictures are empty unless `drawn`."""
+    real = SimpleNamespace(picture=run_figures._drawn, comparison=comparison_folder.draw_comparison)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(run_figures, "_drawn", lambda _: (b"", []))
+        patch.setattr(comparison_folder, "draw_comparison", lambda *_: {})
+        yield real
+
+
 @pytest.fixture
-def undrawn(monkeypatch):
-    """Figures are made but left blank, since rendering is most of a small run's time."""
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+def drawn(undrawn, monkeypatch):
+    """For a test that looks at the figures."""
+    monkeypatch.setattr(run_figures, "_drawn", undrawn.picture)
+    monkeypatch.setattr(comparison_folder, "draw_comparison", undrawn.comparison)
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """For a test of blends in which it does not matter how well the trees fit."""
+    monkeypatch.setattr("evoroc.models.blend.trees.MOST_TREES", 8)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 from evoroc.tables.customers import customers
 
@@ -21,9 +22,13 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
 
 
+def examples_of(page):
+    return "\n".join(blocks(page, "python"))
+
+
 @pytest.fixture
-def run_python(tmp_path):
-    rng, rows = np.random.default_rng(0), 5000
+def run_python(tmp_path, monkeypatch):
+    rng, rows = np.random.default_rng(0), 1000
     table = pd.DataFrame(
         {
             "state": rng.choice(["KS", "OH", "NJ"], rows),
@@ -43,25 +48,13 @@ def run_python(tmp_path):
     )
     (tmp_path / "data").mkdir()
     table.to_csv(tmp_path / "data/mlc.csv", index=False)
-
-    def run(page):
-        code, environment = (
-            "\n".join(blocks(page, "python")),
-            {"MPLBACKEND": "Agg", "PYTHONPATH": str(ROOT)},
-        )
-        done = subprocess.run(
-            [sys.executable, "-c", code],
-            cwd=tmp_path,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == 0, done.stderr
-
-    return run
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("Agg")
+    yield lambda page: exec(examples_of(page), {"__name__": "__main__"})
+    pyplot.close("all")
 
 
-def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, undrawn, monkeypatch):
+def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, monkeypatch):
     monkeypatch.setattr("evoroc.tables.customers.customers", partial(customers, rows=5000))
     said = []
     for line in "".join(blocks("docs/walkthrough.md", "sh")).replace("\\\n", "").splitlines():
@@ -86,8 +79,12 @@ def test_the_toolkits_examples_run(run_python, tmp_path):
     assert (tmp_path / "front.png").exists()
 
 
-def test_extended_runs_load_without_the_code_that_made_them(run_python, cli):
-    run_python("docs/extending.md")
+@pytest.mark.slow
+def test_extended_runs_load_without_the_code_that_made_them(cli):
+    command = [sys.executable, "-c", examples_of("docs/extending.md")]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     assert "Wrote" in cli("plot", "runs/sparse", "runs/means", "runs/two-slopes").out
 
 

@@ -38,6 +38,7 @@ def test_a_pickled_model_holds_its_file_and_names_none_of_its_parts(saved_run):
     assert pickled.count(b"evoroc.") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", [1, 2])
 def test_the_released_manuals_extensions_still_run(release, tmp_path):
     command = [sys.executable, SAVED / f"extending-{release}.txt"]

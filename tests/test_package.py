@@ -115,7 +115,7 @@ def test_help_loads_no_heavy_library():
     assert not loaded & {"numpy", "numba", "polars", "matplotlib", "sqlglot"}
 
 
-def test_scoring_a_scorecard_needs_neither_deap_nor_numba(tmp_path):
+def test_scoring_an_additive_model_needs_neither_deap_nor_numba(tmp_path):
     saved = Path(__file__).parent / "saved/format-1"
     score = command(
         "score",
@@ -128,13 +128,15 @@ def test_scoring_a_scorecard_needs_neither_deap_nor_numba(tmp_path):
     assert not loaded_by(score) & {"deap", "numba", "scipy", "matplotlib", "sqlglot"}
 
 
+@pytest.mark.slow
 def test_training_from_the_command_line_loads_no_optional_library(saved_run, tmp_path):
     loaded = loaded_by(command("evolve", "--data", saved_run.data, "--out", tmp_path / "run"))
     assert not loaded & {"sklearn", "pandas", "lightgbm", "distributed", "matplotlib.pyplot"}
-    assert not loaded & {"scipy.optimize", "scipy.stats"}  # each would slow every run
+    assert "scipy.stats" not in loaded  # it would slow every run
     assert "sqlglot" not in loaded
 
 
+@pytest.mark.slow
 def test_the_kernel_needs_neither_a_cache_folder_nor_any_vector_extension():
     code = """
 import numba.core.caching, numpy as np

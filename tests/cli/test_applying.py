@@ -52,6 +52,7 @@ def test_ids_come_back_as_typed_and_never_as_formulas(score, customers):
     assert score(customers(7).assign(customer=ids))[0]["customer"].tolist() == [*ids[:-1], "'=1+1"]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_a_call_list_has_the_best_rows_with_reasons_that_add_up(model, cli, score, customers):
     renamed = {"usage": "=usage"}

@@ -19,6 +19,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
+@pytest.mark.slow
 def test_the_script_runs_on_the_stand_in_and_says_that_it_is_synthetic(tmp_path):
     command = [sys.executable, ROOT / "scripts/evolve.py", "--data", "set1.csv", "--verbose"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
@@ -50,6 +51,7 @@ def test_sample_writes_the_features_and_the_label(cli):
     assert pd.read_csv("s.csv").shape == (50_000, 36)
 
 
+@pytest.mark.slow
 def test_another_process_and_the_library_find_the_same_model(saved_run, tmp_path, customers):
     command = [
         sys.executable,
@@ -68,6 +70,7 @@ def test_another_process_and_the_library_find_the_same_model(saved_run, tmp_path
     assert model.scores(frame).tolist() == evoroc.load(saved_run.path).scores(frame).tolist()
 
 
+@pytest.mark.slow
 def test_freshly_compiled_kernels_and_cached_ones_find_the_same_model(saved_run, tmp_path):
     command = [sys.executable, "-m", "evoroc", "evolve", "--data", saved_run.data, "--refine"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
@@ -132,6 +135,7 @@ def test_bad_input_gets_one_message_and_leaves_an_earlier_run_alone(flags, messa
 def test_only_force_replaces_a_run_and_nothing_replaces_other_files(cli, saved_run):
     command = ("evolve", "--data", saved_run.data, *QUICK, "--out")
     cli(*command, "run", "--model", "additive")
+    assert "scorecard.png" in contents("run")
     Path("run/notes.txt").write_text("mine")
     assert "--force" in cli(*command, "run", status=2).err
     cli(*command, "run", "--force")

@@ -2,8 +2,6 @@ import pytest
 
 import evoroc
 
-pytestmark = pytest.mark.usefixtures("undrawn")
-
 QUICK = ("--method", "logistic")
 
 

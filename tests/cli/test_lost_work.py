@@ -22,7 +22,7 @@ def test_a_sample_replaces_only_itself_unless_forced(own, cli, monkeypatch):
     assert file.read_text().splitlines()[1].startswith("C02")
 
 
-def test_ctrl_c_leaves_a_finished_run_and_saves_beside_it(cli, saved_run, undrawn, monkeypatch):
+def test_ctrl_c_leaves_a_finished_run_and_saves_beside_it(cli, saved_run, monkeypatch):
     def interrupt_once(trial, _):
         if not trial.monitor.stop.is_set():
             signal.raise_signal(signal.SIGINT)

@@ -22,7 +22,7 @@ def broken(kind):
 
 
 @pytest.fixture
-def status_with(monkeypatch, tmp_path, undrawn):
+def status_with(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(stream, kind, *arguments):

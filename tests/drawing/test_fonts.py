@@ -51,7 +51,8 @@ def test_each_character_is_drawn_in_an_installed_font_that_has_it(install, tmp_p
         figure.savefig(tmp_path / "drawn.png")
 
 
-def test_with_no_such_font_a_run_gets_one_note(install, cli, customers, undrawn):
+@pytest.mark.usefixtures("drawn")
+def test_with_no_such_font_a_run_gets_one_note(install, cli, customers):
     frame = customers().rename(columns={"bill": "月费", "usage": "用量"})
     frame.to_csv("客户.csv", index=False)
     train = ("--data", "客户.csv", "--model", "additive", "--method", "logistic")

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 from sklearn.metrics import precision_score, roc_auc_score
@@ -10,6 +10,7 @@ from evoroc.evaluation.assessment import Scored
 from evoroc.evaluation.budgets import budgets, with_ranking
 from evoroc.roc.sample import Sample
 from evoroc.settings import Prices
+from tests.properties import tries
 
 
 def scored(scores, positive, **sample):
@@ -21,7 +22,7 @@ def drawn(rows, seed=0, separation=1.0):
     return rng.normal(size=rows) + separation * positive, positive
 
 
-@settings(max_examples=15)
+@tries(15)
 @given(st.integers(10, 200), st.integers(0, 99), st.floats(-2, 2), st.integers(0, 3))
 def test_gini_ks_and_precision_agree_with_scikit_learn_and_scipy(rows, seed, separation, digits):
     scores, positive = drawn(rows, seed, separation)

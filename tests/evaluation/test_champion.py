@@ -29,6 +29,7 @@ def fit(X, y, **options):
     return evoroc.fit(X, y, method="logistic", target=TENTH, **options)
 
 
+@pytest.mark.slow
 def test_the_interval_covers_the_true_gain_and_is_narrow_enough_to_find_it():
     truth = norm.cdf(1.5 - norm.ppf(0.9)) - norm.cdf(1 - norm.ppf(0.9))
     results = [
@@ -111,7 +112,7 @@ def test_a_champion_that_cannot_be_compared_is_refused(options, problem, xy):
         fit(X.assign(flat=1), y, **options)
 
 
-def test_another_run_compares_as_its_scores_would(cli, saved_run, customers, undrawn):
+def test_another_run_compares_as_its_scores_would(cli, saved_run, customers):
     cli(
         "evolve",
         "--data",
@@ -141,14 +142,14 @@ def test_another_run_compares_as_its_scores_would(cli, saved_run, customers, und
     assert "same outcome" in cli(*command, "--against", "old", status=2).err
 
 
-def test_a_certified_run_keeps_the_comparison(cli, saved_run, customers, undrawn):
+def test_a_certified_run_keeps_the_comparison(cli, saved_run, customers):
     customers(seed=1).assign(old=pd.RangeIndex(2000) % 97).to_csv("new.csv", index=False)
     cli("certify", saved_run.path, "--data", "new.csv", "--champion", "old", "--out", "sure")
     assert "<h1>The model beats old" in Path("sure/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("target", [TENTH, Target(precision=0.4)])
-def test_whole_weights_give_the_figures_of_repeated_rows(target, xy):
+def test_integer_weights_give_the_figures_of_repeated_rows(target, xy):
     model, (X, y) = evoroc.fit(*xy(), method="logistic", target=target).model, xy(1000, seed=1)
     X = X.assign(old=X["usage"] // 1 + X.index / 1000, w=1 + X.index % 3)
     roles, rows = {"champion": "old", "by": "plan"}, X.index.repeat(X["w"])

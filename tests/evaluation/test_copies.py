@@ -13,8 +13,6 @@ from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.training import comparison, holdout, pipeline
 
-pytestmark = pytest.mark.usefixtures("undrawn")
-
 ROWS = np.arange(2000)
 POSITIVE = ROWS < 60
 NUMBERS = np.random.default_rng(0).normal(size=(2000, 6))
@@ -71,7 +69,7 @@ def test_rows_that_repeat_by_nature_are_left_alone(X, y):
 
 
 @pytest.mark.parametrize("X", [NUMBERS[ROWS % 500], np.where(ROWS[:, None] % 4, NUMBERS, 0)])
-def test_repeats_with_labels_of_their_own_only_raise_a_doubt(X):
+def test_repeats_with_labels_of_their_own_only_get_a_warning(X):
     copies = copies_in(X, np.random.default_rng(0).random(2000) < 0.3)
     assert copies.sample.groups is None
     assert "If they are the same customers" in copies.warnings[0]
@@ -129,7 +127,7 @@ def test_compare_keeps_copies_in_one_fold(splits, cli):
     frame.to_csv("copied.csv", index=False)
     quick = ("--folds", 2, "--evaluations", 70, "--rounds", 2, "--threads", 1)
     assert "far more than chance" in cli("compare", "--data", "copied.csv", *quick).err
-    assert splits == {"comparison.stratified_folds": {True}, "folds.stratified_folds": {True}}
+    assert splits == {f"{own}.stratified_folds": {True} for own in ("comparison", "training_set")}
 
 
 def test_three_yes_no_columns_still_train_on_every_pattern():

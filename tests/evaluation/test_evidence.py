@@ -28,6 +28,7 @@ def sample(rng, separation=1.0, positive=POSITIVE):
     }
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
     rng, covered, samples = np.random.default_rng(0), Counter(), 400
@@ -116,6 +117,7 @@ def test_money_is_saved_value_less_the_cost_of_contacts():
     assert (money["random"], money["best_contact"], money["best"]) == pytest.approx((0, 0.3, 7000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sizes",
     [

@@ -21,7 +21,7 @@ def without_figures(text):
 
 
 @pytest.fixture
-def headline(cli, undrawn):
+def headline(cli):
     """Runs a command, and gives the headline that its terminal and its page agree on."""
 
     def run(*arguments):
@@ -79,7 +79,7 @@ def even(rows=6000, seed=0):
     return X, X.sum(axis=1) + rng.logistic(size=rows) > 4
 
 
-def test_a_card_that_beats_the_champion_still_says_what_it_costs(cli, undrawn):
+def test_a_card_that_beats_the_champion_still_says_what_it_costs(cli):
     X, y = even()
     X.assign(old=np.arange(len(y)) % 97, label=y).to_csv("rows.csv", index=False)
     options = "--contact", "10%", "--model", "points", "--evaluations", 500, "--champion", "old"
@@ -108,9 +108,7 @@ def test_a_card_that_beats_the_champion_still_says_what_it_costs(cli, undrawn):
         (0.2, "missed", "bad", "the target is missed"),
     ],
 )
-def test_only_the_verdict_field_calls_flagging_too_few_met(
-    share, verdict, tone, says, tenth, cli, undrawn
-):
+def test_only_the_verdict_field_calls_flagging_too_few_met(share, verdict, tone, says, tenth, cli):
     X, y = even(20_000, seed=1)
     run = tenth.revise(X, y, threshold=np.quantile(tenth.scores(X), 1 - share))
     assert (run.summary["verdict"], run.summary["headline"]["tone"]) == (verdict, tone)

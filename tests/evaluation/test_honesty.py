@@ -11,6 +11,7 @@ from scripts.benchmarks.noise import OPTIONS, is_fooled
 TENTH = {"target": Target(contact=0.1)}
 
 
+@pytest.mark.slow
 def test_noise_seldom_earns_praise_or_a_gain():
     quick = {"evaluations": 100, "guard": False, "init": "logistic"}
     models = ("linear", "points", "additive")
@@ -23,9 +24,7 @@ def test_noise_seldom_earns_praise_or_a_gain():
     assert np.mean(fooled) <= 0.08
 
 
-def test_with_values_chance_is_sorting_by_them_and_every_line_says_what_it_counts(
-    cli, customers, undrawn
-):
+def test_with_values_chance_is_sorting_by_them_and_every_line_says_what_it_counts(cli, customers):
     frame = customers(4000).assign(worth=np.random.default_rng(0).lognormal(0, 0.7, 4000))
     frame.to_csv("rows.csv", index=False)
     options = "--value", "worth", "--contact", "10%", "--method", "logistic", "--holdout", 0
@@ -79,7 +78,7 @@ def test_too_few_positives_with_a_value_are_refused_by_the_columns_name(xy):
         evoroc.fit(X, y, value="worth", model="points")
 
 
-def test_rows_that_prove_no_precision_get_a_plain_refusal(cli, customers, undrawn):
+def test_rows_that_prove_no_precision_get_a_plain_refusal(cli, customers):
     customers().to_csv("old.csv", index=False)
     customers(seed=1).assign(churn=customers(seed=2)["churn"]).to_csv("new.csv", index=False)
     cli("evolve", "--data", "old.csv", "--precision", "50%", "--method", "logistic", "--out", "run")
@@ -104,7 +103,7 @@ def test_a_table_of_counts_gives_each_regions_rate(times, counts):
     assert not any("copies" in warning or "trend" in warning for warning in run.summary["warnings"])
 
 
-def test_counts_that_are_not_whole_are_named_and_a_weighted_sample_is_no_table_of_counts(counts):
+def test_counts_that_are_no_integers_are_named_and_a_weighted_sample_is_no_table_of_counts(counts):
     X, y, _ = counts
     with pytest.warns(evoroc.InputWarning, match="looks like a table of counts"):
         evoroc.fit(X.assign(n=X["n"] / 7), y, weight="n", method="logistic")

@@ -8,8 +8,6 @@ import pytest
 import evoroc
 from evoroc.scoring import fingerprint
 
-pytestmark = pytest.mark.usefixtures("undrawn")
-
 
 def snapshots(seed=0):
     """300 customers in five months, with a coin flip for each one's label."""

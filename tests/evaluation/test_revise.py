@@ -12,7 +12,7 @@ SAVED = Path(__file__).parents[1] / "saved"
 @pytest.mark.parametrize(
     "run", sorted(SAVED.glob("format-[12]/*/model.json")), ids=lambda path: str(path.parts[-3:-1])
 )
-def test_any_stored_model_takes_a_threshold_and_changes_nothing_else(run, cli, undrawn):
+def test_any_stored_model_takes_a_threshold_and_changes_nothing_else(run, cli):
     data, before = run.parents[1] / "synthetic.csv", json.loads(run.read_text())
     threshold = before["threshold"] - 1
     command = ("revise", run.parent, "--data", data, "--threshold", threshold, "--out", "own")
@@ -29,7 +29,7 @@ def guaranteed(xy):
     return evoroc.fit(*xy(), model="points", evaluations=300, target=target, confidence=0.95).model
 
 
-def test_it_is_measured_on_those_rows_and_the_guarantee_is_gone(guaranteed, xy, tmp_path, undrawn):
+def test_it_is_measured_on_those_rows_and_the_guarantee_is_gone(guaranteed, xy, tmp_path):
     (X, y), before = xy(seed=1), guaranteed.threshold
     weight = 1.0 + np.arange(len(y)) % 3
     with pytest.warns(evoroc.InputWarning, match="no guarantee"):

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
@@ -11,6 +11,7 @@ import evoroc
 from evoroc import InputError, InputWarning
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
+from tests.properties import tries
 
 RULES = {"increasing": ["late", "debt"], "decreasing": "income", "special": {"late": [98]}}
 
@@ -47,7 +48,7 @@ def ruled(request, loans):
         return evoroc.fit(*loans, evaluations=300, **RULES, **request.param).model
 
 
-@settings(max_examples=6)
+@tries(6)
 @given(st.integers(0, 999), st.lists(st.floats(-1e9, 1e9), max_size=5))
 @pytest.mark.filterwarnings("ignore::evoroc.InputWarning")
 def test_the_score_never_moves_the_wrong_way_for_any_row_or_value(ruled, loans, seed, extremes):
@@ -75,7 +76,7 @@ def test_a_free_model_breaks_those_rules_and_a_code_stands_outside_them(loans):
 
 
 @pytest.mark.parametrize("direction", ["increasing", "decreasing"])
-def test_columns_with_directions_still_pair_where_either_alone_is_enough(direction):
+def test_monotone_columns_still_interact_where_either_alone_is_enough(direction):
     rng, sign = np.random.default_rng(0), 1 if direction == "increasing" else -1
     X = pd.DataFrame(rng.integers(0, 2, (4000, 2)), columns=["a", "b"])
     y = rng.logistic(size=4000) < 4 * (X["a"] | X["b"]) - 3
@@ -118,7 +119,7 @@ def test_the_run_says_when_the_data_point_the_other_way_and_only_then(loans):
         ({"increasing": "late", "decreasing": "Late"}, "cannot be both"),
     ],
 )
-def test_a_direction_that_means_nothing_is_refused(rules, message, loans):
+def test_a_monotone_constraint_that_means_nothing_is_refused(rules, message, loans):
     X, y = loans
     with pytest.raises(InputError, match=message):
         evoroc.fit(X.assign(kind=np.where(X["debt"] > 1, "a", "b")), y, **rules)

@@ -78,7 +78,7 @@ def rows(monkeypatch):
     return X, 5 * (X["a"].abs() < 0.5) + 3 * (X["b"].abs() < 0.5) + rng.logistic(size=1500) > 5
 
 
-def test_it_trains_saves_loads_explains_and_exports(rows, cli, undrawn):
+def test_it_trains_saves_loads_explains_and_exports(rows, cli):
     X, y = rows
     run = evoroc.fit(X, y, model="bands", reach=0.5, evaluations=100)
     run.save("run")

@@ -4,7 +4,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import evoroc
@@ -18,6 +18,7 @@ from evoroc.runtime.threads import granting
 from evoroc.settings import Roles
 from evoroc.tables.examples import frame_examples
 from evoroc.tables.scoring import frame_table
+from tests.properties import tries
 
 
 def table_of(**columns):
@@ -25,7 +26,7 @@ def table_of(**columns):
     return frame_examples(frame, np.arange(len(frame)) % 2, Roles()).table
 
 
-def test_numbers_are_clipped_and_standardised_and_gaps_are_marked():
+def test_numbers_are_clipped_and_standardised_and_gaps_get_a_column_of_their_own():
     numbers = np.random.default_rng(0).normal(size=1000)
     numbers[:3] = 1e300, -1e300, np.nan
     table = table_of(x=numbers)
@@ -53,7 +54,7 @@ def test_many_rare_categories_make_few_features():
 
 
 @pytest.mark.parametrize(("interaction", "pairs"), [(0, set()), (2, {("a", "b")})])
-def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs):
+def test_interactions_join_the_additive_model_only_where_columns_interact(interaction, pairs):
     rng = np.random.default_rng(0)
     a, b, c = rng.normal(size=(3, 4000))
     y = np.abs(a) + c + interaction * a * b + rng.logistic(size=4000) > 2
@@ -62,7 +63,7 @@ def test_pairs_join_the_scorecard_only_where_columns_interact(interaction, pairs
     assert {tuple(sorted(term.columns)) for term in terms if isinstance(term, Interaction)} == pairs
 
 
-def test_a_crowded_table_gets_only_the_curves_and_pairs_that_it_shows(monkeypatch):
+def test_screening_keeps_only_the_curves_and_interactions_that_a_wide_table_shows(monkeypatch):
     monkeypatch.setattr("evoroc.models.additive.interactions.MOST_FACTORS", 40)
     rng = np.random.default_rng(0)
     X = rng.normal(size=(120, 1500))
@@ -76,7 +77,7 @@ def test_a_crowded_table_gets_only_the_curves_and_pairs_that_it_shows(monkeypatc
     }
 
 
-def test_a_crowded_table_keeps_all_its_curves_where_many_columns_bend_a_little():
+def test_screening_keeps_all_the_curves_where_many_columns_bend_a_little():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(101, 600))
     y = rng.normal(0, 0.2, 101) @ (X**2 - 1) + rng.logistic(size=600) > 0
@@ -84,7 +85,7 @@ def test_a_crowded_table_keeps_all_its_curves_where_many_columns_bend_a_little()
     assert len(fit_additive(table, Sample(np.sort(y)[::-1]), {}).terms) >= 2 * 101
 
 
-def test_a_category_is_held_as_codes_and_scores_as_its_marks_do():
+def test_a_category_is_held_as_codes_and_scores_as_its_one_hot_columns_do():
     rng = np.random.default_rng(0)
     towns, plans = ([f"t{code}" for code in rng.zipf(1.3, 500) % size] for size in (40, 3))
     table = table_of(plan=plans, town=towns, x=rng.normal(size=500))
@@ -95,7 +96,7 @@ def test_a_category_is_held_as_codes_and_scores_as_its_marks_do():
     assert basis.scores(table, weights) == pytest.approx(marks @ weights, abs=1e-5)
 
 
-@settings(max_examples=25)
+@tries(25)
 @given(st.integers(0, 1000), st.sampled_from([5, 60, 700]), st.integers(1, 6))
 def test_the_walk_equals_lightgbms_own_prediction_and_its_credits_add_up(seed, rows, features):
     rng = np.random.default_rng(seed)
@@ -128,6 +129,7 @@ def test_a_blend_scores_the_same_in_pieces_on_threads(monkeypatch):
         assert model.scores(X).tolist() == whole.tolist()
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_every_model_scores_a_row_the_same_alone_and_its_points_add_up(model, xy, tmp_path):
     X, y = xy()

@@ -20,6 +20,7 @@ NAMES = {
 }
 
 
+@pytest.mark.usefixtures("drawn")
 def test_users_text_stays_text_in_the_terminal_the_figures_and_the_page(cli, customers, tmp_path):
     customers().rename(columns=NAMES).to_csv("[b] $a_{b$.csv", index=False)
     done = cli(
@@ -64,6 +65,7 @@ def test_the_page_gives_the_money_gained_with_its_interval(xy, tmp_path):
     assert f"{money['gain']:+,.0f} ({money['interval'][0]:+,.0f} to" in page
 
 
+@pytest.mark.usefixtures("drawn")
 def test_every_figure_of_a_stand_in_says_synthetic(cli, monkeypatch):
     titles = []
     monkeypatch.setattr(

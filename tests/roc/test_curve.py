@@ -108,6 +108,7 @@ def test_the_rank_is_the_smallest_that_the_binomial_allows(rows, rate):
     assert binom.sf(rank - 1, rows, rate) <= 0.1 < binom.sf(rank - 2, rows, rate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "base_rate", "least_misses"),
     [

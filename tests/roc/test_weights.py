@@ -33,7 +33,7 @@ def truth(threshold):
 
 
 @given(st.integers(0, 999), st.integers(4, 200), st.sampled_from(TARGETS))
-def test_whole_weights_give_the_threshold_and_rates_of_repeated_rows(seed, rows, target):
+def test_integer_weights_give_the_threshold_and_rates_of_repeated_rows(seed, rows, target):
     rng = np.random.default_rng(seed)
     scores, y = rng.integers(0, 30, rows), np.arange(rows) % 3 == 0
     times = np.r_[1, 1, rng.integers(0, 6, rows - 2)]
@@ -41,6 +41,7 @@ def test_whole_weights_give_the_threshold_and_rates_of_repeated_rows(seed, rows,
     assert operating_point(scores, y, target, weight=times) == repeated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS, ids=str)
 def test_a_guarantee_holds_for_the_population_that_the_weights_stand_for(target):
     rng, (held, aim), broken = np.random.default_rng(0), target.held, []

@@ -15,6 +15,8 @@ from evoroc.tables.examples import frame_examples
 from evoroc.training.pipeline import train
 from evoroc.training.request import Request
 
+pytestmark = pytest.mark.slow
+
 
 def small_cluster(workers, **options):
     addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -54,7 +54,7 @@ def sampled(frame, one_in=25):
 
 
 @pytest.mark.parametrize("role", ["weight", "base_rate"])
-def test_neither_the_population_nor_a_sample_of_it_is_drift(role, cli, undrawn):
+def test_neither_the_population_nor_a_sample_of_it_is_drift(role, cli):
     rate = population(0)["churn"].mean()
     flags = ("--weight", "n") if role == "weight" else ("--base-rate", rate)
     files = {

@@ -2,12 +2,13 @@ import json
 import re
 import shutil
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import evoroc
@@ -15,6 +16,7 @@ from evoroc import InputError
 from evoroc.model import Model
 from evoroc.models.registry import MODELS
 from evoroc.scoring import file as model_file
+from tests.properties import tries
 
 SAVED = Path(__file__).parents[1] / "saved"
 RUNS = sorted(path.parent for path in SAVED.glob("format-*/*/model.json"))
@@ -44,6 +46,11 @@ def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli):
     assert "trained on" in cli("certify", run, "--data", data, "--out", "sure", status=2).err
 
 
+@cache
+def first_rows(folder):
+    return pd.read_csv(folder / "synthetic.csv", nrows=30)
+
+
 def places(node):
     keys = (
         node
@@ -58,7 +65,7 @@ def places(node):
 
 
 @pytest.mark.parametrize("run", RUNS)
-@settings(max_examples=250)
+@tries(250)
 @given(st.data())
 def test_a_damaged_model_is_refused_or_still_scores(run, tmp_path_factory, data):
     stored = json.loads((run / "model.json").read_text())
@@ -72,9 +79,7 @@ def test_a_damaged_model_is_refused_or_still_scores(run, tmp_path_factory, data)
     path.write_text(json.dumps(stored))
     try:
         with warnings.catch_warnings(action="ignore"):
-            chances = evoroc.load(path).probabilities(
-                pd.read_csv(run.parent / "synthetic.csv", nrows=30)
-            )
+            chances = evoroc.load(path).probabilities(first_rows(run.parent))
     except InputError:
         return
     assert ((chances >= 0) & (chances <= 1)).all()

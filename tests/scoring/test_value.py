@@ -25,6 +25,7 @@ def value_reached(flags, X, y):
     return X["worth"][flags & y].sum() / X["worth"][y].sum()
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "blend", "points"])
 def test_the_score_is_expected_value_and_reaches_more_of_it(model, accounts):
     X, y = accounts
@@ -64,10 +65,7 @@ def test_the_search_counts_the_value_that_the_finished_model_is_measured_by(acco
 
 
 @pytest.mark.parametrize("model", ["linear", "points"])
-def test_money_runs_through_the_report_the_call_list_and_later_commands(
-    model, accounts, cli, monkeypatch
-):
-    monkeypatch.setattr("evoroc.report.run_figures.draw_run", lambda *_: {})
+def test_money_runs_through_the_report_the_call_list_and_later_commands(model, accounts, cli):
     X, y = accounts
     table = X.assign(churn=y)
     table[:1500].to_csv("old.csv", index=False)
@@ -111,7 +109,7 @@ def test_the_codes_of_a_dropped_value_column_teach_nothing(accounts):
     assert (model.probabilities(X) == model.probabilities(X.assign(worth=50))).all()
 
 
-def test_the_search_ranks_by_the_populations_chances_where_negatives_were_sampled_down():
+def test_the_search_ranks_by_the_populations_probabilities_where_negatives_were_sampled_down():
     rng = np.random.default_rng(0)
     x = np.r_[rng.normal(2, size=2000), rng.normal(size=2000)]
     sample = Sample(np.arange(4000) < 2000, base_rate=0.02, value=rng.lognormal(0, 1, 4000))
@@ -163,7 +161,7 @@ def test_a_value_that_means_nothing_is_refused(options, message, accounts):
         evoroc.fit(X.assign(nothing=0), y, **options)
 
 
-def test_compare_takes_it_beside_weights_a_precision_and_rules(accounts, cli, undrawn):
+def test_compare_takes_it_beside_weights_a_precision_and_rules(accounts, cli):
     X, y = accounts
     X.assign(churn=y, w=1 + y * 2)[:1000].to_csv("old.csv", index=False)
     compare = "compare", "--data", "old.csv", "--label", "churn", "--folds", 2, "--threads", 1

@@ -61,7 +61,7 @@ def test_two_digit_years_lie_together(learnt, applied):
 
 
 @pytest.mark.parametrize("cells", [["14/03/47"] * 2, ["14/03/26", "14/03/41", "14/03/55"]])
-def test_two_digit_years_far_ahead_get_a_warning(learnt, cells):
+def test_two_digit_years_far_in_the_future_get_a_warning(learnt, cells):
     values, warning = learnt(cells)
     assert min(values) > days("2026-01-01")[0] and "'x' has 2 two-digit years" in warning
 

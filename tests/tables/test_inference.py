@@ -151,7 +151,7 @@ def test_numbers_are_float32_only_where_that_loses_nothing(read, csv_of):
     assert [column.dtype for column in values.values()] == [np.float32, np.float64, np.float64]
 
 
-def test_long_columns_of_small_whole_numbers_are_packed(read, csv_of, monkeypatch):
+def test_long_columns_of_small_integers_are_packed(read, csv_of, monkeypatch):
     monkeypatch.setattr("evoroc.tables.parsing.cells.PACKED_ROWS", 2)
     columns = {"a": [-128, 127], "b": [1, 128], "c": [1, 2**15], "d": [1, 0.5]}
     table = read(csv_of(**columns)).table

@@ -20,6 +20,7 @@ def two_crowds():
     return pd.DataFrame({"a": a, "b": b, "w": np.where(heavy, 30, 1)}), y
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize(
     "options",
     [{"model": model} for model in ("linear", "additive", "blend", "points")]
@@ -73,8 +74,7 @@ def test_the_scorer_takes_weights_directly_and_by_routing(two_crowds):
     assert routed == repeated
 
 
-def test_later_commands_find_the_column_or_say_that_it_is_gone(two_crowds, cli, monkeypatch):
-    monkeypatch.setattr("evoroc.report.run_figures.draw_run", lambda *_: {})
+def test_later_commands_find_the_column_or_say_that_it_is_gone(two_crowds, cli):
     X, y = two_crowds
     table = X.assign(churn=y, side=np.where(X["a"] > 0, "up", "down"))
     table[:1000].to_csv("old.csv", index=False)

@@ -19,10 +19,9 @@ def bureau():
     return pd.DataFrame({"late": late, "debt": debt, "income": income}), y
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend", "points"])
-def test_each_code_is_scored_apart_from_the_scale_and_survives_saving(
-    model, bureau, tmp_path, undrawn
-):
+def test_each_code_is_scored_apart_from_the_scale_and_survives_saving(model, bureau, tmp_path):
     run = evoroc.fit(*bureau, model=model, special=SPECIAL, method="logistic", formulas=1)
     run.save(tmp_path / "run")
     rows = pd.DataFrame({"late": [98, 2, 96, 97, 500], "debt": 1.0, "income": 1.0})
@@ -44,7 +43,7 @@ def test_the_table_has_a_line_for_each_code_that_gives_its_whole_contribution(bu
     assert lines["code 96"]["positive_share"] == y[X["late"] == 96].mean()
 
 
-def test_the_warning_about_a_sentinel_suggests_the_flag_that_ends_it(bureau, cli, undrawn):
+def test_the_warning_about_a_sentinel_suggests_the_flag_that_ends_it(bureau, cli):
     X, y = bureau
     X.replace({96: 999, 98: 1}).assign(bad=y).to_csv("loans.csv", index=False)
     train = "evolve", "--data", "loans.csv", "--label", "bad", "--method", "logistic"

@@ -8,6 +8,7 @@ from evoroc.training.comparison import paired_difference
 QUICK = ("--folds", 3, "--evaluations", 200, "--rounds", 3)
 
 
+@pytest.mark.usefixtures("drawn")
 def test_compare_reports_every_method_on_the_same_folds(cli, saved_run, tmp_path):
     found = cli("compare", "--data", saved_run.data, *QUICK, "--json", "--out", "c").json["methods"]
     assert list(found) == [
@@ -29,12 +30,15 @@ def test_compare_reports_every_method_on_the_same_folds(cli, saved_run, tmp_path
             method["ca_at_cr"] - found["logistic"]["ca_at_cr"]
         )
     assert len(list(tmp_path.glob("c/figure?-*.png"))) == 4
-    assert (
-        cli("compare", "--data", saved_run.data, *QUICK, "--json", "--threads", 1).json["methods"]
-        == found
-    )
 
 
+def test_threads_do_not_change_a_comparison(cli, customers):
+    customers(600).to_csv("rows.csv", index=False)
+    command = "compare", "--data", "rows.csv", *QUICK, "--json", "--threads"
+    assert cli(*command, 1).json["methods"] == cli(*command, 2).json["methods"]
+
+
+@pytest.mark.usefixtures("drawn")
 def test_a_failing_method_is_reported_and_the_rest_finish(cli, saved_run, monkeypatch):
     monkeypatch.setitem(methods.METHODS, "emphasis", lambda *_: 1 / 0)
     out = cli(

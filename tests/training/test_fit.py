@@ -60,6 +60,7 @@ def test_each_method_is_at_least_as_fit_as_what_it_starts_from(target, xy):
     assert bests[-1] < bests[0]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["additive", "blend"])
 @pytest.mark.parametrize("method", ["std", "emphasis", "deemphasis", "constrained"])
 def test_every_method_works_on_every_model(model, method, xy):
@@ -126,6 +127,7 @@ def test_the_guard_prefers_steady_gains_and_the_smaller_share(merits, share):
     assert share_to_keep(np.array(merits, float)) == share
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_changing_held_out_rows_changes_only_the_threshold(model, xy):
     X, y = xy()
@@ -217,6 +219,7 @@ def test_a_multiplier_that_does_not_settle_is_reported(xy):
     assert "did not settle" in notes[0]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "blend"])
 def test_a_start_keeps_the_runs_basis_holdout_and_target_and_refuses_other_data(
     model, xy, tmp_path
@@ -302,7 +305,7 @@ def test_time_and_order_hold_out_the_latest_rows_and_time_is_no_feature(xy):
     assert by_time["columns"]["day"] == "ignored (time)"
 
 
-def test_groups_stay_whole_in_the_holdout_and_in_the_inner_folds():
+def test_groups_stay_together_in_the_holdout_and_in_the_inner_folds():
     X, y = noise(300, 60)
     frame = pd.DataFrame(X.repeat(6, axis=0)).assign(person=np.arange(300).repeat(6))
     with pytest.warns(InputWarning, match="83% of the rows are copies"):

@@ -17,6 +17,7 @@ def test_a_straight_line_gets_the_linear_model():
     assert tried == ["points", "linear", "additive", "blend"]
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_the_chosen_model_is_the_one_that_its_name_gives_and_the_holdout_has_no_say(xy):
     X, y = xy()
     run = evoroc.fit(X, y, ordered=True, **QUICK)
@@ -41,12 +42,13 @@ def test_a_time_limit_leaves_out_the_kinds_that_would_not_fit(xy):
 
 
 def test_a_plain_run_mentions_auto_and_compare_refuses_it(cli, saved_run):
-    assert "auto" in (saved_run.path / "report.html").read_text(encoding="utf-8")
+    assert "--model auto tries each" in (saved_run.path / "report.html").read_text(encoding="utf-8")
     assert saved_run.summary["chosen"] == "linear" and saved_run.summary["formulas"] == []
     refused = cli("compare", "--data", saved_run.data, "--model", "auto", status=2)
     assert "one kind of model" in refused.err
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["points", "auto"])
 def test_the_estimator_takes_these_models_even_on_a_few_rows(xy, model):
     X, y = xy(400)

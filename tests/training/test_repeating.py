@@ -13,7 +13,7 @@ FLAGS = (
 )
 
 
-def test_like_trains_what_the_same_flags_would_and_typed_ones_win(cli, customers, undrawn):
+def test_like_trains_what_the_same_flags_would_and_typed_ones_win(cli, customers):
     customers(600).to_csv("old.csv", index=False)
     customers(600, seed=1).to_csv("new.csv", index=False)
     cli("evolve", "--data", "old.csv", *FLAGS, "--out", "old")
@@ -48,7 +48,7 @@ def test_code_that_no_file_holds_must_be_given_again(xy):
         evoroc.fit(*xy(), like=first)
 
 
-def test_a_run_of_format_1_can_be_repeated(cli, undrawn):
+def test_a_run_of_format_1_can_be_repeated(cli):
     like = ("--like", SAVED / "additive", "--method", "logistic", "--json")
     summary = cli("evolve", "--data", SAVED / "synthetic.csv", *like).json
     assert summary["chosen"] == "additive"
@@ -78,7 +78,8 @@ def test_going_on_from_a_run_keeps_its_guarantee_and_prices(xy):
     assert {name: again["settings"][name] for name in prices} == prices | {"contact_cost": 20}
 
 
-def test_a_run_that_auto_chose_goes_on_under_that_name(cli, customers, saved_run, undrawn):
+@pytest.mark.usefixtures("few_trees")
+def test_a_run_that_auto_chose_goes_on_under_that_name(cli, customers, saved_run):
     customers(600).to_csv("rows.csv", index=False)
     options = "--model", "auto", "--formulas", 0, "--questions", 2, "--evaluations", 50
     command = ("evolve", "--data", "rows.csv", *options, "--json")

@@ -25,7 +25,7 @@ def test_waves_of_threads_share_the_time_and_none_outlasts_its_caller(monkeypatc
     assert whole.cut_short and not deadline.overdue()
 
 
-def test_with_no_time_at_all_a_blend_has_no_pairs_and_few_trees_but_still_ranks(xy):
+def test_with_no_time_at_all_a_blend_has_no_interactions_and_few_trees_but_still_ranks(xy):
     run = evoroc.fit(*xy(), model="blend", time_limit=0.001)
     blend = run.model._stored.basis
     assert all(len(term.columns) == 1 for term in blend.scorecard.terms)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import roc_curve
@@ -18,6 +18,7 @@ from evoroc.weights.gap import Gap
 from evoroc.weights.gap_kernel import FEW, kth_highest
 from evoroc.weights.matrix import Matrix
 from evoroc.weights.sample_weights import LogOdds
+from tests.properties import tries
 
 RATES = st.sampled_from([0.01, 0.1, 0.3, 0.5, 0.75, 0.9, 0.99, 1])
 TARGETS = st.one_of(
@@ -68,7 +69,7 @@ def problems(draw):
     return matrix, y, rng.integers(-reach, reach + 1, (draw(st.sampled_from([1, 3, 18])), features))
 
 
-@settings(max_examples=300)
+@tries(300)
 @given(problems(), TARGETS, st.sampled_from(["balanced", "count"]))
 def test_the_kernel_equals_the_oracle_and_the_curve(problem, target, kind):
     matrix, y, W = problem
@@ -81,7 +82,7 @@ def test_the_kernel_equals_the_oracle_and_the_curve(problem, target, kind):
 
 
 @given(problems(), TARGETS, st.sampled_from([1, 0.1, 1e9]))
-def test_whole_weights_give_the_rates_of_repeated_rows_in_any_unit(problem, target, unit):
+def test_integer_weights_give_the_rates_of_repeated_rows_in_any_unit(problem, target, unit):
     matrix, y, W = problem
     times = np.random.default_rng(len(y)).choice([1, 1, 2, 3, 30], len(y))
     expected = Fitness(matrix.repeat(times, axis=0), y.repeat(times), target).rates(W)
@@ -103,7 +104,7 @@ def weighted_gap(matrix, y, target, extras, in_place=False):
     return gap, matrix[order], sample
 
 
-@settings(max_examples=50)
+@tries(50)
 @given(problems(), TARGETS)
 def test_with_values_rows_rank_by_expected_value_and_ca_counts_value(problem, target):
     matrix, y, W = problem
@@ -114,7 +115,7 @@ def test_with_values_rows_rank_by_expected_value_and_ca_counts_value(problem, ta
     assert np.nanmedian(np.abs(fitness.describe(W)[:, :2] - expected)) < 1e-5
 
 
-@settings(max_examples=300)
+@tries(300)
 @given(problems(), TARGETS, st.floats(0, 1), st.booleans(), st.integers(0, 2))
 def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
     problem, target, quantile, in_place, sample_weights
@@ -132,7 +133,7 @@ def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
 from_python, few = kernel(kth_highest.py_func), (np.empty(FEW, np.float32), np.empty(FEW, np.int32))
 
 
-@settings(max_examples=300)
+@tries(300)
 @given(st.integers(0, 2**32), st.integers(1, 5000), st.floats(0, 1), st.integers(0, 4))
 def test_selection_equals_sorting_on_any_distribution(seed, size, place, shape):
     rng = np.random.default_rng(seed)

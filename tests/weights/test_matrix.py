@@ -1,7 +1,7 @@
 import pickle
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -9,6 +9,7 @@ import evoroc
 from evoroc.roc.sample import Sample
 from evoroc.weights.gap import Gap
 from evoroc.weights.matrix import PIECE, TILE, Coded, Matrix
+from tests.properties import tries
 
 # Each width is a category's, or with 0 a number's.
 WIDTHS = st.lists(st.sampled_from([0, 0, 1, 5, 70]), min_size=1, max_size=5)
@@ -30,7 +31,7 @@ def twins(seed, rows, widths):
     return matrix, np.array(plain).T, rng
 
 
-@settings(max_examples=40)
+@tries(40)
 @given(*CASES)
 def test_every_pass_agrees_with_the_matrix_written_out(seed, rows, widths):
     matrix, plain, rng = twins(seed, rows, widths)
@@ -48,9 +49,9 @@ def test_every_pass_agrees_with_the_matrix_written_out(seed, rows, widths):
     assert_array_equal(arrived.columns().T, plain[order])
 
 
-@settings(max_examples=40)
+@tries(40)
 @given(*CASES, st.integers(1, 35))
-def test_the_gap_on_codes_is_the_gap_on_marks(seed, rows, widths, candidates):
+def test_the_gap_on_codes_is_the_gap_on_one_hot_columns(seed, rows, widths, candidates):
     matrix, plain, rng = twins(seed, rows, widths)
     y, target = np.arange(rows) <= rows // 4, evoroc.Target(ca=0.5, cr=0.8)
     W = rng.integers(-9, 9, (candidates, matrix.features))

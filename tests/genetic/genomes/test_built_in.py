@@ -76,7 +76,7 @@ def test_each_genomes_stock_operators_find_a_hidden_answer(genome, answer, opera
 
 
 @pytest.mark.parametrize(("step", "child"), [(0.7, [-4, 6]), (-0.7, [-6, 4]), (-0.3, [-5, 5])])
-def test_a_real_operator_on_integers_gives_the_nearest_whole_numbers(step, child):
+def test_a_real_operator_on_integers_gives_the_nearest_integers(step, child):
     seen = []
     evolve(
         lambda W: seen.append(W) or np.where((W == [-5, 5]).all(axis=1), 0, np.nan),

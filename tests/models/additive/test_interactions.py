@@ -21,6 +21,7 @@ def interplay(model):
     return abs(model.scores(corners) @ [1, -1, -1, 1])
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["additive", "blend", "auto"])
 def test_without_interactions_a_score_is_a_sum_over_columns(model, crossed):
     assert interplay(evoroc.fit(*crossed, model=model, interactions=False, **QUICK).model) < 1e-9
@@ -33,7 +34,7 @@ def test_the_estimator_takes_the_keyword(crossed):
     assert interplay(estimator.fit(*crossed).model_) < 1e-9
 
 
-def test_like_keeps_it_unless_the_new_model_has_none(crossed, cli, undrawn):
+def test_like_keeps_it_unless_the_new_model_has_none(crossed, cli):
     crossed[0].assign(churn=crossed[1]).to_csv("rows.csv", index=False)
     data = ("evolve", "--data", "rows.csv", "--method", "logistic")
     cli(*data, "--model", "additive", "--no-interactions", "--out", "first")

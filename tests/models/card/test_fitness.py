@@ -71,7 +71,7 @@ def test_a_cards_miss_is_that_of_the_nearest_of_its_cut_offs(seed, rows, target)
     assert fitness.misses(cards[:1])[0] == pytest.approx(expected)
 
 
-def test_with_values_a_card_is_judged_by_its_chances_times_them():
+def test_with_values_a_card_is_judged_by_its_probabilities_times_them():
     # Yes has a chance of 0.4 and no of 0.2, so a no that is worth 9 comes before a yes worth 1.
     yes, value = np.r_[:4000] < 2000, np.tile([1.0, 9], 2000)
     sample = Sample(np.r_[:4000] // 2 % 5 < 1 + yes, value=value)

@@ -49,6 +49,7 @@ def test_where_none_exists_the_model_is_the_one_without_the_option(slope):
     assert "none is admitted" in tried.summary["search"]["notes"][0]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "blend", "points"])
 def test_every_model_can_use_them(model):
     run = evoroc.fit(*borrowers(), model=model, **QUICK)
@@ -95,6 +96,7 @@ def test_neither_the_holdout_nor_an_inner_fold_helps_to_find_its_own_formulas(mo
     assert parts == [set(searched[0].table.selection[folds.seen_rows(f)]) for f in range(4)]
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_a_formula_that_the_folds_do_not_find_earns_nothing_in_them(monkeypatch):
     find = formulas.find_formulas
 

@@ -13,9 +13,13 @@ from scripts.benchmarks.sql_optional_engines import OPTIONAL
 
 SAVED = Path(__file__).parents[2] / "saved/format-1"
 ENGINES = os.environ.get("SQL_ENGINES", "").split() or DIALECTS  # `make sql` names the others
+EMBEDDED = ("sqlite", "duckdb")
 
 
-@pytest.fixture(scope="session", params=ENGINES)
+@pytest.fixture(
+    scope="session",
+    params=[pytest.param(e, marks=[] if e in EMBEDDED else pytest.mark.slow) for e in ENGINES],
+)
 def engine(request):
     name = request.param
     with ExitStack() as stack:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import assume, example, given, settings
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 import evoroc
@@ -27,6 +27,7 @@ from evoroc.sql import dialects
 from evoroc.tables.schema import Column, Label
 from evoroc.tables.words import category_key, display_name, fold, tidy
 from scripts.benchmarks.sql_engines import typed
+from tests.properties import tries
 
 SAVED = Path(__file__).parents[2] / "saved/format-1"
 DOUBLE = "DOUBLE PRECISION"
@@ -109,7 +110,7 @@ texts = st.sampled_from(AWKWARD) | st.text(letters | st.sampled_from(" '\"\\*/-"
 names = texts.map(tidy).filter(lambda name: 0 < len(name.encode()) < 64)
 
 
-@settings(max_examples=25)
+@tries(25)
 @given(st.lists(names, min_size=4, max_size=4, unique_by=fold), st.booleans())
 @example(["t", "score", "typed", "x"], False)
 @example(["*/ x /*", "/*/", "points", "flag"], True)
@@ -136,7 +137,7 @@ def levels_of(column, seen):
     return scorecard(OneHot(column, tuple(named), tuple(named.values()), pooled=True))
 
 
-@settings(max_examples=25)
+@tries(25)
 @given(st.lists(texts, min_size=1, max_size=6), st.lists(st.sampled_from(AWKWARD), max_size=3))
 @example(AWKWARD, [])
 @example(["Straße", "İzmir", "ΟΔΟΣ", "e\u0301", "NA"], ["STRASSE", "é", "É", " ", "#N/A", "null"])
@@ -170,7 +171,7 @@ def doubles(**columns):
     return {name: (DOUBLE, cells) for name, cells in columns.items()}, frame
 
 
-@settings(max_examples=20)
+@tries(20)
 @given(st.lists(finite, min_size=2, max_size=4, unique=True), st.lists(st.floats(), max_size=5))
 @example([-LARGEST, LARGEST], [])
 @example([0.0, 1e-300, 1e300], [])
@@ -182,7 +183,7 @@ def test_any_number_lies_on_a_curve_where_python_puts_it(check, built, knots, ot
     check(model, *doubles(x=[*knots, *others, *EDGES, np.inf, -np.inf, np.nan, None]))
 
 
-@settings(max_examples=20)
+@tries(20)
 @given(cuts, st.booleans())
 @example(0.1 + 0.2, True)
 def test_a_cut_parts_neighbouring_numbers(check, built, cut, if_missing):
@@ -312,7 +313,7 @@ def blend_of(built, forest, low=0.0):
     return built([Column("x", "number")], blend, [1, 2, 3])
 
 
-@settings(max_examples=15)
+@tries(15)
 @given(st.floats(-1e9, 1e9), st.floats(-1e6, 1e6, width=32))
 def test_a_tree_splits_where_float32_does(check, built, low, threshold):
     stump = Forest((0,), (0, -1, -1), (threshold, 0, 0), (2, 0, 0), (0, 1, -1))

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import evoroc
@@ -23,6 +23,7 @@ from evoroc.scoring.fingerprint import row_hashes
 from evoroc.settings import Roles, Source
 from evoroc.tables.examples import frame_examples, read_examples
 from evoroc.tables.scoring import read_batches
+from tests.properties import tries
 
 # Synthetic, as a CSV file spells it. No number has more digits than a float32 keeps.
 CELLS = {
@@ -94,7 +95,7 @@ def trained(kind):
         return evoroc.fit(pl.DataFrame(table), outcomes(table), **options).model
 
 
-@settings(max_examples=15)
+@tries(15)
 @given(TYPES, SEEDS)
 def test_training_reads_the_same_rows_from_every_door(tmp_path_factory, types, seed):
     table = texts(60, seed)
@@ -109,7 +110,7 @@ def test_training_reads_the_same_rows_from_every_door(tmp_path_factory, types, s
         assert row_hashes(other.table, CELLS).tolist() == row_hashes(csv.table, CELLS).tolist()
 
 
-@settings(max_examples=10)
+@tries(10)
 @given(TYPES, SEEDS)
 def test_files_and_frames_get_the_same_scores(tmp_path_factory, types, seed):
     table = texts(60, seed)
@@ -124,7 +125,7 @@ def test_files_and_frames_get_the_same_scores(tmp_path_factory, types, seed):
         assert [scores.tolist() for scores in others] == [csv.tolist()] * 4
 
 
-@settings(max_examples=6)
+@tries(6)
 @given(TYPES, SEEDS)
 def test_a_database_gets_the_same_flags(check, types, seed):
     table = texts(60, seed)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from evoroc.errors import InputError
@@ -19,8 +19,8 @@ from evoroc.tables.examples import read_examples
 from evoroc.tables.scoring import read_batches
 from evoroc.tables.sources import text
 from evoroc.tables.sources.delimited import DelimitedTable
+from tests.properties import tries
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 PLANS = ["Month-to-month", 'Café, "plus"', "Two; or\nthree years", "None"]
 NUMBER_STYLES = {
     "plain": lambda x: f"{x}",
@@ -122,7 +122,7 @@ def check(save, contents):
     return check
 
 
-@seeded
+@tries(80)
 @given(st.data(), st.integers(0, 99), st.sampled_from([8, 70, 130]))
 def test_every_text_form_gives_the_same_table(check, data, seed, size):
     def pick(*choices):
@@ -139,7 +139,7 @@ def test_every_text_form_gives_the_same_table(check, data, seed, size):
         check(pick(bytes, gzip.compress)(encoded), frame[order])
 
 
-@settings(seeded, max_examples=25)
+@tries(25)
 @given(st.data(), st.booleans())
 def test_every_workbook_form_gives_the_same_table(check, data, spell):
     frame = subscribers(0, 12)
@@ -156,7 +156,7 @@ def test_typed_containers_give_the_same_table(check):
     check(as_parquet(frame.cast(cast)), frame)
 
 
-@settings(seeded, max_examples=120)
+@tries(120)
 @given(
     st.lists(st.sampled_from([*'1,,,""\n a', "2.5", "NA", "1,2.5,a\n", '1,2,"a"\n']), max_size=20)
 )
@@ -190,7 +190,7 @@ WHOLE_FILES = {
 
 
 @pytest.mark.parametrize("form", WHOLE_FILES)
-@settings(seeded, max_examples=50)
+@tries(50)
 @given(
     place=st.integers(0, 10**6),
     cut=st.sampled_from([0, 1, 9, 10**6]),
