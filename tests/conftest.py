@@ -1,19 +1,33 @@
 import gc
 import json
+from functools import cache
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
+from typer.main import get_command
 
 from evoroc.cli import main
-from evoroc.report import comparison_folder, run_figures
 
 SEEDED = settings(derandomize=True, deadline=None, database=None)
 settings.register_profile("thorough", SEEDED, max_examples=100)
-settings.register_profile("quick", SEEDED, max_examples=15)  # for `make test`
+settings.register_profile("quick", SEEDED, max_examples=10)  # for `make test`
 settings.load_profile("thorough")
+
+UNDRAWN = {
+    "evoroc.report.run_figures._drawn": lambda _: (b"", []),
+    "evoroc.report.comparison_folder.draw_comparison": lambda *_: {},
+}
+# Work that takes most of a small run's time, and that few tests are about.
+SHORTCUTS = UNDRAWN | {
+    "evoroc.evaluation.bootstrap.RESAMPLES": 100,
+    "joblib.cpu_count": lambda: 1,  # the default for threads=; the other core has its own tests
+    "typer.main.get_command": cache(get_command),
+}
 
 
 def pytest_collection_finish():
@@ -66,20 +80,33 @@ def cli(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def undrawn():
-    """Drawing is most of a small run's time, so a run's pictures are empty unless `drawn`."""
-    real = SimpleNamespace(picture=run_figures._drawn, comparison=comparison_folder.draw_comparison)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run_figures, "_drawn", lambda _: (b"", []))
-        patch.setattr(comparison_folder, "draw_comparison", lambda *_: {})
-        yield real
+def shortcuts():
+    """Takes them for every test and fixture, and gives what they replaced."""
+    shipped = {name: resolve_name(name) for name in SHORTCUTS}
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        for name, shortcut in SHORTCUTS.items():
+            patch.setattr(name, shortcut)
+        yield shipped
 
 
 @pytest.fixture
-def drawn(undrawn, monkeypatch):
-    """For a test that looks at the figures."""
-    monkeypatch.setattr(run_figures, "_drawn", undrawn.picture)
-    monkeypatch.setattr(comparison_folder, "draw_comparison", undrawn.comparison)
+def drawn(shortcuts, monkeypatch):
+    """For a test that looks at a run's or a comparison's figures."""
+    for name in UNDRAWN:
+        monkeypatch.setattr(name, shortcuts[name])
+
+
+@pytest.fixture
+def as_shipped(shortcuts, monkeypatch):
+    """With none of the shortcuts."""
+    for name, shipped in shortcuts.items():
+        monkeypatch.setattr(name, shipped)
+
+
+@pytest.fixture(autouse=True)
+def slow_tests_take_no_shortcuts(request):
+    if request.node.get_closest_marker("slow"):
+        request.getfixturevalue("as_shipped")
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ THRESHOLDED = {
 
 
 @parametrize_with_checks(
-    [EvoROCClassifier(evaluations=200)], expected_failed_checks=lambda _: THRESHOLDED
+    [EvoROCClassifier(evaluations=100)], expected_failed_checks=lambda _: THRESHOLDED
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

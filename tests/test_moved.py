@@ -20,6 +20,7 @@ def unpickled(name):
     return pickle.loads((SAVED / f"pickles-1/{name}.pickle").read_bytes())
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_old_pickles_predict_score_refit_and_pickle_again(model):
     X = pd.read_csv(SAVED / "format-1/synthetic.csv")

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -21,11 +22,14 @@ LAYERS = """moved errors wording options runtime roc targets target settings tab
 weights gradient search sql drawing models scoring evaluation training report model run toolkit
 plots scorers estimator cli __main__ __init__"""
 SOURCES = {
-    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): (
-        ast.parse(path.read_text(encoding="utf-8"))
-    )
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
+
+
+@cache
+def nodes_of(path):
+    return list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
 
 
 def python(code, **environment):
@@ -51,8 +55,7 @@ def command(*arguments):
 
 def imported_by(path):
     """The places in the package that a module imports."""
-    nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-    modules = (node.module for node in nodes if isinstance(node, ast.ImportFrom))
+    modules = (node.module for node in nodes_of(path) if isinstance(node, ast.ImportFrom))
     return {module.split(".")[1] for module in modules if module.startswith("evoroc.")}
 
 
@@ -65,7 +68,7 @@ def test_imports_go_one_way():
 
 def imports_of(module):
     """Those within functions and for type checking too."""
-    nodes = [node for node in ast.walk(SOURCES[module]) if isinstance(node, ast.ImportFrom)]
+    nodes = [node for node in nodes_of(SOURCES[module]) if isinstance(node, ast.ImportFrom)]
     named = ((node.module, f"{node.module}.{alias.name}") for node in nodes for alias in node.names)
     return {full if full in SOURCES else parent for parent, full in named} & SOURCES.keys()
 
@@ -76,8 +79,8 @@ def test_no_import_runs_in_a_circle():
 
 
 def test_no_private_name_crosses_a_module():
-    for name, tree in SOURCES.items():
-        nodes = list(ast.walk(tree))
+    for name, path in SOURCES.items():
+        nodes = nodes_of(path)
         defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
         attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
         defined |= {n.attr for n in attributes if isinstance(n.ctx, ast.Store)}
@@ -92,11 +95,11 @@ def test_only_the_registry_names_a_kind_of_model():
         *tuple(type(kind).__module__.removesuffix("kind") for kind in kinds().values()),
         "evoroc.models.gam.",
     )
-    for name, tree in SOURCES.items():
+    for name, path in SOURCES.items():
         if name.startswith("evoroc.models"):
             continue
         assert not [own for own in imports_of(name) if own.startswith(of_kinds)], name
-        compared = (n for n in ast.walk(tree) if isinstance(n, ast.Compare | ast.Subscript))
+        compared = (n for n in nodes_of(path) if isinstance(n, ast.Compare | ast.Subscript))
         texts = {n.value for c in compared for n in ast.walk(c) if isinstance(n, ast.Constant)}
         assert not texts & {*kinds(), "card"}, name
 
@@ -110,11 +113,13 @@ def test_the_root_stays_small():
     assert len(list(PACKAGE.glob("*.py"))) <= 15
 
 
+@pytest.mark.slow
 def test_help_loads_no_heavy_library():
     loaded = loaded_by(command("--help") + "\n" + command("evolve", "--help"))
     assert not loaded & {"numpy", "numba", "polars", "matplotlib", "sqlglot"}
 
 
+@pytest.mark.slow
 def test_scoring_an_additive_model_needs_neither_deap_nor_numba(tmp_path):
     saved = Path(__file__).parent / "saved/format-1"
     score = command(
@@ -172,7 +177,7 @@ def test_a_message_names_an_option_as_its_user_types_it(cli, saved_run, xy):
 
 def test_no_library_message_spells_a_flag_itself():
     for path in set(PACKAGE.rglob("*.py")) - set((PACKAGE / "cli").rglob("*.py")):
-        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        nodes = nodes_of(path)
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [n.value for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
         assert not [text for text in texts if re.search(r"(?<![\w-])--[a-z]{2}", str(text))], path

@@ -55,9 +55,9 @@ def test_ids_come_back_as_typed_and_never_as_formulas(score, customers):
 @pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_a_call_list_has_the_best_rows_with_reasons_that_add_up(model, cli, score, customers):
-    renamed = {"usage": "=usage"}
+    renamed, quick = {"usage": "=usage"}, ("--evaluations", 200, "--init", "logistic")
     customers().rename(columns=renamed).to_csv("train.csv", index=False)
-    cli("evolve", "--data", "train.csv", "--model", model, "--evaluations", 200, "--out", "run")
+    cli("evolve", "--data", "train.csv", "--model", model, *quick, "--out", "run")
     new = customers(1005, seed=1).rename(columns=renamed)
     everyone = score(new, model="run")[0].sort_values("rank")
     listed, done = score(new, "--top", "10%", model="run")

@@ -63,7 +63,7 @@ def test_another_process_and_the_library_find_the_same_model(saved_run, tmp_path
         "--out",
         tmp_path / "again",
     ]
-    subprocess.run([*command, "--threads", "1"], check=True, capture_output=True, cwd=ROOT)
+    subprocess.run([*command, "--threads", "2"], check=True, capture_output=True, cwd=ROOT)
     assert contents(tmp_path / "again")["model.json"] == contents(saved_run.path)["model.json"]
     frame = customers()
     model = evoroc.fit(frame.drop(columns="churn"), frame["churn"]).model

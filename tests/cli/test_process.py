@@ -82,6 +82,7 @@ main(["evolve"])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "how"),
     [("typer", "press"), ("numpy", "press"), ("numpy", "disguised"), ("typer", "dropped")],

@@ -12,6 +12,8 @@ from evoroc.roc.sample import Sample
 from evoroc.scoring.calibration import Calibration
 from evoroc.settings import Settings
 
+pytestmark = pytest.mark.usefixtures("as_shipped")
+
 TARGET = Target(ca=0.5, cr=0.9)
 POSITIVE = np.arange(800) < 150
 

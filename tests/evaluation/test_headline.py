@@ -114,8 +114,8 @@ def test_only_the_verdict_field_calls_flagging_too_few_met(share, verdict, tone,
     assert (run.summary["verdict"], run.summary["headline"]["tone"]) == (verdict, tone)
     assert re.search(says, run.summary["headline"]["text"])
     run.save("run")
-    X.assign(y=y).to_csv("new.csv", index=False)
-    shown = cli("evaluate", "run", "--data", "new.csv", "--label", "y").out
+    X.assign(y=y).to_parquet("new.parquet")
+    shown = cli("evaluate", "run", "--data", "new.parquet", "--label", "y").out
     assert re.search(says, shown)
     assert not re.search(r"\bmet\b", shown + Path("run/report.html").read_text(encoding="utf-8"))
 

@@ -132,9 +132,9 @@ def test_a_blend_scores_the_same_in_pieces_on_threads(monkeypatch):
 @pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_every_model_scores_a_row_the_same_alone_and_its_points_add_up(model, xy, tmp_path):
-    X, y = xy()
+    X, y = xy(1000)
     X = X.rename(columns={"bill": "bill, [EUR]"})
-    run = evoroc.fit(X, y, model=model, evaluations=200)
+    run = evoroc.fit(X, y, model=model, evaluations=200, init="logistic")
     run.save(tmp_path / "run")
     loaded, scores = evoroc.load(tmp_path / "run"), run.model.scores(X)
     assert loaded.scores(X[::-1]).tolist() == scores[::-1].tolist()

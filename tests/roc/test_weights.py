@@ -64,6 +64,7 @@ def test_intervals_cover_the_truth_at_their_level():
     assert np.mean(covered, axis=0) == pytest.approx([0.965] * 3, abs=0.025)
 
 
+@pytest.mark.usefixtures("as_shipped")
 def test_a_block_widens_with_uneven_weights_and_ignores_their_unit():
     scores, y, weight = survey(np.random.default_rng(0))
 

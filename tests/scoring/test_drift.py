@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import evoroc
@@ -65,7 +66,7 @@ def test_neither_the_population_nor_a_sample_of_it_is_drift(role, cli):
     files["other"] = sampled(population(3), one_in=5)
     files["moved"] = files["whole"].assign(debt=files["whole"]["debt"] + 0.7)
     for name, frame in files.items():
-        frame.drop(columns=["n"] * (role != "weight")).to_csv(name, index=False)
+        pl.from_pandas(frame.drop(columns=["n"] * (role != "weight"))).write_csv(name)
     cli(
         "evolve", "--data", "train", "--contact", "5%", "--method", "logistic", *flags, "--out", "r"
     )

@@ -34,7 +34,8 @@ def test_every_format_has_a_saved_example_of_every_model():
 
 
 @pytest.mark.parametrize("run", RUNS)
-def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli):
+def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli, monkeypatch):
+    monkeypatch.setattr("evoroc.drawing.canvas.png", lambda _: b"")  # made, but not rendered
     data = run.parent / "synthetic.csv"
     cli("score", run, "--data", data, "--out", "now.csv", "--top", 20)
     now, then = pd.read_csv("now.csv"), pd.read_csv(run / "top.csv")

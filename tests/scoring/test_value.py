@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -83,8 +84,8 @@ def test_money_runs_through_the_report_the_call_list_and_later_commands(model, a
     )
     prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
     said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
-    for rival in ("no campaign", "by worth alone", "logistic regression", "pays best"):
-        assert rival in said
+    assert re.search("against no campaign, and .* against flagging as many by worth alone", said)
+    assert "logistic regression" in said and "pays best" in said
     cli("score", "run", "--data", "new.csv", "--out", "scores.csv", "--reasons")
     calls = pd.read_csv("scores.csv")
     expected = calls["probability"] * new["worth"] * 0.3 - 4

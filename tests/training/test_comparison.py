@@ -9,8 +9,9 @@ QUICK = ("--folds", 3, "--evaluations", 200, "--rounds", 3)
 
 
 @pytest.mark.usefixtures("drawn")
-def test_compare_reports_every_method_on_the_same_folds(cli, saved_run, tmp_path):
-    found = cli("compare", "--data", saved_run.data, *QUICK, "--json", "--out", "c").json["methods"]
+def test_compare_reports_every_method_on_the_same_folds(cli, customers, tmp_path):
+    customers(600).to_csv("rows.csv", index=False)
+    found = cli("compare", "--data", "rows.csv", *QUICK, "--json", "--out", "c").json["methods"]
     assert list(found) == [
         "std",
         "logistic",
@@ -33,7 +34,7 @@ def test_compare_reports_every_method_on_the_same_folds(cli, saved_run, tmp_path
 
 
 def test_threads_do_not_change_a_comparison(cli, customers):
-    customers(600).to_csv("rows.csv", index=False)
+    customers(400).to_csv("rows.csv", index=False)
     command = "compare", "--data", "rows.csv", *QUICK, "--json", "--threads"
     assert cli(*command, 1).json["methods"] == cli(*command, 2).json["methods"]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from deap import base, tools
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import evoroc
 from evoroc import InputError, InputWarning, Target
@@ -130,7 +130,7 @@ def test_the_guard_prefers_steady_gains_and_the_smaller_share(merits, share):
 @pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_changing_held_out_rows_changes_only_the_threshold(model, xy):
-    X, y = xy()
+    X, y = xy(1000)
     changed, held_out = X.copy(), random_holdout(Sample(y), 0.2, seed=0)
     changed.loc[held_out, ["usage", "bill"]] *= 50
     changed.loc[held_out, "plan"] = "Prepaid"
@@ -157,12 +157,20 @@ def test_the_summary_is_what_the_model_does_on_the_held_out_rows(xy):
 def test_threads_and_a_watching_callback_change_nothing(xy):
     runs = [
         evoroc.fit(*xy(), restarts=2, evaluations=500, **o)
-        for o in ({"threads": 1}, {"threads": 3}, {"callback": lambda _: None})
+        for o in ({"threads": 1}, {"threads": 3}, {"callback": lambda _: None, "threads": 2})
     ]
     assert runs[0].summary == runs[1].summary == runs[2].summary
     assert weights(runs[0]) == weights(runs[1]) == weights(runs[2])
 
 
+@pytest.fixture
+def two_blas_threads():
+    """Or a limit of 1 that was left behind would not show."""
+    with threadpool_limits(2, user_api="blas"):
+        yield
+
+
+@pytest.mark.usefixtures("two_blas_threads")
 def test_fits_can_share_a_process_or_follow_a_fork_and_leave_blas_as_it_was():
     expected, limits = fit_noise(), [library["num_threads"] for library in threadpool_info()]
     with ThreadPoolExecutor(3) as pool:
@@ -236,6 +244,21 @@ def test_a_start_keeps_the_runs_basis_holdout_and_target_and_refuses_other_data(
         evoroc.fit(*xy(seed=1), start=tmp_path / "first")
 
 
+SAME = {"ordered": True, "drop": ["bill"], "holdout": 0.3, "method": "logistic"}
+
+
+@pytest.fixture(scope="module")
+def first(xy):
+    return evoroc.fit(*xy(), **SAME)
+
+
+@pytest.mark.parametrize("flags", [SAME, {"method": "logistic"}])
+def test_a_start_takes_its_own_flags_again(flags, first, xy):
+    again = evoroc.fit(*xy(), start=first, **flags)
+    assert again.summary["settings"] == first.summary["settings"]
+    assert again.model._stored.calibration == first.model._stored.calibration
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -247,15 +270,9 @@ def test_a_start_keeps_the_runs_basis_holdout_and_target_and_refuses_other_data(
         {"model": "additive"},
     ],
 )
-def test_a_start_takes_its_own_flags_again_but_refuses_to_change_them(change, xy):
-    same = {"ordered": True, "drop": ["bill"], "holdout": 0.3, "method": "logistic"}
-    first = evoroc.fit(*xy(), **same)
-    for flags in (same, {"method": "logistic"}):
-        again = evoroc.fit(*xy(), start=first, **flags)
-        assert again.summary["settings"] == first.summary["settings"]
-        assert again.model._stored.calibration == first.model._stored.calibration
+def test_a_start_refuses_to_change_its_flags(change, first, xy):
     with pytest.raises(InputError, match=f"{next(iter(change))}= cannot change"):
-        evoroc.fit(*xy(), start=first, **same | change)
+        evoroc.fit(*xy(), start=first, **SAME | change)
 
 
 def test_a_search_that_leaves_its_start_where_it_was_keeps_nothing_and_its_calibration(xy):
@@ -361,7 +378,7 @@ def test_a_file_sorted_by_label_is_as_good_and_its_trend_is_named(xy):
 def test_a_column_that_gives_the_label_away_is_named(leak, xy):
     X, y = xy()
     with pytest.warns(InputWarning, match="'status' alone gives the label away"):
-        evoroc.fit(X.assign(status=leak(y)), y, evaluations=100)
+        evoroc.fit(X.assign(status=leak(y)), y, evaluations=100, init="logistic")
 
 
 def test_a_clean_table_gets_no_warning_but_a_thin_threshold_does(xy):

@@ -136,7 +136,7 @@ def test_the_run_shows_its_formulas_and_scores_from_the_original_columns(ratio_r
     borrowers(200, 1)[0].to_csv("new.csv", index=False)
     cli("score", folder, "--data", "new.csv", "--top", 10, "--out", "calls.csv")
     assert formula in set(pd.read_csv("calls.csv")["reason_1"])
-    assert formula in (folder / "report.html").read_text(encoding="utf-8")
+    assert f"<li>{formula}</li>" in (folder / "report.html").read_text(encoding="utf-8")
     assert (folder / "formulas.png").exists() and run.summary["gain"]["finding"] == "gain"
     assert evoroc.fit(*borrowers(), start=folder, evaluations=50).summary["formulas"] == [formula]
 
@@ -156,5 +156,5 @@ def test_a_damaged_formula_is_refused(ratio_run, tmp_path, damage):
     stored = json.loads((ratio_run[1] / "model.json").read_text())
     stored["formulas"][0] |= damage
     (tmp_path / "model.json").write_text(json.dumps(stored))
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="is damaged"):
         evoroc.load(tmp_path)

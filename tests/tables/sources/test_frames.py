@@ -100,6 +100,7 @@ def test_bad_frames_are_refused(X, y, message):
         frame_examples(X, y, Roles())
 
 
+@pytest.mark.slow
 def test_arrays_are_read_without_importing_polars_or_pandas():
     script = """
 import sys
