@@ -30,6 +30,11 @@ SHORTCUTS = UNDRAWN | {
 }
 
 
+def pytest_configure():
+    """Imports make many objects and no garbage."""
+    gc.set_threshold(100_000)
+
+
 def pytest_collection_finish():
     """Or every full collection walks all that the tests have imported."""
     gc.freeze()

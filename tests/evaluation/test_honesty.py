@@ -95,7 +95,7 @@ def counts():
     return X, np.arange(24) < 12, rates
 
 
-@pytest.mark.parametrize("times", [1, 1000])
+@pytest.mark.parametrize("times", [1, pytest.param(1000, marks=pytest.mark.slow)])
 def test_a_table_of_counts_gives_each_regions_rate(times, counts):
     X, y, rates = counts
     run = evoroc.fit(X.assign(n=X["n"] * times), y, weight="n", evaluations=200)

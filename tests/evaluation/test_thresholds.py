@@ -86,6 +86,7 @@ def test_totals_that_skip_a_number_give_one_cut_off():
     assert lowest_flagged(None, blocks(Target(contact=0.1), [13, 10], [100, 900], [50, 50])) == 13
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "target",
     [Target(contact=0.02), Target(cr=0.95), Target(ca=0.7), Target(precision=0.6)],
@@ -101,6 +102,7 @@ def test_a_cards_stored_threshold_is_near_the_target_on_new_rows(target):
     assert (flags == (run.model.scores(X) >= chosen)).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["weight", "value", "group", "base_rate"])
 def test_a_card_uses_its_budget_however_rows_count(option):
     (X, y), (new, _) = graded(12_000, 0), graded(40_000, 1)
@@ -116,6 +118,7 @@ def test_a_card_uses_its_budget_however_rows_count(option):
     assert model.flags(new).mean() == pytest.approx(0.05, rel=0.15)
 
 
+@pytest.mark.slow
 def test_with_a_guarantee_the_search_leaves_room_so_that_no_total_is_lost():
     new, _ = graded(40_000, 9)
     options = {"target": Target(contact=0.1), "confidence": 0.95, "guard": False, **CARD}

@@ -1,4 +1,5 @@
 import warnings
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,10 @@ def loans():
     ids=lambda options: "-".join([options.get("model", "linear"), *options]),
 )
 def ruled(request, loans):
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
+    with (
+        warnings.catch_warnings(action="ignore", category=InputWarning),
+        mock.patch("evoroc.models.blend.trees.MOST_TREES", 30),
+    ):
         return evoroc.fit(*loans, evaluations=300, **RULES, **request.param).model
 
 

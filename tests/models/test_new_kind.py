@@ -110,6 +110,7 @@ def test_its_option_is_kept_for_it_and_refused_by_other_kinds(rows):
 def test_auto_tries_it(rows, monkeypatch):
     monkeypatch.delitem(MODELS, "blend")
     options = {"reach": 0.5, "questions": 2, "formulas": 0, "evaluations": 100}
-    summary = evoroc.fit(*rows, model="auto", **options).summary
+    target = evoroc.Target(ca=0.99)  # near one of its few cut-offs, so that ties cost it nothing
+    summary = evoroc.fit(*rows, model="auto", target=target, **options).summary
     assert [tried["model"] for tried in summary["search"]["models"]][:2] == ["bands", "points"]
     assert summary["chosen"] == "bands"

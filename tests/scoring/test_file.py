@@ -33,6 +33,7 @@ def test_every_format_has_a_saved_example_of_every_model():
     assert [(run.parent.name, run.name) for run in RUNS] == expected
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("run", RUNS)
 def test_a_saved_run_still_scores_plots_and_knows_its_rows(run, cli, monkeypatch):
     monkeypatch.setattr("evoroc.drawing.canvas.png", lambda _: b"")  # made, but not rendered

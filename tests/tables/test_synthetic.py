@@ -11,7 +11,9 @@ from evoroc.tables.synthetic import stand_in, synthetic_examples
     ("name", "shape", "rate", "ca_at_cr", "cr_at_ca"),
     [
         ("set1", (50_000, 36), 0.0486, (0.35, 0.39), (0.80, 0.84)),
-        ("set2", (169_727, 52), 0.0642, (0.30, 0.375), (0.80, 0.90)),
+        pytest.param(
+            "set2", (169_727, 52), 0.0642, (0.30, 0.375), (0.80, 0.90), marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_stand_in_has_the_papers_size_and_rates(name, shape, rate, ca_at_cr, cr_at_ca):

@@ -34,8 +34,9 @@ def test_compare_reports_every_method_on_the_same_folds(cli, customers, tmp_path
 
 
 def test_threads_do_not_change_a_comparison(cli, customers):
-    customers(400).to_csv("rows.csv", index=False)
-    command = "compare", "--data", "rows.csv", *QUICK, "--json", "--threads"
+    customers(600).to_csv("rows.csv", index=False)
+    quick = "--folds", 2, "--evaluations", 100, "--rounds", 2
+    command = "compare", "--data", "rows.csv", *quick, "--json", "--threads"
     assert cli(*command, 1).json["methods"] == cli(*command, 2).json["methods"]
 
 

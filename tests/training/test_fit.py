@@ -74,6 +74,7 @@ def test_the_search_gains_on_new_rows_where_a_line_fits_badly(xy):
     assert summary["gain"]["finding"] == "gain"
 
 
+@pytest.mark.slow
 def test_with_shuffled_labels_no_gain_is_claimed(xy):
     X, y = xy()
     for seed in range(5):
@@ -100,6 +101,7 @@ def test_the_folds_breed_less_only_where_the_seeds_lead(options, in_folds, monke
     assert budgets == [options.get("evaluations", 5000), *[in_folds] * 4]
 
 
+@pytest.mark.slow
 def test_when_the_guard_keeps_nothing_the_model_is_the_baseline():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1500, 30))
@@ -350,6 +352,7 @@ def test_a_base_rate_restores_contact_shares_and_probabilities(xy):
     assert model.probabilities(X_new).mean() == pytest.approx(y_new.mean(), rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{}, {"method": "logistic"}, {"guard": False}, {"model": "blend"}]
 )
