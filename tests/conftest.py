@@ -70,6 +70,12 @@ def xy():
 
 
 @pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Not named after the test, or a message that gives a path would hold the test's own words."""
+    return tmp_path_factory.mktemp("tmp")
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Runs a command in this process, in an empty folder, and checks its exit status."""
     monkeypatch.chdir(tmp_path)

@@ -24,9 +24,17 @@ THRESHOLDED = {
 
 
 @parametrize_with_checks(
-    [EvoROCClassifier(evaluations=100)], expected_failed_checks=lambda _: THRESHOLDED
+    [EvoROCClassifier(evaluations=100, guard=False)], expected_failed_checks=lambda _: THRESHOLDED
 )
 def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks(
+    [EvoROCClassifier(evaluations=200)], expected_failed_checks=lambda _: THRESHOLDED
+)
+def test_scikit_learns_own_checks_with_the_guards_four_further_searches(estimator, check):
     check(estimator)
 
 

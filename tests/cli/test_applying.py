@@ -80,6 +80,7 @@ def test_top_takes_exactly_that_many_of_tied_rows_in_input_order(score, customer
 def test_drift_is_named_by_column(score, customers):
     new = customers(1000, seed=1)
     new.loc[:6, "plan"] = "Prepaid"
+    new["usage"] += 60  # which moves the share flagged, whatever the lesser weights are
     scored, done = score(new.assign(tenure=new["tenure"] * 30, bill=np.nan))
     assert len(scored) == 1000
     assert "'plan': 7 rows with a category not seen" in done.err

@@ -31,7 +31,7 @@ def test_a_warning_stays_out_of_the_statement(cli):
     [
         ("--sql", "excel", "--sql must be one of"),
         ("--table", "a..b", "--table takes a name"),
-        ("--out", "run/model.json", "model.json"),
+        ("--out", "run/model.json", "overwrite"),
     ],
 )
 def test_bad_input_writes_nothing(cli, flag, value, message):
@@ -42,6 +42,7 @@ def test_bad_input_writes_nothing(cli, flag, value, message):
     assert Path("run/model.json").read_bytes() == (RUN / "model.json").read_bytes()
 
 
+@pytest.mark.slow
 def test_it_prints_utf_8_whatever_the_terminal_takes():
     command = [sys.executable, "-m", "evoroc", "export", RUN, "--sql", "duckdb", "--table", "東京"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}

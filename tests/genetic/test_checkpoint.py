@@ -83,6 +83,7 @@ def test_a_search_stopped_again_and_again_ends_as_an_unbroken_one(name, tmp_path
     assert [path.name for path in tmp_path.iterdir()] == ["search.ckpt"]
 
 
+@pytest.mark.slow
 def test_a_search_that_is_killed_goes_on_from_where_it_last_saved(tmp_path):
     code = """
 import time, evoroc

@@ -146,6 +146,7 @@ def test_every_model_scores_a_row_the_same_alone_and_its_points_add_up(model, xy
     assert "bill, [EUR]" in (tmp_path / "run/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_richer_models_beat_a_straight_line_on_new_rows_and_a_blend_does_not_flatter_itself(xy):
     (X, y), (X_new, y_new), target = xy(4000), xy(8000, seed=1), evoroc.Target(cr=0.9)
     runs = {

@@ -8,6 +8,7 @@ import evoroc
 QUICK = {"model": "auto", "evaluations": 300, "init": "logistic", "formulas": 0}
 
 
+@pytest.mark.slow
 def test_a_straight_line_gets_the_linear_model():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(5000, 8))

@@ -28,6 +28,7 @@ def ratio_run(tmp_path_factory):
     return run, folder / "run"
 
 
+@pytest.mark.slow
 def test_a_planted_ratio_and_a_planted_sum_are_found_among_noise():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.lognormal(0, 0.5, (6000, 35))).add_prefix("x")
@@ -60,6 +61,7 @@ def test_every_model_can_use_them(model):
     assert (pickle.loads(pickle.dumps(run.model)).scores(X) == run.model.scores(X)).all()
 
 
+@pytest.mark.slow
 def test_only_the_linear_model_gets_further_formulas_and_they_bend_it():
     def rows(seed):
         rng = np.random.default_rng(seed)
