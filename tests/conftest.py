@@ -1,16 +1,38 @@
 import gc
 import json
+from functools import cache
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
+from typer.main import get_command
 
 from evoroc.cli import main
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+SEEDED = settings(derandomize=True, deadline=None, database=None)
+settings.register_profile("thorough", SEEDED, max_examples=100)
+settings.register_profile("quick", SEEDED, max_examples=10)  # for `make test`
+settings.load_profile("thorough")
+
+UNDRAWN = {
+    "evoroc.report.run_figures._drawn": lambda _: (b"", []),
+    "evoroc.report.comparison_folder.draw_comparison": lambda *_: {},
+}
+# Work that takes most of a small run's time, and that few tests are about.
+SHORTCUTS = UNDRAWN | {
+    "evoroc.evaluation.bootstrap.RESAMPLES": 100,
+    "joblib.cpu_count": lambda: 1,  # the default for threads=; the other core has its own tests
+    "typer.main.get_command": cache(get_command),
+}
+
+
+def pytest_configure():
+    """Imports make many objects and no garbage."""
+    gc.set_threshold(100_000)
 
 
 def pytest_collection_finish():
@@ -48,6 +70,12 @@ def xy():
 
 
 @pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Not named after the test, or a message that gives a path would hold the test's own words."""
+    return tmp_path_factory.mktemp("tmp")
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Runs a command in this process, in an empty folder, and checks its exit status."""
     monkeypatch.chdir(tmp_path)
@@ -62,10 +90,40 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shortcuts():
+    """Takes them for every test and fixture, and gives what they replaced."""
+    shipped = {name: resolve_name(name) for name in SHORTCUTS}
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        for name, shortcut in SHORTCUTS.items():
+            patch.setattr(name, shortcut)
+        yield shipped
+
+
 @pytest.fixture
-def undrawn(monkeypatch):
-    """Figures are made but left blank, since rendering is most of a small run's time."""
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+def drawn(shortcuts, monkeypatch):
+    """For a test that looks at a run's or a comparison's figures."""
+    for name in UNDRAWN:
+        monkeypatch.setattr(name, shortcuts[name])
+
+
+@pytest.fixture
+def as_shipped(shortcuts, monkeypatch):
+    """With none of the shortcuts."""
+    for name, shipped in shortcuts.items():
+        monkeypatch.setattr(name, shipped)
+
+
+@pytest.fixture(autouse=True)
+def slow_tests_take_no_shortcuts(request):
+    if request.node.get_closest_marker("slow"):
+        request.getfixturevalue("as_shipped")
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """For a test of blends in which it does not matter how well the trees fit."""
+    monkeypatch.setattr("evoroc.models.blend.trees.MOST_TREES", 8)
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ def unpickled(name):
     return pickle.loads((SAVED / f"pickles-1/{name}.pickle").read_bytes())
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_old_pickles_predict_score_refit_and_pickle_again(model):
     X = pd.read_csv(SAVED / "format-1/synthetic.csv")
@@ -38,6 +39,7 @@ def test_a_pickled_model_holds_its_file_and_names_none_of_its_parts(saved_run):
     assert pickled.count(b"evoroc.") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", [1, 2])
 def test_the_released_manuals_extensions_still_run(release, tmp_path):
     command = [sys.executable, SAVED / f"extending-{release}.txt"]

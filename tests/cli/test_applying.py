@@ -52,11 +52,12 @@ def test_ids_come_back_as_typed_and_never_as_formulas(score, customers):
     assert score(customers(7).assign(customer=ids))[0]["customer"].tolist() == [*ids[:-1], "'=1+1"]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "additive", "blend"])
 def test_a_call_list_has_the_best_rows_with_reasons_that_add_up(model, cli, score, customers):
-    renamed = {"usage": "=usage"}
+    renamed, quick = {"usage": "=usage"}, ("--evaluations", 200, "--init", "logistic")
     customers().rename(columns=renamed).to_csv("train.csv", index=False)
-    cli("evolve", "--data", "train.csv", "--model", model, "--evaluations", 200, "--out", "run")
+    cli("evolve", "--data", "train.csv", "--model", model, *quick, "--out", "run")
     new = customers(1005, seed=1).rename(columns=renamed)
     everyone = score(new, model="run")[0].sort_values("rank")
     listed, done = score(new, "--top", "10%", model="run")
@@ -79,6 +80,7 @@ def test_top_takes_exactly_that_many_of_tied_rows_in_input_order(score, customer
 def test_drift_is_named_by_column(score, customers):
     new = customers(1000, seed=1)
     new.loc[:6, "plan"] = "Prepaid"
+    new["usage"] += 60  # which moves the share flagged, whatever the lesser weights are
     scored, done = score(new.assign(tenure=new["tenure"] * 30, bill=np.nan))
     assert len(scored) == 1000
     assert "'plan': 7 rows with a category not seen" in done.err

@@ -22,7 +22,7 @@ def broken(kind):
 
 
 @pytest.fixture
-def status_with(monkeypatch, tmp_path, undrawn):
+def status_with(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
     def run(stream, kind, *arguments):
@@ -82,6 +82,7 @@ main(["evolve"])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "how"),
     [("typer", "press"), ("numpy", "press"), ("numpy", "disguised"), ("typer", "dropped")],

@@ -12,6 +12,8 @@ from evoroc.roc.sample import Sample
 from evoroc.scoring.calibration import Calibration
 from evoroc.settings import Settings
 
+pytestmark = pytest.mark.usefixtures("as_shipped")
+
 TARGET = Target(ca=0.5, cr=0.9)
 POSITIVE = np.arange(800) < 150
 
@@ -28,6 +30,7 @@ def sample(rng, separation=1.0, positive=POSITIVE):
     }
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_true_rates_and_the_true_gain_as_stated(monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
     rng, covered, samples = np.random.default_rng(0), Counter(), 400
@@ -116,6 +119,7 @@ def test_money_is_saved_value_less_the_cost_of_contacts():
     assert (money["random"], money["best_contact"], money["best"]) == pytest.approx((0, 0.3, 7000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "sizes",
     [

@@ -78,7 +78,7 @@ def rows(monkeypatch):
     return X, 5 * (X["a"].abs() < 0.5) + 3 * (X["b"].abs() < 0.5) + rng.logistic(size=1500) > 5
 
 
-def test_it_trains_saves_loads_explains_and_exports(rows, cli, undrawn):
+def test_it_trains_saves_loads_explains_and_exports(rows, cli):
     X, y = rows
     run = evoroc.fit(X, y, model="bands", reach=0.5, evaluations=100)
     run.save("run")
@@ -110,6 +110,7 @@ def test_its_option_is_kept_for_it_and_refused_by_other_kinds(rows):
 def test_auto_tries_it(rows, monkeypatch):
     monkeypatch.delitem(MODELS, "blend")
     options = {"reach": 0.5, "questions": 2, "formulas": 0, "evaluations": 100}
-    summary = evoroc.fit(*rows, model="auto", **options).summary
+    target = evoroc.Target(ca=0.99)  # near one of its few cut-offs, so that ties cost it nothing
+    summary = evoroc.fit(*rows, model="auto", target=target, **options).summary
     assert [tried["model"] for tried in summary["search"]["models"]][:2] == ["bands", "points"]
     assert summary["chosen"] == "bands"

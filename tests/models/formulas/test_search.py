@@ -28,6 +28,7 @@ def ratio_run(tmp_path_factory):
     return run, folder / "run"
 
 
+@pytest.mark.slow
 def test_a_planted_ratio_and_a_planted_sum_are_found_among_noise():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.lognormal(0, 0.5, (6000, 35))).add_prefix("x")
@@ -49,6 +50,7 @@ def test_where_none_exists_the_model_is_the_one_without_the_option(slope):
     assert "none is admitted" in tried.summary["search"]["notes"][0]
 
 
+@pytest.mark.usefixtures("few_trees")
 @pytest.mark.parametrize("model", ["linear", "blend", "points"])
 def test_every_model_can_use_them(model):
     run = evoroc.fit(*borrowers(), model=model, **QUICK)
@@ -59,6 +61,7 @@ def test_every_model_can_use_them(model):
     assert (pickle.loads(pickle.dumps(run.model)).scores(X) == run.model.scores(X)).all()
 
 
+@pytest.mark.slow
 def test_only_the_linear_model_gets_further_formulas_and_they_bend_it():
     def rows(seed):
         rng = np.random.default_rng(seed)
@@ -95,6 +98,7 @@ def test_neither_the_holdout_nor_an_inner_fold_helps_to_find_its_own_formulas(mo
     assert parts == [set(searched[0].table.selection[folds.seen_rows(f)]) for f in range(4)]
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_a_formula_that_the_folds_do_not_find_earns_nothing_in_them(monkeypatch):
     find = formulas.find_formulas
 
@@ -134,7 +138,7 @@ def test_the_run_shows_its_formulas_and_scores_from_the_original_columns(ratio_r
     borrowers(200, 1)[0].to_csv("new.csv", index=False)
     cli("score", folder, "--data", "new.csv", "--top", 10, "--out", "calls.csv")
     assert formula in set(pd.read_csv("calls.csv")["reason_1"])
-    assert formula in (folder / "report.html").read_text(encoding="utf-8")
+    assert f"<li>{formula}</li>" in (folder / "report.html").read_text(encoding="utf-8")
     assert (folder / "formulas.png").exists() and run.summary["gain"]["finding"] == "gain"
     assert evoroc.fit(*borrowers(), start=folder, evaluations=50).summary["formulas"] == [formula]
 
@@ -154,5 +158,5 @@ def test_a_damaged_formula_is_refused(ratio_run, tmp_path, damage):
     stored = json.loads((ratio_run[1] / "model.json").read_text())
     stored["formulas"][0] |= damage
     (tmp_path / "model.json").write_text(json.dumps(stored))
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="is damaged"):
         evoroc.load(tmp_path)
