@@ -18,7 +18,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "value and prices, both rates": {"value": "worth", "drop": "worth"} | PRICES,
     "weight": {"target": evoroc.Target(cr=0.9), "weight": "weight"},
     "precision": {"target": evoroc.Target(precision=0.33)},
-    "directions and codes": TENTH | {"increasing": "x0", "decreasing": "x1", "special": {"x2": -9}},
+    "monotone and codes": TENTH | {"increasing": "x0", "decreasing": "x1", "special": {"x2": -9}},
     "champion, fixed prices, base rate": TENTH
     | {"champion": "old", "value": 500, "base_rate": 0.05}
     | PRICES,

@@ -67,7 +67,7 @@ def reading() -> Iterator[Timing]:
 def categories() -> Iterator[Timing]:
     data, name = as_file("categories", tables.categorical), "ten 100-level categories"
     with tempfile.TemporaryDirectory() as scratch:
-        # Rehearsed, so that no compiling is measured.
+        # Warmed up, so that no compiling is measured.
         evolve(as_file("few-categories", partial(tables.categorical, 2000)), scratch)
         (seconds, peak), (set1, _) = (evolve(own, scratch) for own in (data, sample_file("set1")))
     yield Timing("command", name, "set1", set1, seconds, "s")
