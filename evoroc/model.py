@@ -40,6 +40,14 @@ class Model:
     def target(self) -> Target:
         return self._stored.target
 
+    @property
+    def weights(self) -> np.ndarray:
+        return self._stored.feature_weights()
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self._stored.feature_names()
+
     def scores(self, X: Any) -> np.ndarray:
         """float64; higher means more likely positive, or with `value`, more value expected.
 
@@ -137,6 +145,10 @@ class Run:
         self.model, self.summary = Model(findings.stored), findings.summary
         self.history: list[dict[str, Any]] = findings.history
         self._findings, self._recipe = findings, recipe
+
+    @property
+    def population(self) -> np.ndarray | None:
+        return self._findings.population
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the run folder, whole or not at all. `force` replaces an earlier run there."""

@@ -47,7 +47,10 @@ def fit(X: Any, y: Any, **options: Any) -> Run:
         options, messages = repeated(_recipe_in(like), given, open_frame(X, None).look_up)
         options.pop("label", None)
     monitor, start = Monitor(given.get("callback")), given.get("start")
-    request = Request.of(options, None if start is None else _start(start))
+    if start is None or isinstance(start, Run | str | os.PathLike):
+        request = Request.of(options, None if start is None else _start(start))
+    else:
+        request = Request.from_weights(options, start)
     findings = train(frame_examples(X, y, request.roles, request.schema), request, monitor)
     for message in (*messages, *findings.summary["warnings"]):
         warnings.warn(message, InputWarning, stacklevel=2)
