@@ -1,3 +1,4 @@
+from .api.comparison import compare as compare
 from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .estimator import EvoROCClassifier as EvoROCClassifier

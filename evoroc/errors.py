@@ -1,6 +1,8 @@
 """How evoroc reports bad input and doubtful input."""
 
 import importlib
+import warnings
+from collections.abc import Iterable
 from types import ModuleType
 
 _REMEDIES = {
@@ -17,6 +19,12 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """Input that can be used, but that the user should look at."""
+
+
+def warn_of(messages: Iterable[str], depth: int = 1) -> None:
+    """At the user's own line, which is `depth` calls above the caller."""
+    for message in messages:
+        warnings.warn(message, InputWarning, stacklevel=2 + depth)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -1,72 +1,160 @@
 """A model and a run as users hold them. Scoring needs no training code, so that loads late."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from evoroc.errors import InputError, InputWarning
-from evoroc.options import count, switch
+from evoroc.api.keywords import PathName, ReadingKeywords, RoleKeywords, refuse_unknown
+from evoroc.errors import InputError, warn_of
+from evoroc.options import checked_path, count, share, switch
+from evoroc.runtime.display import View, Viewable
 from evoroc.scoring.file import StoredModel, decode, encode, read_model
 from evoroc.scoring.reasons import REASONS, strongest
-from evoroc.settings import Proof, Roles
+from evoroc.settings import CERTIFY_CONFIDENCE, Proof, Roles
 from evoroc.tables.scoring import frame_table
-from evoroc.tables.table import Table
+from evoroc.tables.table import Examples, Table
 from evoroc.target import Target
 from evoroc.wording import option
 
 if TYPE_CHECKING:
+    from evoroc.api.evaluation import Evaluation
+    from evoroc.evaluation.new_rows import NewRows
     from evoroc.evaluation.summary import Findings
 
 __path__: list[str] = []  # old pickles name modules under this one: see moved.py
-_ROLES = {"weight", "champion", "by", "group", "id", "positive", "base_rate", "decimal", "dates"}
 
 
-class Model:
-    """X is a frame, whose columns are matched by name, or an array, matched by position."""
+class Model(Viewable):
+    """A trained model with its threshold, from `evoroc.load` or a run's `model`.
+
+    Its methods take X as a frame, whose columns are matched by name, or as an array, matched by
+    position. They warn where X is unlike the training rows.
+    """
 
     def __init__(self, stored: StoredModel) -> None:
         self._stored = stored
 
     @property
     def threshold(self) -> float:
+        """A row is flagged if its score is at least this."""
         return self._stored.threshold
 
     @property
     def target(self) -> Target:
+        """What it was trained for."""
         return self._stored.target
 
     @property
     def weights(self) -> np.ndarray:
+        """One weight for each of `feature_names`, in that order."""
         return self._stored.feature_weights()
 
     @property
     def feature_names(self) -> list[str]:
+        """The features that the model works out from the columns, and then weighs."""
         return self._stored.feature_names()
 
     def scores(self, X: Any) -> np.ndarray:
-        """float64; higher means more likely positive, or with `value`, more value expected.
+        """Score each row.
 
-        Warns where X is unlike the training rows.
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        ndarray of float64
+            Higher means more likely positive, or with `value`, more value expected.
         """
         return self._read(X)[2]
 
     def flags(self, X: Any) -> np.ndarray:
-        """Whether each row's score is at least the stored threshold."""
-        return self.scores(X) >= self.threshold
+        """Decide on each row.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        ndarray of bool
+            Whether its score is at least the stored threshold.
+        """
+        return self._read(X)[2] >= self.threshold
 
     def probabilities(self, X: Any) -> np.ndarray:
-        """Each row's calibrated probability of being positive."""
+        """Estimate each row's risk.
+
+        Parameters
+        ----------
+        X : frame or array
+
+        Returns
+        -------
+        ndarray of float64
+            Its calibrated probability of being positive.
+        """
         return self._stored.calibration(self._read(X)[1])
 
-    def reasons(self, X: Any, top: int = REASONS) -> list[list[dict[str, Any]]]:
-        """For each row, what raises its score most: dicts of `column`, `value`, `points`, `text`.
+    def score_frame(
+        self,
+        X: Any,
+        top: int | str | None = None,
+        reasons: bool = False,
+        **reading: Unpack[ReadingKeywords],
+    ) -> Any:
+        """Make a call list, or score every row, as `evoroc score` does.
 
-        Only a column that counts against a row is a reason, so it may have fewer than `top`.
+        Parameters
+        ----------
+        X : frame or array
+        top : int or str, optional
+            Only the riskiest rows, such as 500 or "10%", in order and with their reasons.
+        reasons : bool, default False
+            Give every row its reasons.
+        **reading
+            `id`, `decimal` and `dates`, as in `fit`.
+
+        Returns
+        -------
+        frame
+            The id if there is one, then score, probability, flag, rank and any reasons. For a
+            pandas X it is a pandas frame with X's index, and otherwise a Polars frame.
+
+        Examples
+        --------
+        >>> import evoroc, numpy as np, pandas as pd
+        >>> X = pd.DataFrame({"calls": np.arange(500) % 10})
+        >>> model = evoroc.fit(X, X["calls"] > 7, contact=0.2, method="logistic").model
+        >>> model.score_frame(X, top=2)["text_1"].to_dict()
+        {9: 'calls is 9 (typical: 4)', 19: 'calls is 9 (typical: 4)'}
+        """
+        from evoroc.api.frames import frame_like, id_column
+        from evoroc.report.call_list import score_table
+
+        refuse_unknown("score_frame", reading, ReadingKeywords.__annotations__)
+        roles, reasons = Roles.of(reading), switch(option("reasons"), reasons)
+        table, *scores = self._read(X, roles)
+        results, rows = score_table(self._stored, table, np.column_stack(scores), top, reasons)
+        ids = id_column(X, self._stored.schema, roles.id)
+        return frame_like(X, results, rows, ids, numbered=top is not None)
+
+    def reasons(self, X: Any, top: int = REASONS) -> list[list[dict[str, Any]]]:
+        """Say what raises each row's score most.
+
+        Parameters
+        ----------
+        X : frame or array
+        top : int, default 3
+            The most reasons for a row. Only a column that counts against it is a reason.
+
+        Returns
+        -------
+        list of list of dict
+            For each row, dicts of `column`, `value`, `points` and `text`.
         """
         top, (table, *_) = count(1)(option("top"), top), self._read(X)
         amount = int if self._stored.basis.integer_scores else float
@@ -84,36 +172,166 @@ class Model:
         return rows
 
     def table(self) -> list[dict[str, Any]]:
-        """The rows of points.csv: a card's questions, or each column's ranges and categories."""
+        """List the model, unless it is a blend.
+
+        Returns
+        -------
+        list of dict
+            The rows of points.csv: a card's questions, or each column's ranges and categories.
+        """
         if lines := self._stored.lines():
             return lines
         model = f"this {self._stored.evidence.model} model"
         raise InputError(f"No table can hold {model}. {self._stored.kind.why_no_table()}".strip())
 
     def sql(self, *, dialect: str, table: str, id: str | None = None) -> str:
-        """One SELECT over `table` that gives the id, if any, then score, probability and flag."""
+        """Write the model as SQL, as `evoroc export` does.
+
+        Parameters
+        ----------
+        dialect : str
+            The database, such as "postgres" or "duckdb".
+        table : str
+            The table that holds the rows.
+        id : str, optional
+            Its id column, if not the model's.
+
+        Returns
+        -------
+        str
+            One SELECT that gives the id, if any, then score, probability and flag.
+        """
         from evoroc.scoring.export import select
 
         return select(self._stored, dialect, table, id)
 
-    def revise(self, X: Any, y: Any, *, threshold: float, **roles: Any) -> "Run":
-        """A new run: this model with a `threshold` of your own, measured on these rows.
+    def save(self, path: PathName, *, force: bool = False) -> None:
+        """Write the model alone, whole or not at all, for `evoroc.load` and the commands.
 
-        It has no guarantee. `roles` are the keywords `weight`, `champion`, `by`, `group`, `id`,
-        `positive`, `base_rate`, `decimal` and `dates`, as in `fit`.
+        Parameters
+        ----------
+        path : str or path
+            The file, such as "model.json".
+        force : bool, default False
+            Replace a file that is there.
         """
-        from evoroc.evaluation.new_rows import NewRows, read_for
-        from evoroc.tables.examples import frame_examples
-        from evoroc.training.repeating import stored_recipe
+        from evoroc.report.atomic import atomic_file
 
-        if unknown := sorted(roles.keys() - _ROLES):
-            raise TypeError(f"revise() got an unexpected keyword argument {unknown[0]!r}")
-        examples = read_for(self._stored, partial(frame_examples, X, y, Roles.of(roles)))
-        findings = NewRows(self._stored, examples, Proof.of(roles).base_rate).revise(threshold)
-        findings.summary["recipe"] = stored_recipe(self._stored)
-        for message in findings.summary["warnings"]:
-            warnings.warn(message, InputWarning, stacklevel=2)
-        return Run(findings, call_text("model.revise", {"threshold": threshold, **roles}))
+        file, force = checked_path(path), switch(option("force"), force)
+        with atomic_file(file) as scratch:
+            if file.exists() and not force:
+                raise InputError(f"{file} exists. Add {option('force', True)}, or change the path.")
+            scratch.write_text(encode(self._stored), encoding="utf-8")
+
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        against: "Model | Run | PathName | None" = None,
+        **roles: Unpack[RoleKeywords],
+    ) -> "Evaluation":
+        """Measure the stored threshold on labelled rows, as `evoroc evaluate` does.
+
+        Parameters
+        ----------
+        X : frame or array
+            Best, rows that training never saw.
+        y : array or series
+            Their outcomes.
+        against : Model, Run or path, optional
+            Compare with this other model.
+        **roles
+            `champion`, `by`, `weight`, `group`, `id`, `positive`, `base_rate`, `decimal` and
+            `dates`, as in `fit`.
+
+        Returns
+        -------
+        Evaluation
+            Print it, or read its `summary`.
+
+        Examples
+        --------
+        >>> import evoroc, numpy as np
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(2000, 3))
+        >>> y = X[:, 0] + rng.normal(size=2000) > 1
+        >>> model = evoroc.fit(X[:1000], y[:1000], contact=0.1, method="logistic").model
+        >>> model.evaluate(X[1000:], y[1000:]).summary["rows"]
+        1000
+        """
+        from evoroc.api.evaluation import Evaluation
+        from evoroc.evaluation.new_rows import Other
+
+        rows, other = self._new_rows("evaluate", X, y, roles), None
+        if against is not None:
+            name, theirs = _other_model(against)
+            other = Other(name, theirs._stored, theirs._examples(X, y, roles))
+        summary, messages = rows.evaluate(other)
+        warn_of(messages)
+        return Evaluation(summary, messages, self._stored)
+
+    def certify(
+        self, X: Any, y: Any, confidence: float = CERTIFY_CONFIDENCE, **roles: Unpack[RoleKeywords]
+    ) -> "Run":
+        """Set a guaranteed threshold without retraining, as `evoroc certify` does.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows that training never saw.
+        y : array or series
+            Their outcomes.
+        confidence : float, default 0.95
+            That the threshold keeps the target's rate on more rows like these.
+        **roles
+            As in `evaluate`.
+
+        Returns
+        -------
+        Run
+            A new run. This model stays as it is.
+
+        Examples
+        --------
+        >>> import evoroc, numpy as np
+        >>> rng = np.random.default_rng(0)
+        >>> X = rng.normal(size=(2000, 3))
+        >>> y = X[:, 0] + rng.normal(size=2000) > 1
+        >>> model = evoroc.fit(X[:1000], y[:1000], cr=0.9, method="logistic").model
+        >>> model.certify(X[1000:], y[1000:]).summary["holdout"]["cr"] > 0.9
+        True
+        """
+        confidence = share(option("confidence"), confidence)
+        findings = self._new_rows("certify", X, y, roles).certify(confidence)
+        return self._as_run(findings, "certify", {"confidence": confidence, **roles})
+
+    def revise(self, X: Any, y: Any, *, threshold: float, **roles: Unpack[RoleKeywords]) -> "Run":
+        """Take a threshold of your own and measure it, as `evoroc revise` does.
+
+        Parameters
+        ----------
+        X : frame or array
+            Best, rows that training never saw.
+        y : array or series
+            Their outcomes.
+        threshold : float
+            Flag this score, or this total of a card, and all higher.
+        **roles
+            As in `evaluate`.
+
+        Returns
+        -------
+        Run
+            A new run, with no guarantee. This model stays as it is.
+        """
+        findings = self._new_rows("revise", X, y, roles).revise(threshold)
+        return self._as_run(findings, "revise", {"threshold": threshold, **roles})
+
+    def __view__(self) -> View:
+        from evoroc.report.views import model_view
+
+        return model_view(self._stored)
 
     def __repr__(self) -> str:
         evidence = self._stored.evidence
@@ -127,19 +345,48 @@ class Model:
         text = state.get("model.json") or encode(state["_stored"])  # the first release's form
         Model.__init__(self, decode(text.encode(), "The pickled model"))
 
-    def _read(self, X: Any) -> tuple[Table, np.ndarray, np.ndarray]:
+    def _read(self, X: Any, roles: Roles | None = None) -> tuple[Table, np.ndarray, np.ndarray]:
         """The table, and both results of `StoredModel.scored`."""
         messages: list[str] = []
-        table = frame_table(X, self._stored.schema, messages.append)
+        schema, roles = self._stored.schema, roles or Roles()
+        table = frame_table(X, schema, messages.append, decimal=roles.decimal, dates=roles.dates)
         (risks, scores), watch = self._stored.scored(table), self._stored.drift_watch()
         watch.add(table, scores)
-        for message in (*messages, *watch.warnings()):
-            warnings.warn(message, InputWarning, stacklevel=3)
+        warn_of([*messages, *watch.warnings()], depth=2)
         return table, risks, scores
 
+    def _examples(self, X: Any, y: Any, roles: Mapping[str, Any]) -> Examples:
+        from evoroc.evaluation.new_rows import read_for
+        from evoroc.tables.examples import frame_examples
 
-class Run:
-    """A fitted `model`, with what summary.json and history.csv hold."""
+        return read_for(self._stored, partial(frame_examples, X, y, Roles.of(roles)))
+
+    def _new_rows(self, method: str, X: Any, y: Any, roles: Mapping[str, Any]) -> "NewRows":
+        from evoroc.evaluation.new_rows import NewRows
+
+        hinted = [*RoleKeywords.__annotations__, *["against"] * (method == "evaluate")]
+        refuse_unknown(method, roles, hinted)
+        return NewRows(self._stored, self._examples(X, y, roles), Proof.of(roles).base_rate)
+
+    def _as_run(self, findings: "Findings", method: str, given: Mapping[str, Any]) -> "Run":
+        from evoroc.training.repeating import stored_recipe
+
+        findings.summary["recipe"] = stored_recipe(self._stored)
+        warn_of(findings.summary["warnings"], depth=2)
+        return Run(findings, call_text(f"model.{method}", given))
+
+
+class Run(Viewable):
+    """A model with its evidence, from `evoroc.fit`. Print it, or end a cell with it.
+
+    Attributes
+    ----------
+    model : Model
+    summary : dict
+        What summary.json holds.
+    history : list of dict
+        The rows of history.csv.
+    """
 
     def __init__(self, findings: "Findings", recipe: str) -> None:
         self.model, self.summary = Model(findings.stored), findings.summary
@@ -148,13 +395,28 @@ class Run:
 
     @property
     def population(self) -> np.ndarray | None:
+        """The GA's last population, best first, or None."""
         return self._findings.population
 
-    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write the run folder, whole or not at all. `force` replaces an earlier run there."""
+    def save(self, path: PathName, *, force: bool = False) -> None:
+        """Write the run folder, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            A new or an empty folder.
+        force : bool, default False
+            Replace an earlier run there.
+        """
         from evoroc.report.run_folder import write_run
 
-        write_run(self._findings, self._recipe, Path(path), force=switch(option("force"), force))
+        force = switch(option("force"), force)
+        write_run(self._findings, self._recipe, checked_path(path), force=force)
+
+    def __view__(self) -> View:
+        from evoroc.report.views import run_view, with_warnings
+
+        return with_warnings(run_view(self.summary), self.summary["warnings"])
 
     def __repr__(self) -> str:
         return f"<evoroc run for {self.model.target}: {self.summary['verdict']}>"
@@ -164,11 +426,23 @@ def stored_in(run: Run) -> StoredModel:
     return run._findings.stored
 
 
+def _other_model(against: object) -> tuple[str, Model]:
+    """With its name."""
+    if isinstance(against, str | os.PathLike):
+        return str(against), load(against)
+    if isinstance(model := against.model if isinstance(against, Run) else against, Model):
+        return "the other model", model
+    raise InputError(
+        f"{option('against')} takes a model, a run or its path, not a {type(against).__name__}. "
+        f"For anyone's scores, put them in a column and name it in {option('champion')}."
+    )
+
+
 def call_text(function: str, given: Mapping[str, Any]) -> str:
     """The call that repeats a run."""
     arguments = ["X", "y"]
     for name, value in given.items():
-        is_array = name == "weight" and not isinstance(value, str)
+        is_array = name in ("weight", "start") and not isinstance(value, str | os.PathLike)
         if callable(value) or isinstance(value, Run) or name == "toolbox" or is_array:
             arguments.append(f"{name}=your_{name}")
         else:
@@ -176,12 +450,26 @@ def call_text(function: str, given: Mapping[str, Any]) -> str:
     return f"{function}({', '.join(arguments)})"
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """The model in a run folder, or in its model.json. Loading runs no code from the file."""
+def load(path: PathName) -> Model:
+    """Open a saved model. This runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+        A run folder, or a model's file.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import evoroc, numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(1000, 3))
+    >>> y = X[:, 0] + rng.normal(size=1000) > 1
+    >>> evoroc.fit(X, y, contact=0.1, method="logistic").model.save("model.json")
+    >>> evoroc.load("model.json")
+    <evoroc model: linear, by logistic, for contact 10%>
+    """
     return Model(read_model(checked_path(path)))
-
-
-def checked_path(run: Any) -> Path:
-    if not isinstance(run, str | os.PathLike):
-        raise InputError(f"A saved run is named by its path, not by a {type(run).__name__}.")
-    return Path(run)

@@ -1,10 +1,12 @@
 """Declaring an option once: its default, its check, and its line in --help."""
 
 import math
+import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from fractions import Fraction
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
 from evoroc.errors import InputError
@@ -113,3 +115,9 @@ def function(name: str, value: Any) -> Any:
     if not callable(value):
         raise InputError(f"{name} must be a function, not {value!r}.")
     return value
+
+
+def checked_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"A saved run is named by its path, not by a {type(path).__name__}.")
+    return Path(path)

@@ -21,6 +21,7 @@ from evoroc.genetic.stopping import Record
 from evoroc.genetic.toolbox import warn_of_unused
 from evoroc.options import count, function
 from evoroc.runtime.deadline import now
+from evoroc.runtime.display import python_progress
 from evoroc.search.plan import plan_of
 from evoroc.settings import EVALUATIONS, Genetic, Resources, Training
 from evoroc.tables.arrays import checked_numbers
@@ -46,6 +47,7 @@ def evolve(
     time_limit: float | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
+    progress: bool = False,
 ) -> Evolution:
     """Minimise `fitness`: from (candidates, genes) to (candidates,) or (candidates, objectives).
 
@@ -77,12 +79,15 @@ def evolve(
         checkpoint=None if checkpoint is None else _checked_path(checkpoint),
     )
     # Not `within`, which a fit inside the user's fitness would inherit.
-    ends = now() + (resources.time_limit or math.inf)
+    began, limit = now(), resources.time_limit or math.inf
 
     def watch(record: Record, _: np.ndarray) -> bool:
-        return bool(callback and callback(record)) or now() >= ends
+        if bar:
+            bar(max(record["evaluations"] / plan.budget, (now() - began) / limit))
+        return bool(callback and callback(record)) or now() >= began + limit
 
-    return evolution(genome, fitness, starts, plan, watch)
+    with python_progress("Evolving", progress) as bar:
+        return evolution(genome, fitness, starts, plan, watch)
 
 
 def _weights(start: Any) -> tuple[Genome, np.ndarray]:

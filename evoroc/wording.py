@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 on_command_line = ContextVar("on_command_line", default=False)
-_OTHERWISE_IN_PYTHON = {"label": "y", "out": "the path"}
+_OTHERWISE_IN_PYTHON = {"label": "y", "data": "X", "out": "the path"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -19,7 +19,7 @@ from evoroc.settings import Settings
 PACKAGE = Path(evoroc.__file__).parent
 # Each name may import only itself and those before it.
 LAYERS = """moved errors wording options runtime roc targets target settings tables point genetic
-weights gradient search sql drawing models scoring evaluation training report model run toolkit
+weights gradient search sql drawing models scoring evaluation training report api model run toolkit
 plots scorers estimator cli __main__ __init__"""
 SOURCES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path

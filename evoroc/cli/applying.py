@@ -89,6 +89,7 @@ def evaluate(
     from evoroc.evaluation import new_rows
     from evoroc.report import terminal
     from evoroc.report.run_folder import as_json
+    from evoroc.report.views import evaluation_view
 
     other = None
     if against is not None:
@@ -99,9 +100,7 @@ def evaluate(
     if json:
         print(as_json(block))
     else:
-        terminal.show_evaluation(
-            block, examples.source, model.target, model.threshold, integers=model.cuts_integers
-        )
+        terminal.show(evaluation_view(block, examples.source, model))
 
 
 @takes(*OUTCOMES, *REFERENCES, *READING)

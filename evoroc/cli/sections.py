@@ -23,8 +23,8 @@ _SECTIONS = {
     "How sure it is": [*_names(Proof), "time", "group"],
     "Reading the file": [*_names(Source), "decimal", "dates"],
     "The search": [*_names(Training), "start", *_names(Genetic)],
-    "The gradient methods": _names(Gradient),
     OTHER: [*_names(Resources), "force", "json", "verbose", "help"],
+    "The gradient methods": _names(Gradient),
 }
 
 

@@ -25,14 +25,26 @@ from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.resuming import Resumable
 from evoroc.genetic.stopping import Record, Stop
 from evoroc.genetic.toolbox import Breeder, seeded_global_random, user_operators
+from evoroc.runtime.display import Bold, View, Viewable
+from evoroc.wording import counted, listed
 
 
 @dataclass(frozen=True)
-class Evolution:
-    """The best genome found, the best members (best first), and a record for each batch.
+class Evolution(Viewable):
+    """What `evolve` found. Print it, or end a cell with it.
 
-    For several objectives, `front` has the genomes that none beats, in the order of their
-    `objectives`, and `weights` is the first. For one objective, both are None.
+    Attributes
+    ----------
+    weights : ndarray
+        The best genome. For several objectives, the first of `front`.
+    population : list of ndarray
+        The best members, best first, each with its `fitness`.
+    logbook : deap.tools.Logbook
+        A record for each batch.
+    front : ndarray or None
+        For several objectives, the genomes that none beats, in the order of their `objectives`.
+    objectives : ndarray or None
+        A row for each member of `front`.
     """
 
     weights: np.ndarray
@@ -40,6 +52,17 @@ class Evolution:
     logbook: tools.Logbook = field(repr=False)
     front: np.ndarray | None = None
     objectives: np.ndarray | None = None
+
+    def __view__(self) -> View:
+        spent = f"after {counted(self.logbook[-1]['evaluations'], 'evaluation')}"
+        if self.objectives is None:
+            yield Bold(f"The best fitness is {self.population[0].fitness.values[0]:,.6g}, {spent}.")
+            yield f"Its genome: {listed([f'{gene:.4g}' for gene in self.weights.tolist()], 20)}"
+        else:
+            yield Bold(f"A front of {counted(len(self.objectives), 'genome')}, {spent}.")
+            ranges = np.column_stack([self.objectives.min(axis=0), self.objectives.max(axis=0)])
+            rows = ([str(n), *map("{:,.6g}".format, own)] for n, own in enumerate(ranges, start=1))
+            yield [["Objective", "Lowest", "Highest"], *rows]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Scoring a file, batch by batch: every row, or the riskiest, with their reasons."""
+"""Scoring a table, or a file batch by batch: every row, or the riskiest, with their reasons."""
 
 import math
 import tempfile
@@ -17,7 +17,7 @@ from evoroc.scoring.file import StoredModel
 from evoroc.scoring.reasons import REASONS, strongest
 from evoroc.tables.scoring import Batch, Warn
 from evoroc.tables.table import Table
-from evoroc.wording import option
+from evoroc.wording import on_command_line, option
 
 # Reads the file from its start, and passes its warnings to the given function.
 Reader = Callable[[Warn], Iterator[Batch]]
@@ -34,9 +34,9 @@ class Scoring:
     score_psi: float
 
 
-def parse_top(text: str) -> Callable[[int], int]:
-    """'500' or '10%', as a function from the file's rows to the list's."""
-    typed = text.strip()
+def parse_top(text: object) -> Callable[[int], int]:
+    """500 or '10%', as a function from the file's rows to the list's."""
+    typed = str(text).strip()
     try:
         number = Decimal(typed.removesuffix("%"))
         if typed.endswith("%") and 0 < number <= 100:
@@ -45,8 +45,9 @@ def parse_top(text: str) -> Callable[[int], int]:
             return lambda rows: min(rows, int(number))
     except InvalidOperation:
         pass
+    share = "10%" if on_command_line.get() else "'10%'"
     raise InputError(
-        f"{option('top')} takes a number of rows (500) or a percentage (10%), not {text!r}."
+        f"{option('top')} takes a number of rows (500) or a percentage ({share}), not {text!r}."
     )
 
 
@@ -83,9 +84,23 @@ def score_file(
         with scratch.open("wb") as stream:
             for number, frame in enumerate(frames):
                 expected += float(frame["probability"].sum())
-                stream.write(frame.write_csv(include_header=number == 0).encode())
+                safe = pl.DataFrame([spreadsheet_safe(column) for column in frame])
+                stream.write(safe.write_csv(include_header=number == 0).encode())
     warnings += watch.warnings()
     return Scoring(len(ranks), flagged, listed, expected, warnings, watch.psi(), watch.score_psi())
+
+
+def score_table(
+    model: StoredModel, table: Table, scores: np.ndarray, top: object, reasons: bool
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The columns of `score_file` but the id, and the rows that they are of."""
+    ranks, rows = _ranks(scores[:, -1].copy()), np.arange(len(scores))
+    if top is not None:
+        rows = np.argsort(ranks)[: parse_top(top)(len(ranks))]
+    frame = _results(model, scores[rows], ranks[rows].astype(np.int64))
+    if reasons or top is not None:
+        frame = frame.hstack(_reasons(model, table.take(rows), scores[rows]))
+    return frame.cast({"flag": pl.Boolean}), rows
 
 
 def _ranks(scores: np.ndarray) -> np.ndarray:
@@ -160,7 +175,7 @@ def _reasons(model: StoredModel, table: Table, scores: np.ndarray) -> list[pl.Se
 
 
 def _texts(name: str, texts: np.ndarray) -> pl.Series:
-    return spreadsheet_safe(pl.Series(name, texts.tolist(), pl.String))
+    return pl.Series(name, texts.tolist(), pl.String)
 
 
 def _amounts(model: StoredModel, amounts: np.ndarray) -> pl.Series:
@@ -170,6 +185,4 @@ def _amounts(model: StoredModel, amounts: np.ndarray) -> pl.Series:
 
 def _with_ids(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     name = spreadsheet_safe(pl.Series([ids.name])).item()
-    return frame.insert_column(
-        0, spreadsheet_safe(ids).alias(f"{name}_id" if name in frame else name)
-    )
+    return frame.insert_column(0, ids.alias(f"{name}_id" if name in frame else name))

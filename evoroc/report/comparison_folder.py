@@ -7,12 +7,12 @@ from pathlib import Path
 from evoroc.report.atomic import atomic_folder, check_folder
 from evoroc.report.paper_figures import FILES, draw_comparison
 from evoroc.report.run_folder import as_json
-from evoroc.training.comparison import MEASURES, Comparison
+from evoroc.training.comparison import MEASURES, CrossValidation
 
 SUMMARY_FILE, FOLDS_FILE = "compare.json", "folds.csv"
 
 
-def write_comparison(comparison: Comparison, path: Path, *, force: bool) -> list[str]:
+def write_comparison(comparison: CrossValidation, path: Path, *, force: bool) -> list[str]:
     """Returns any note on the figures."""
     check_folder(path, SUMMARY_FILE, force)
     notes: list[str] = []

@@ -18,23 +18,23 @@ from evoroc.drawing.fonts import choose_fonts
 from evoroc.report.sentences import target_of
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
-from evoroc.training.comparison import Comparison, FoldResult, standard_error
+from evoroc.training.comparison import CrossValidation, FoldResult, standard_error
 
 FILES = ("figure1-roc.png", "figure2-score-line.png", "figure3-emphasis.png", "figure4-methods.png")
 
 
-def draw_comparison(comparison: Comparison, notes: list[str]) -> dict[str, bytes]:
+def draw_comparison(comparison: CrossValidation, notes: list[str]) -> dict[str, bytes]:
     """A figure whose methods failed on every fold is left out."""
     figures = [draw(comparison) for draw in (_roc, _score_line, _emphasis, _methods)]
     choose_fonts(figures, notes)
     return {file: png(figure) for file, figure in zip(FILES, figures, strict=True) if figure}
 
 
-def _finished(comparison: Comparison, method: str) -> list[FoldResult]:
+def _finished(comparison: CrossValidation, method: str) -> list[FoldResult]:
     return [r for r in comparison.results if r.method == method and r.error is None]
 
 
-def _roc(comparison: Comparison) -> Figure | None:
+def _roc(comparison: CrossValidation) -> Figure | None:
     curves, summary = {}, comparison.summary
     for method in ("ga", "std", "constrained"):
         if results := _finished(comparison, method):
@@ -46,7 +46,7 @@ def _roc(comparison: Comparison) -> Figure | None:
     return roc_figure(title, curves, target_of(summary), None) if curves else None
 
 
-def _score_line(comparison: Comparison) -> Figure | None:
+def _score_line(comparison: CrossValidation) -> Figure | None:
     if not (results := _finished(comparison, "std")):
         return None
     summary, first = comparison.summary, results[0]
@@ -56,7 +56,7 @@ def _score_line(comparison: Comparison) -> Figure | None:
     return figure
 
 
-def _emphasis(comparison: Comparison) -> Figure | None:
+def _emphasis(comparison: CrossValidation) -> Figure | None:
     histories = [result.history for result in _finished(comparison, "emphasis")]
     if len(histories) < 2:
         return None
@@ -85,7 +85,7 @@ def _emphasis(comparison: Comparison) -> Figure | None:
     return figure
 
 
-def _methods(comparison: Comparison) -> Figure:
+def _methods(comparison: CrossValidation) -> Figure:
     summary, target = comparison.summary, target_of(comparison.summary)
     title = f"{summary['folds']}-fold held-out rates: {summary['data']}, ±1 standard error"
     figure, axes = new_figure(

@@ -1,7 +1,7 @@
 """Cross-validation of every method on identical folds: the paper's experiment."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -28,11 +28,12 @@ from evoroc.runtime.workers import Workers, connect
 from evoroc.scoring.calibration import calibrate
 from evoroc.scoring.value import value_for, valued
 from evoroc.search.monitor import Monitor
-from evoroc.settings import AUTO, INNER_FOLDS, Settings
+from evoroc.settings import AUTO, INNER_FOLDS, Roles, Settings
 from evoroc.tables.special import with_codes
 from evoroc.tables.table import Examples
 from evoroc.training.optimisation import optimise
-from evoroc.wording import option
+from evoroc.training.options import settings_of
+from evoroc.wording import on_command_line, option
 
 COMPARED: dict[str, dict[str, Any]] = {
     "std": {"method": "std"},
@@ -59,7 +60,7 @@ class FoldResult:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CrossValidation:
     summary: Compared
     results: list[FoldResult]
     samples: list[Sample]  # of each fold's rows
@@ -73,19 +74,26 @@ class _Experiment:
     settings: Settings
 
 
-def compare(
-    examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None]
-) -> Comparison:
-    if settings.model == AUTO:
+def settings_for(given: Mapping[str, Any]) -> Settings:
+    if isinstance(Roles.of(given).value, float):
+        raise InputError(f"compare counts no money, so its {option('value')} must name a column.")
+    if (settings := settings_of(given)).model == AUTO:
+        training = "evolve" if on_command_line.get() else "fit"
         raise InputError(
             f"compare sets methods side by side on one kind of model, so {option('model')} must "
-            "name it. evolve's auto compares the kinds."
+            f"name it. {training}'s auto compares the kinds."
         )
+    return settings
+
+
+def compare(
+    examples: Examples, settings: Settings, folds: int, progress: Callable[[float], None] | None
+) -> CrossValidation:
     examples = expanded(examples)
     examples = valued(examples, value_for(examples, settings, None))
     copies = find_copies(examples, settings.base_rate)
-    sample = copies.sample
-    fold_of = _folds(copies.source, sample, count(2)(option("folds"), folds), settings.seed)
+    sample, folds = copies.sample, count(2)(option("folds"), folds)
+    fold_of = _folds(copies.source, sample, folds, settings.seed)
     results: list[FoldResult] = []
     with connect(settings.scheduler, thread_count(settings.threads)) as workers:
         # Methods of one fold share its basis, so they are parted only to fill idle workers.
@@ -94,7 +102,7 @@ def compare(
         experiment = _Experiment(examples, sample, fold_of, settings)
         for finished in workers.map(_run_fold, experiment, jobs, processes=True):
             results += finished
-            progress(len(results) / (folds * len(COMPARED)))
+            Monitor(progress=progress).report(len(results) / (folds * len(COMPARED)))
     if all(result.error for result in results):
         raise InputError(f"No method could be trained on {examples.source}: {results[0].error}")
     results.sort(key=lambda result: (list(COMPARED).index(result.method), result.fold))
@@ -122,7 +130,7 @@ def compare(
             *copies.warnings,
         ],
     }
-    return Comparison(summary, results, [sample.take(fold_of == f) for f in range(folds)])
+    return CrossValidation(summary, results, [sample.take(fold_of == f) for f in range(folds)])
 
 
 def paired_difference(differences: np.ndarray, folds: int) -> dict[str, Any] | None:

@@ -10,13 +10,13 @@ from public_tables import TABLES, path_of
 from evoroc.settings import COMPARE_FOLDS, Roles, Source
 from evoroc.tables.examples import read_examples
 from evoroc.tables.synthetic import synthetic_examples
-from evoroc.training.comparison import MEASURES, Comparison, compare
+from evoroc.training.comparison import MEASURES, CrossValidation, compare
 from evoroc.training.options import settings_of
 
 STAND_INS = ("set1", "set2")
 
 
-def comparison_on(name: str) -> Comparison:
+def comparison_on(name: str) -> CrossValidation:
     if name in STAND_INS:
         examples = synthetic_examples(name, Roles())
     else:
@@ -25,7 +25,7 @@ def comparison_on(name: str) -> Comparison:
     return compare(examples, settings_of({}), COMPARE_FOLDS, lambda _: None)
 
 
-def held_out(comparisons: dict[str, Comparison], measure: str) -> str:
+def held_out(comparisons: dict[str, CrossValidation], measure: str) -> str:
     """Logistic regression's rate, then each method's difference; starred beyond noise."""
     cells, differences = {}, {}
     for name, comparison in comparisons.items():
@@ -46,7 +46,7 @@ def held_out(comparisons: dict[str, Comparison], measure: str) -> str:
     return markdown(pd.DataFrame(cells).T)
 
 
-def on_training_rows(comparisons: dict[str, Comparison]) -> str:
+def on_training_rows(comparisons: dict[str, CrossValidation]) -> str:
     """In how many of the public tables' folds each method ends fitter than it began."""
     outcomes: dict[str, Counter[str]] = {}
     for name in TABLES:

@@ -1,0 +1,1 @@
+"""What the Python interface takes and returns, beside the model and the run."""

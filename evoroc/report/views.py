@@ -1,0 +1,141 @@
+"""What is shown of a run, a model, an evaluation and a comparison, as lines and tables."""
+
+import math
+
+from evoroc.evaluation.structure import (
+    Block,
+    Business,
+    Compared,
+    Evaluation,
+    Summary,
+    deciding_block,
+)
+from evoroc.models.kind import Section
+from evoroc.models.registry import kind_of
+from evoroc.report import business_text, sentences
+from evoroc.runtime.display import Bold, View
+from evoroc.scoring.file import StoredModel
+from evoroc.target import Target
+from evoroc.wording import listed, percent
+
+SHOWN_DRIVERS, SHOWN_LINES = 5, 16
+
+
+def run_view(summary: Summary, *, verbose: bool = False) -> View:
+    """What a user acts on: the result and the model."""
+    target, kind = sentences.target_of(summary), kind_of(summary["chosen"])
+    yield from map(
+        Bold, [summary["opening"], f"{summary['headline']['text']}. {summary['advice']}"]
+    )
+    model = f"Target: {target}. Model: {sentences.model_name(summary)}."
+    yield from ["", f"{sentences.data_line(summary)}. {model}", sentences.rows_line(summary)]
+    integers = kind.stored.integer_scores and "value" not in summary["counted_by"]
+    yield _delivery(summary, deciding_block(summary), target, summary["threshold"], integers)
+    if champion := summary["champion"]:
+        yield business_text.reference_line(summary, champion, target)
+    yield from [*sentences.baseline_lines(summary), *sentences.money_lines(summary)]
+    yield from [*sentences.verdict_lines(summary), ""]
+    if section := kind.section(summary):
+        yield from [section.table, Bold(section.rule), *filter(None, [section.in_brief])]
+    else:
+        yield business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS])
+        yield from [f"Formulas: {'; '.join(summary['formulas'])}"] * bool(summary["formulas"])
+    yield from ["", *_groups(summary)]
+    if verbose:
+        yield from _details(summary, section)
+    yield from sentences.search_notes(summary)
+
+
+def _details(summary: Summary, section: Section | None) -> View:
+    yield from _budgets(summary)
+    if champion := summary["champion"]:
+        yield from [business_text.switch_rows(champion), ""]
+    if section and section.details and not section.in_brief:
+        yield from [list(section.details), ""]
+    if summary["search"] and summary["search"]["models"]:
+        yield from [sentences.selection_table(summary), sentences.SELECTION_NOTE, ""]
+    yield sentences.rate_table(summary)
+    yield from business_text.ranking_lines(deciding_block(summary), summary["counted_by"])
+    yield from [*sentences.unsearched_lines(summary), *sentences.search_lines(summary), ""]
+
+
+def model_view(model: StoredModel) -> View:
+    """What it is, and the first lines of its table."""
+    evidence, label = model.evidence, model.label
+    name = f"{evidence.model} {model.kind.noun or 'model'}"
+    yield Bold(f"An evoroc {name} for {model.target}, trained by {evidence.method}.")
+    at = f"a total of {math.ceil(model.threshold)}"
+    at = at if model.cuts_integers else f"a score of {model.threshold:,.6g}"
+    sure = (
+        evidence.confidence
+        and f", which is guaranteed with {percent(evidence.confidence)} confidence"
+    )
+    yield f"It looks for {label.name} = {label.positive}, and flags from {at}{sure or ''}."
+    yield f"It reads {listed([c.name for c in model.columns if c.kind != 'ignored'], 20)}."
+    if lines := model.lines():
+        shown = lines[:SHOWN_LINES]
+        names = [
+            n for n in shown[0] if n != "note" and any(own.get(n) is not None for own in shown)
+        ]
+        yield [names, *([_cell(line.get(name)) for name in names] for line in shown)]
+    if len(lines) > SHOWN_LINES:
+        yield f"These are {SHOWN_LINES} of the {len(lines):,} lines of model.table()."
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "" if value is None else str(value)
+
+
+def evaluation_view(result: Evaluation, source: str, model: StoredModel) -> View:
+    target, counted_by = model.target, result["counted_by"]
+    useless = result["headline"]["tone"] == "useless"
+    headline = result["headline"]["text"] + ", so do not use it" * useless
+    yield from [Bold(result["opening"]), Bold(f"{headline}."), ""]
+    counting = sentences.counting(counted_by)
+    yield f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"
+    yield from [f"Target: {target}. Brackets hold 95% intervals.", "", *_budgets(result)]
+    for reference in filter(None, (result["champion"], result["against"])):
+        yield business_text.reference_line(result, reference, target)
+        yield from [business_text.switch_rows(reference), ""]
+    yield from _groups(result)
+    yield _delivery(result, result, target, model.threshold, model.cuts_integers)
+    yield from business_text.ranking_lines(result, counted_by)
+    for measure in target.measures:
+        name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
+        name += sentences.TIES_SPLIT * ("ties_split" in result)
+        yield f"{name}: {sentences.with_interval(sentences.as_compared(result), measure)}"
+    yield business_text.drift_line(result["psi"], result["score_psi"])
+    # One rate can hold by flagging too few, so there the headline alone judges.
+    if target.two_sided and (not useless or result["verdict"] == "missed"):
+        yield f"On these rows the target is {'met' if result['met'] else 'missed'}."
+        yield Bold(f"Verdict for more rows like them: {result['verdict']}.")
+
+
+def comparison_view(summary: Compared) -> View:
+    yield f"{sentences.data_line(summary)}. {sentences.label_line(summary)}"
+    yield f"Target: {sentences.target_of(summary)}"
+    yield f"Held-out % over {summary['folds']} folds, ± one standard error; 95% intervals."
+    yield from ["", sentences.comparison_table(summary), "", *sentences.comparison_lines(summary)]
+
+
+def with_warnings(view: View, warnings: list[str]) -> View:
+    return [*view, *(f"Warning: {message}" for message in warnings)]
+
+
+def _budgets(figures: Business) -> View:
+    title = f"Flagging the highest scores first, {business_text.EACH}:"
+    return [title, business_text.budget_rows(figures), ""]
+
+
+def _groups(figures: Business) -> View:
+    return [business_text.group_rows(figures), ""] if figures["by"] else []
+
+
+def _delivery(
+    figures: Business, block: Block, target: Target, threshold: float, integers: bool
+) -> list[list[str]]:
+    header, *rows = sentences.delivery_rows(block, target, figures["counted_by"])
+    at = f"From a total of {math.ceil(threshold)}" if integers else f"{header[0]} {threshold:,.6g}"
+    return [[at, *header[1:]], *rows]
