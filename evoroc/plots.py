@@ -19,10 +19,40 @@ SHOWN = {"fitness": "best", "diversity": "diversity", "survival": "survival"}
 def plot_trajectory(
     run: Any, *, label: str | None = None, show: str = "fitness", ax: Axes | None = None
 ) -> Axes:
-    """The fitness, diversity or survival by evaluation, for the result of `fit` or of `evolve`.
+    """Plot a search's fitness, diversity or survival against the evaluations spent.
 
-    Call it again with the same `ax` to overlay. Restarts, or a list of results, show as a median
-    and a band. The fitness of several objectives shows as the front that was found.
+    Call it again with the same `ax` to overlay another search.
+
+    Parameters
+    ----------
+    run : Run, Evolution or list of them
+        The result of `fit` or of `evolve`. A list of results, or a fit's restarts, show as their
+        median, with a band from the lowest to the highest.
+    label : str, optional
+        The line's name in the legend.
+    show : {"fitness", "diversity", "survival"}, default "fitness"
+        "fitness" is the best value so far, and lower is better. For several objectives it shows
+        the front that was found, one result at a time. "diversity" is how much the population's
+        members differ. "survival" is the share of each batch that got into the population. Only a
+        genetic search records the last two.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import evoroc
+    >>> def ones(W):
+    ...     return W.sum(axis=1)
+    >>> bits = evoroc.Bits(40)
+    >>> runs = [evoroc.evolve(ones, genome=bits, evaluations=300, seed=seed) for seed in range(3)]
+    >>> ax = evoroc.plot_trajectory(runs, label="three seeds")
+    >>> ax.get_ylabel()
+    'fitness (lower is better)'
     """
     field = SHOWN[choice(SHOWN)(option("show"), show)]
     results = list(run) if isinstance(run, list | tuple) else [run]
@@ -51,7 +81,44 @@ def plot_roc(
     label: str = "model",
     ax: Axes | None = None,
 ) -> Axes:
-    """CR against CA, with the target marked. Call it again with the same `ax` to overlay."""
+    """Plot the ROC curve as CR against CA, with the target marked.
+
+    CA (recall) is the share of positives that are flagged, and runs along the x axis. CR
+    (specificity) is the share of negatives that are left alone. So the best corner is the top
+    right. Call it again with the same `ax` to overlay another curve.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        A finite score for each row, from any model. Higher means more likely positive.
+    y : array-like of shape (rows,)
+        The outcomes, with two values and none missing. The positive one is 1, true or yes, or
+        else the rarer. To choose it yourself, pass ``y == value``.
+    target : Target, default Target(ca=0.5, cr=0.9)
+        A target of both rates shows as a star, and any other as a dotted line. Only the first
+        call on an `ax` marks its target.
+    label : str, default "model"
+        The curve's name in the legend.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import evoroc
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(500) < 0.2
+    >>> scores = 2 * y + rng.normal(size=500)
+    >>> ax = evoroc.plot_roc(scores, y, evoroc.Target(cr=0.9), label="new")
+    >>> ax = evoroc.plot_roc(scores + rng.normal(size=500), y, label="old", ax=ax)
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['new', 'target: CR 90%', 'old']
+    """
     curves, target = {label: checked_curve(scores, y)}, checked_target(target)
     draw_roc(ax := ax or _new_axes(), curves, target)
     legend(ax, "lower left")
@@ -66,7 +133,42 @@ def plot_lift(
     label: str = "model",
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of positives caught, against the share of rows contacted."""
+    """Plot the share of positives caught (CA, or recall) against the share of rows contacted.
+
+    This is the cumulative gains chart. Rows are contacted from the highest score down, and a
+    diagonal shows contacting at random. Call it again with the same `ax` to overlay another curve.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        A finite score for each row, from any model. Higher means more likely positive.
+    y : array-like of shape (rows,)
+        The outcomes, with two values and none missing. The positive one is 1, true or yes, or
+        else the rarer. To choose it yourself, pass ``y == value``.
+    target : Target, optional
+        A contact share shows as a vertical line, and other targets are not marked. Only the first
+        call on an `ax` marks its target.
+    label : str, default "model"
+        The curve's name in the legend.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import evoroc
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(500) < 0.2
+    >>> scores = 2 * y + rng.normal(size=500)
+    >>> ax = evoroc.plot_lift(scores, y, evoroc.Target(contact=0.1), label="scorecard")
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['scorecard', 'at random', 'target: contact 10%']
+    """
     curves, target = {label: checked_curve(scores, y)}, checked_target(target)
     draw_lift(ax := ax or _new_axes(), curves, target)
     return ax
@@ -75,7 +177,40 @@ def plot_lift(
 def plot_score_line(
     scores: Any, y: Any, target: Target | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Both classes' scores, with theta_CA, theta_CR and the gap between them."""
+    """Plot a histogram of each class's scores, with the target's thresholds.
+
+    theta_CA is the highest threshold that reaches the target's CA (recall). theta_CR is the lowest
+    that keeps its CR (specificity). The scores between the two are shaded. Where theta_CA is the
+    lower, that range is the gap, and no threshold meets both rates. Otherwise both hold in it.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        A finite score for each row, from any model. Higher means more likely positive.
+    y : array-like of shape (rows,)
+        The outcomes, with two values and none missing. The positive one is 1, true or yes, or
+        else the rarer. To choose it yourself, pass ``y == value``.
+    target : Target, default Target(ca=0.5, cr=0.9)
+        A target of both rates shows both thresholds. Any other shows its one threshold.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import evoroc
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.random(500) < 0.2
+    >>> scores = 2 * y + rng.normal(size=500)
+    >>> ax = evoroc.plot_score_line(scores, y, evoroc.Target(ca=0.95, cr=0.95))
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['θ_CA', 'θ_CR', 'negatives', 'positives', 'the gap']
+    """
     curve, target = checked_curve(scores, y), checked_target(target)
     draw_score_line(ax := ax or _new_axes(), curve, target)
     return ax

@@ -14,11 +14,48 @@ from evoroc.target import Target, checked_target
 def operating_point(
     scores: Any, y: Any, target: Target, confidence: float | None = None, *, weight: Any = None
 ) -> OperatingPoint:
-    """The threshold for `target` on these rows, and its rates. Higher scores are flagged.
+    """Find the threshold for a target on anyone's scores, and the rates that it gives.
 
-    With `confidence`, the threshold keeps the target's CR (else its one rate) on new
-    rows of the same population with that confidence, if no training step saw these rows.
-    Rows count by their `weight`, if they have one.
+    A row is flagged when its score is at least the threshold. The threshold keeps the target's CR
+    (specificity) on these rows. If the target has no CR, it keeps its CA (recall), contact share or
+    precision. Tied rows are never split, even where that leaves much of a budget unused.
+
+    Parameters
+    ----------
+    scores : array-like of shape (rows,)
+        A finite score for each row, from any model. Higher means more likely positive.
+    y : array-like of shape (rows,)
+        The outcomes, with two values and none missing. The positive one is 1, true or yes, or
+        else the rarer. To choose it yourself, pass ``y == value``.
+    target : Target
+        The rates to aim for. Where both rates hold with room to spare, the threshold lies midway
+        between the lowest and the highest that keep both.
+    confidence : float, optional
+        Above 0 and below 1, such as 0.95. The threshold then keeps its rate on new rows of the
+        same population, with this confidence. That holds only if no training step saw these rows.
+    weight : array-like of shape (rows,), optional
+        How much each row counts, 0 or more. By default, all rows count alike.
+
+    Returns
+    -------
+    OperatingPoint
+        The `threshold`, with its `ca`, its `cr` and the share `flagged` on these rows. `met` says
+        whether it meets the whole target on them.
+
+    Raises
+    ------
+    InputError
+        If the input is bad, or the rows are too few for the `confidence`.
+
+    Examples
+    --------
+    A CR of 80% lets one of these five negatives be flagged. That catches four of five positives.
+
+    >>> import evoroc
+    >>> scores = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+    >>> y = [0, 0, 1, 0, 0, 1, 1, 0, 1, 1]
+    >>> evoroc.operating_point(scores, y, evoroc.Target(cr=0.8))
+    OperatingPoint(threshold=5.5, ca=0.8, cr=0.8, flagged=0.5, met=True)
     """
     (scores, sample), kind = checked_rows(scores, y, weight), checked_target(target).kind
     confidence = None if confidence is None else share("confidence", confidence)

@@ -25,11 +25,37 @@ _rate = partial(share, allow_one=True)
 
 @dataclass(frozen=True, kw_only=True)
 class Target(Options):
-    """Both rates, one of them, a contact share, or a precision.
+    """The point of the ROC curve to aim for: both rates, one, a contact share, or a precision.
 
-    `ca` (correct acceptance, TPR) is the share of positives to flag, `cr` (correct rejection,
-    TNR) the share of negatives to leave alone, `contact` the share of all rows to flag, and
-    `precision` the share of the flagged rows that must be positive.
+    Give `ca`, `cr` or both, or else `contact` alone, or `precision` alone. Each is a share, so 0.9
+    means 90%. With both rates, the threshold keeps CR and training raises both. With `ca` alone,
+    training raises CR. With any other target, it raises CA.
+
+    Parameters
+    ----------
+    ca : float, optional
+        Correct acceptance: the share of positives to flag. It is also called recall, sensitivity
+        or the true positive rate (TPR). Above 0 and at most 1.
+    cr : float, optional
+        Correct rejection: the share of negatives to leave alone. It is also called specificity or
+        the true negative rate (TNR), and is 1 minus the false positive rate. Above 0 and at most 1.
+    contact : float, optional
+        The share of all rows to flag. Above 0 and below 1.
+    precision : float, optional
+        The share of the flagged rows that must be positive. Above 0 and below 1.
+
+    Examples
+    --------
+    Catch half of the positives, and flag at most a tenth of the negatives:
+
+    >>> import evoroc
+    >>> print(evoroc.Target(ca=0.5, cr=0.9))
+    CA 50% and CR 90%
+
+    Catch as many positives as possible in 5% of all rows:
+
+    >>> print(evoroc.Target(contact=0.05))
+    contact 5%
     """
 
     ca: float | None = declare(

@@ -49,15 +49,68 @@ def evolve(
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Evolution:
-    """Minimise `fitness`: from (candidates, genes) to (candidates,) or (candidates, objectives).
+    """Minimise a function of your own with the genetic algorithm.
 
-    `genome` is `Reals`, `Integers`, `Bits`, `Permutation` or a `Genome` of your own; without one,
-    unbounded real vectors are searched around `start`. That is one candidate or several, such as
-    an earlier result's population. `evaluations` counts the starts too, though all are scored;
-    with None, the search also ends when progress has. `population` is 64 by default, and 100 for
-    several objectives. `toolbox` overrides any of `select`, `mate` and `mutate`. `callback` gets
-    each logbook record, and returns true to stop. The same call resumes from its `checkpoint`
-    file. An `executor` gets one task a candidate, or `threads` tasks a batch.
+    Parameters
+    ----------
+    fitness : callable
+        Gets an array W of shape (candidates, genes), and returns one number for each candidate.
+        Lower is better, and NaN drops a candidate. For several objectives, it returns shape
+        (candidates, objectives). Wrap a function of one candidate as
+        ``lambda W: [f(w) for w in W]``.
+    start : array-like of shape (genes,) or (candidates, genes), optional
+        One candidate or several to begin from, such as an earlier result's `population`. It is
+        required if there is no `genome`.
+    genome : Genome, optional
+        What a candidate is: `Reals`, `Integers`, `Bits`, `Permutation` or a `Genome` of your own.
+        Without one, unbounded real vectors are searched around `start`.
+    evaluations : int or None, default 5000
+        How many candidates to score. The starts count too, and all of them are scored even if
+        they exceed it. None is the default budget, but the search also ends when progress has.
+    seed : int, default 0
+        The same seed gives the same result.
+    progress : bool, default False
+        Whether to show a progress bar.
+    time_limit : float, optional
+        Seconds after which the search stops. It finishes the batch that it is scoring.
+    callback : callable, optional
+        Gets each batch's logbook record, and returns true to stop the search. A record is a dict
+        with keys such as "evaluations", "best" and "median".
+    checkpoint : str or path-like, optional
+        A file that the search is saved to as it runs. The same call resumes from it.
+    population : int, optional
+        How many candidates are kept to breed from, from 2 to 100,000. By default 64, and 100 for
+        several objectives.
+    batch : int, default 32
+        How many children are bred and scored at a time, up to 100,000.
+    bias : float, default 1.7
+        How much selection favours the better members, from 1 (not at all) to 2.
+    toolbox : deap.base.Toolbox, optional
+        DEAP operators that replace any of `select`, `mate` and `mutate`.
+    executor : concurrent.futures.Executor, optional
+        Where a slow fitness runs. It gets one task for each candidate, or `threads` tasks a batch.
+    threads : int, optional
+        The threads that score an `evoroc.Fitness`. By default, the cores that this process may
+        use. Any other fitness runs in parallel only on an `executor`.
+
+    Returns
+    -------
+    Evolution
+        `weights` is the best candidate, `population` the best members, best first, and `logbook`
+        a record for each batch. For several objectives, `front` has the members that none beats,
+        and `objectives` their values.
+
+    Examples
+    --------
+    Find the point nearest to (1, 2):
+
+    >>> import evoroc
+    >>> def squared_distance(W):
+    ...     return ((W - [1, 2]) ** 2).sum(axis=1)
+    >>> box = evoroc.Reals([-5, -5], [5, 5])
+    >>> result = evoroc.evolve(squared_distance, genome=box, evaluations=2000, seed=0)
+    >>> result.weights.round(2).tolist()
+    [1.0, 2.0]
     """
     size = Genetic.population if population is None else population
     settings = Genetic(

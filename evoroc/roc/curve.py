@@ -14,7 +14,30 @@ from evoroc.roc.sample import Sample
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """A threshold and what it does to the rows at hand. `flagged` is a share."""
+    """A threshold and what it does to the rows at hand. `evoroc.operating_point` returns one.
+
+    Attributes
+    ----------
+    threshold : float
+        A row is flagged when its score is at least this.
+    ca : float
+        Correct acceptance (recall): the share of positives that are flagged.
+    cr : float
+        Correct rejection (specificity): the share of negatives that are left alone.
+    flagged : float
+        The share of all rows that are flagged.
+    met : bool
+        Whether the threshold meets the whole target on these rows.
+
+    Examples
+    --------
+    No threshold meets both of these rates, so this one keeps CR and misses CA.
+
+    >>> import evoroc
+    >>> point = evoroc.operating_point([1, 2, 3, 4], [0, 1, 0, 1], evoroc.Target(ca=1, cr=1))
+    >>> point.threshold, point.ca, point.cr, point.met
+    (3.5, 0.5, 1.0, False)
+    """
 
     threshold: float
     ca: float

@@ -18,7 +18,23 @@ COINS = 32  # that one uniform number is split into
 
 
 class Bits(MultiOperatorGenome):
-    """`n` bits, as bools."""
+    """A genome of `n` bits, as bools. Use it to choose a subset.
+
+    Parameters
+    ----------
+    n : int
+        The number of bits, from 1 to 1,000,000.
+
+    Examples
+    --------
+    Choose the numbers that add up to 21:
+
+    >>> import evoroc
+    >>> numbers = [1, 2, 4, 8, 16]
+    >>> result = evoroc.evolve(lambda W: abs(W @ numbers - 21), genome=evoroc.Bits(5))
+    >>> result.weights.tolist()
+    [True, False, True, False, True]
+    """
 
     MUTATIONS = (MUTATE, MUTATE, TRADE)
     MOVES = (Move(0.2), Move(0.1, GREEDY), Move(0.45, 2), Move(0.1), Move(0.15))

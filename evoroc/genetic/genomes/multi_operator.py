@@ -36,7 +36,19 @@ class MultiOperatorGenome(Genome):
     def vary(
         self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
     ) -> None:
-        """Change each of the first children, a copy of its mother, by the move of that number."""
+        """Change each of the first children in place, by its move. Only the search calls this.
+
+        Parameters
+        ----------
+        children : ndarray of shape (candidates, genes)
+            Each starts as a copy of its mother.
+        fathers : ndarray of shape (candidates, genes)
+            Each child's other parent.
+        moves : ndarray of int
+            For each of the first children, the number of its move in `MOVES`.
+        draws : ndarray of float
+            For each of those, a row of uniform numbers that say where its move acts, and how far.
+        """
 
     def mate(
         self, mothers: np.ndarray, fathers: np.ndarray, rng: np.random.Generator

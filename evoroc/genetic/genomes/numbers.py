@@ -70,7 +70,24 @@ class Numbers(MultiOperatorGenome):
 
 
 class Reals(Numbers):
-    """One float64 a gene, from `low` to `high`, both included."""
+    """A genome of real numbers: one float64 a gene, from `low` to `high`, both included.
+
+    Parameters
+    ----------
+    low, high : float or array-like of shape (genes,)
+        The least and the greatest value of each gene, within ±1e100. One of the two may be a
+        single number, which then holds for every gene. There may be up to 1,000,000 genes.
+
+    Examples
+    --------
+    The second gene would be best at 3, so it ends at its bound.
+
+    >>> import evoroc
+    >>> box = evoroc.Reals(0, [1, 2])
+    >>> result = evoroc.evolve(lambda W: ((W - [0.5, 3]) ** 2).sum(axis=1), genome=box)
+    >>> result.weights.round(2).tolist()
+    [0.5, 2.0]
+    """
 
     DTYPE, LARGEST = np.float64, 1e100
     CLAIM = 0.6
@@ -84,7 +101,24 @@ class Reals(Numbers):
 
 
 class Integers(Numbers):
-    """One int64 a gene, from `low` to `high`, both included."""
+    """A genome of whole numbers: one int64 a gene, from `low` to `high`, both included.
+
+    Parameters
+    ----------
+    low, high : int or array-like of shape (genes,)
+        The least and the greatest value of each gene, within ±1e15. One of the two may be a
+        single number, which then holds for every gene. There may be up to 1,000,000 genes.
+
+    Examples
+    --------
+    Pay 38 with coins of 10 and 3, using up to 9 of each:
+
+    >>> import evoroc
+    >>> coins = evoroc.Integers(0, [9, 9])
+    >>> result = evoroc.evolve(lambda W: abs(W @ [10, 3] - 38), genome=coins)
+    >>> result.weights.tolist()
+    [2, 6]
+    """
 
     DTYPE, LARGEST = np.int64, 1e15  # exact as floats, in which the steps are taken
     CLAIM = 0.1

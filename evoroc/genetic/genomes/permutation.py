@@ -16,7 +16,25 @@ SHIFT, SWAP = 2, 3
 
 
 class Permutation(MultiOperatorGenome):
-    """The numbers from 0 to `n` - 1, each once, as int64."""
+    """A genome of orders: the numbers from 0 to `n` - 1, each once, as int64.
+
+    Parameters
+    ----------
+    n : int
+        The number of things to put in order, from 1 to 1,000,000.
+
+    Examples
+    --------
+    Order four jobs so that the sum of their finishing times is least:
+
+    >>> import numpy as np
+    >>> import evoroc
+    >>> hours = np.array([3, 1, 4, 2])
+    >>> def waiting(orders):
+    ...     return hours[orders].cumsum(axis=1).sum(axis=1)
+    >>> evoroc.evolve(waiting, genome=evoroc.Permutation(4)).weights.tolist()
+    [1, 3, 0, 2]
+    """
 
     MUTATIONS = (MUTATE, SHIFT, SWAP)
     MOVES = (Move(0.1), Move(0.3, GREEDY), Move(0.3, GREEDY), Move(0.3, GREEDY))
@@ -38,7 +56,25 @@ class Permutation(MultiOperatorGenome):
             vary_orders(children, fathers, moves, draws)
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
-        """Each gene's rank in its row."""
+        """Turn each row into a permutation.
+
+        Parameters
+        ----------
+        candidates : ndarray of shape (candidates, genes)
+            Whatever was sampled or bred.
+
+        Returns
+        -------
+        ndarray of shape (candidates, genes)
+            Each gene's rank in its row, from 0. Of equal genes, the earlier gets the lower rank.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import evoroc
+        >>> evoroc.Permutation(3).repair(np.array([[7, 2, 7]])).tolist()
+        [[1, 0, 2]]
+        """
         return candidates.argsort(kind="stable").argsort()
 
 
