@@ -48,8 +48,22 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         Or give `ca`, `cr`, `contact` or `precision`. By default CA 50% and CR 90%.
     holdout : float, default 0
         Unlike `fit`, it trains on all rows by default, and leaves measuring to scikit-learn.
-    **others
-        As in `evoroc.fit`, where None stands for the default.
+    ca, cr, contact, precision, model, questions, formulas, positive, id, drop, seed, progress
+        The everyday keywords of `evoroc.fit`. Here and below, None stands for its default.
+    champion, by, confidence, time, ordered, group, base_rate
+        What is measured, and how sure it is.
+    weight, value, save_rate, contact_cost
+        What rows count for. `weight` names a column, and stands in for `sample_weight`.
+    categorical, special, increasing, decreasing, interactions, decimal, dates
+        How columns are read and used.
+    time_limit, threads, scheduler
+        Where the work runs, and for how long.
+    method, refine, guard, evaluations, restarts, population, batch, bias, init, fitness
+        The search.
+    toolbox, callback
+        Your own code in the search.
+    rounds, kappa_e, kappa_d, beta, mu, nu
+        The paper's constants.
 
     Attributes
     ----------

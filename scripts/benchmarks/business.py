@@ -48,7 +48,7 @@ def value(table: str, fold: Fold) -> Row:
     rng = np.random.default_rng(len(X))
     if table not in CHARGES:
         X, X_new = (own.assign(worth=rng.lognormal(4, 0.7, len(own))) for own in (X, X_new))
-    options = {"target": TENTH, "drop": [] if table in CHARGES else [column]}
+    options: dict[str, Any] = {"target": TENTH, "drop": [] if table in CHARGES else [column]}
     plain, valued = (fit(X, fold.y, value=own, **options).model for own in (None, column))
     scores, by_hand = plain.scores(X_new), plain.probabilities(X_new)
     chances = valued.probabilities(X_new)  # its score is this times the value
