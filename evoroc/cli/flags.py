@@ -1,5 +1,6 @@
 """Turning declared options into a command's flags."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Callable
@@ -13,10 +14,12 @@ import typer
 from typer.core import TyperCommand
 
 from evoroc.cli.sections import in_sections
+from evoroc.errors import InputError
 from evoroc.models.registry import MODELS, kind_options
 from evoroc.options import Declaration, Options
 from evoroc.settings import Proof, Roles, Source
 from evoroc.target import Target
+from evoroc.wording import listed
 
 Command = Callable[..., None]
 
@@ -34,7 +37,12 @@ class WatchfulCommand(TyperCommand):
     """Of a flag that is typed twice the last counts, as is usual, but not in silence."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        values, _, typed = self.make_parser(ctx).parse_args(list(args))
+        values, spare, typed = self.make_parser(ctx).parse_args(list(args))
+        if spare and isinstance(values.get("data"), str) and all(map(os.path.exists, spare)):
+            raise InputError(
+                f"Cannot tell what {listed(spare)} would be for. To read several files as one "
+                'table, put a pattern in quotes: --data "2025-*.csv".'
+            )
         for parameter, times in Counter(typed).items():
             if times > 1 and not parameter.multiple:
                 from evoroc.report.terminal import warn
@@ -119,11 +127,10 @@ OUTCOMES = [
 ]
 REFERENCES = flags_of(Roles, "champion", "by")
 
+_FORMATS = 'CSV, TSV, gzip, Parquet or Excel; or several, as "2025-*.csv".'
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]
-TrainingData = Annotated[
-    Path | None, flag("CSV, TSV, gzip, Parquet or Excel. Default: synthetic set1.", "FILE")
-]
-Data = Annotated[Path, flag("CSV, TSV, gzip, Parquet or Excel.", "FILE")]
+TrainingData = Annotated[Path | None, flag(f"{_FORMATS} Default: synthetic set1.", "FILE")]
+Data = Annotated[Path, flag(_FORMATS, "FILE")]
 Labels = Annotated[Path | None, flag("Take the outcomes from this file, joined on the id.", "FILE")]
 OutFolder = Annotated[Path | None, flag("Default: a new folder under runs/.", "DIR")]
 Force = Annotated[bool, flag("Replace an earlier result in --out.", None, "--force")]

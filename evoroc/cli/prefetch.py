@@ -12,6 +12,7 @@ from evoroc.cli.flags import Given
 from evoroc.models.registry import kind_of
 from evoroc.runtime.background import Forks, Result, may_fork
 from evoroc.runtime.deadline import now
+from evoroc.tables.sources.patterns import matching
 
 if TYPE_CHECKING:
     from evoroc.evaluation.summary import Findings
@@ -26,9 +27,9 @@ class Prefetcher:
         self._forked = given.get("threads") != 1 and may_fork()
         self._forks, self._compiling = Forks(0), list[Future[None]]()
 
-    def read(self, data: Path | None, reading: Callable[[], Result]) -> Callable[[], Result]:
+    def read(self, files: list[Path], reading: Callable[[], Result]) -> Callable[[], Result]:
         """Before the imports. Polars' threads and memory then end with the reader."""
-        self._forks = self._given.enter(Forks(self._forked and _is_small(data)))
+        self._forks = self._given.enter(Forks(self._forked and _are_small(files)))
         return self._forks.begin(reading)
 
     def prepare(self) -> None:
@@ -69,14 +70,12 @@ class Prefetcher:
         return pictures
 
 
-def _is_small(data: Path | None) -> bool:
+def _are_small(files: list[Path]) -> bool:
     """So is a stand-in. A pipe is not, since a failed reading could not be repeated."""
     try:
-        return (
-            data is None
-            or (data.is_file() and data.stat().st_size <= MOST_BYTES_PREFETCHED)
-            or not data.exists()
-        )
+        found = [path for file in files for path in matching(file) if path.exists()]
+        size = sum(path.stat().st_size for path in found)
+        return all(path.is_file() for path in found) and size <= MOST_BYTES_PREFETCHED
     except OSError:  # which the reader reports
         return False
 

@@ -41,7 +41,9 @@ def evolve(
     prefetcher = Prefetcher(given)
     # Another run's columns and roles are only known after the imports.
     reading = (
-        None if start or like else prefetcher.read(data, partial(_examples, data, dict(given)))
+        None
+        if start or like
+        else prefetcher.read([data] if data else [], partial(_examples, data, dict(given)))
     )
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
     from evoroc.report import terminal

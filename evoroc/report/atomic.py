@@ -9,15 +9,17 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 from evoroc.errors import InputError
+from evoroc.tables.sources.patterns import matching
 from evoroc.wording import option
 
 
 def refuse_to_overwrite(out: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output that is one of the inputs, or a folder that holds one."""
-    for path in inputs:
+    """Refuse an output that is one of the inputs, or a folder that holds one. Patterns count."""
+    for path in chain.from_iterable(map(matching, inputs)):
         if out.exists() and path.exists():
             places = (path.resolve(), *path.resolve().parents)
             if any(out.samefile(place) for place in places):

@@ -54,7 +54,7 @@ def checked_weight(name: str, weight: Any, positive: np.ndarray) -> np.ndarray |
     if weight is None:
         return None
     weight = weight_array(name, weight, len(positive))
-    refuse_bad_weights(name, weight, np.arange(len(weight)), "row", " (counted from 0)")
+    refuse_bad_weights(name, weight, _rows)
     refuse_weightless_class(name, weight, positive)
     return weight
 

@@ -89,4 +89,4 @@ class Converter:
         coded = {c.name: c for c in (schema.columns if schema else ()) if c.special}
         for read, found in self._warnings.items():
             column = coded.get(read.name, read)
-            yield from found.warnings(self._table.name, self._table.unit, column)
+            yield from found.warnings(self._table, column)

@@ -26,7 +26,7 @@ from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories, Examples, RoleColumn
 from evoroc.tables.weights import refuse_bad_weights, refuse_weightless_class, weight_array
 from evoroc.tables.words import is_id_name
-from evoroc.wording import counted, option, places, quoted
+from evoroc.wording import counted, option, quoted
 
 # The fields of Roles that name a column which is no feature, and the kind to gather it as.
 # A column with two roles is stored under the later one, since the schema names its id anyway.
@@ -186,7 +186,7 @@ def _labelled(table: RawTable, block: CellBlock, outcomes: Outcomes, lacking: st
         return block
     table.warnings.append(
         f"{table.name}: skipped {counted(len(skipped), 'row')} with no {lacking}, on "
-        f"{places(table.unit, skipped[:12].tolist(), len(skipped))}."
+        f"{table.cite(skipped)}."
     )
     return block.keep(outcomes.values >= 0)
 
@@ -237,7 +237,12 @@ def _role_column(table: RawTable, name: str, block: CellBlock, converter: Conver
     convention = converter.conventions.settle({column: readings}, block.places)[column]
     numbers = converter.values(column, readings, convention, block.places).astype(np.float64)
     column = replace(column, formatted=readings.formatted())
-    return RoleColumn(column, numbers, block.places, table.unit)
+    places, gaps = block.places, np.isnan(numbers)
+    if gaps.any():  # only those are ever cited, and spelling out a place takes time
+        cited = table.numbered(places[gaps])
+        places = places.astype(cited.dtype)
+        places[gaps] = cited
+    return RoleColumn(column, numbers, places, table.unit)
 
 
 def _weight(
@@ -261,7 +266,7 @@ def _weight(
         if isinstance(read.values, Categories) or read.column.kind != "number":
             raise InputError(f"{what} must hold a number for each row. Name another column.")
         weight = read.values
-    refuse_bad_weights(what, weight, block.places, table.unit)
+    refuse_bad_weights(what, weight, lambda bad: table.cite(block.places[bad]))
     refuse_weightless_class(what, weight, outcomes.values[labelled] == 1)
     return weight
 
@@ -277,6 +282,6 @@ def _times(table: RawTable, name: str, block: CellBlock, converter: Converter) -
     if len(gaps := block.places[np.isnan(times)]):
         raise InputError(
             f"{table.name}: the {option('time')} column {quoted(name)} has no date or number on "
-            f"{places(table.unit, gaps[:12].tolist(), len(gaps))}. Mend or remove those rows."
+            f"{table.cite(gaps)}. Mend or remove those rows."
         )
     return times

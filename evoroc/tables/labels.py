@@ -15,7 +15,7 @@ from evoroc.tables.sources.frames import open_outcomes
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories
 from evoroc.tables.words import TRUTH, are_truth_values, category_key, fold
-from evoroc.wording import counted, listed, option, places, quoted
+from evoroc.wording import counted, listed, option, quoted
 
 _USUAL_NAMES = ("label", "target", "churn", "class", "y")
 _MOST_SPELLINGS = 100
@@ -104,7 +104,7 @@ def read_outcomes(
         rows = at[np.isin(classes.codes, by_count[2:])]
         raise InputError(
             f"{subject} must have two values, but has {len(counts):,}: {found}. The rarer ones "
-            f"are on {places(table.unit, rows[:12].tolist(), len(rows))}. Mend or empty those "
+            f"are on {table.cite(rows)}. Mend or empty those "
             f"cells, or name another column with {option('label')}."
         )
     if len(counts) < 2:

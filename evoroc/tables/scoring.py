@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 from evoroc.errors import InputError, InputWarning
 from evoroc.settings import Roles, Source
 from evoroc.tables.conversion import Converter, adopt_schema
-from evoroc.tables.parsing.gathering import gather, to_block
+from evoroc.tables.parsing.cells import CellBlock
+from evoroc.tables.parsing.gathering import gather, joined, to_block
 from evoroc.tables.schema import Schema
 from evoroc.tables.sources.frames import open_frame
+from evoroc.tables.sources.raw import RawTable, Wanted
+from evoroc.tables.sources.stacked import StackedTable
 from evoroc.tables.table import Table
 from evoroc.wording import counted, option, quoted
 
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Warn = Callable[[str], None]
+FEWEST_CELLS = 2_000_000  # in a batch of several files: as many as one block of text can hold
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,10 @@ def read_batches(
             f"{table.name} has no id column {quoted(schema.id)}. Name another with {option('id')}."
         )
     size = 0
-    for rows in table.batches(wanted | {id: "category"} if id else wanted):
-        if len(rows.places):
-            size += len(rows.places)
-            ids = None
-            if id is not None:
-                ids = texts_as_series(id, to_block(table, rows, {id: "category"}).cells[id])
-            yield Batch(converter.apply(needed, to_block(table, rows, wanted)), ids)
+    for block, id_block in _blocks(table, wanted, {id: "category"} if id else {}):
+        size += len(block)
+        ids = texts_as_series(id, id_block.cells[id]) if id else None
+        yield Batch(converter.apply(needed, block), ids)
     if not size:
         raise InputError(f"{table.name} has no rows of data, only a header.")
     for message in (*dict.fromkeys(table.warnings), *converter.warnings()):
@@ -74,6 +75,30 @@ def read_batches(
             f"{table.name}: left out {counted(table.empty_rows, 'empty row')}, so the scores do "
             f"not line up with the file's rows. Name an id column with {option('id')}."
         )
+
+
+def _blocks(table: RawTable, *groups: Wanted) -> Iterator[list[CellBlock]]:
+    """Each batch, as a block for each group of columns.
+
+    Short files share a batch, so that a clear date in one settles 05/06/2024 in the one before.
+    """
+    wanted = {name: kind for group in groups for name, kind in group.items()}
+    held: list[list[CellBlock]] = []
+
+    def release() -> list[CellBlock]:
+        pieces, held[:] = held[:], []
+        if len(pieces) == 1:
+            return pieces[0]
+        return [joined(table, own, own[0].cells) for own in zip(*pieces, strict=True)]
+
+    fewest = FEWEST_CELLS if isinstance(table, StackedTable) else 0
+    for rows in table.batches(wanted):
+        if len(rows.places):
+            held.append([to_block(table, rows, group) for group in groups])
+            if sum(len(own[0]) for own in held) * len(table.columns) >= fewest:
+                yield release()
+    if held:
+        yield release()
 
 
 def frame_table(

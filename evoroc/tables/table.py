@@ -58,7 +58,7 @@ class RoleColumn:
 
     column: Column  # how it was read
     values: np.ndarray | Categories  # float64 with NaN, unless it holds text
-    places: np.ndarray  # each row's number in the file, for messages
+    places: np.ndarray  # for messages: of each row that has a gap, its number in its file
     unit: str  # of the places: "line" or "row"
 
 

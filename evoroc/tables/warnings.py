@@ -9,6 +9,7 @@ from evoroc.errors import InputError
 from evoroc.tables.parsing.numbers import currency_code
 from evoroc.tables.parsing.readings import Readings
 from evoroc.tables.schema import Column
+from evoroc.tables.sources.raw import RawTable
 from evoroc.wording import counted, listed, on_command_line, option, quoted
 
 _EXAMPLES = 4
@@ -81,9 +82,9 @@ class ColumnWarnings:
         if len(self._negatives) > _MOST_NEGATIVE_CODES:
             self._negatives = None
 
-    def warnings(self, source: str, unit: str, column: Column) -> Iterator[str]:
+    def warnings(self, table: RawTable, column: Column) -> Iterator[str]:
         """One for each kind of problem. A column that cannot be used at all is refused."""
-        subject = f"{source}: column {quoted(column.name)}"
+        subject = f"{table.name}: column {quoted(column.name)}"
         words = listed([quoted(text) for text in self._words])
         with_digits = sum(any(map(str.isdigit, text)) for text in self._words)
         if self._low > self._high and not self._sentinels and with_digits == _EXAMPLES:
@@ -94,7 +95,11 @@ class ColumnWarnings:
         for problem, (place, example) in self._first.items():
             count = counted(self._counts[problem], _NOUNS.get(problem, problem))
             yield f"{subject} " + _MESSAGES[problem].format(
-                kind=column.kind, count=count, words=words, place=f"{unit} {place}", example=example
+                kind=column.kind,
+                count=count,
+                words=words,
+                place=table.cite([place]),
+                example=example,
             )
         yield from self._currency_warnings(subject, column)
         if codes := sorted(self._codes(column).items()):

@@ -1,11 +1,11 @@
 """Row weights, from a column or an array, checked at the door."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.wording import places
 
 # Their squares, times those of values, stay well within a float.
 LIGHTEST, HEAVIEST = 1e-50, 1e50
@@ -24,10 +24,8 @@ def weight_array(name: str, weight: Any, rows: int) -> np.ndarray:
     return array
 
 
-def refuse_bad_weights(
-    name: str, weight: np.ndarray, rows: np.ndarray, unit: str, counting: str = ""
-) -> None:
-    """`rows` holds each row's number, as the user counts them."""
+def refuse_bad_weights(name: str, weight: np.ndarray, cite: Callable[[np.ndarray], str]) -> None:
+    """`cite` names the rows of a mask, as the user counts them."""
     faults = {
         "negative": weight < 0,
         "missing, infinite or no number": ~np.isfinite(weight),
@@ -35,9 +33,9 @@ def refuse_bad_weights(
         | (weight > 0) & (weight < LIGHTEST),
     }
     for fault, mask in faults.items():
-        if len(bad := rows[mask]):
+        if mask.any():
             raise InputError(
-                f"{name} is {fault} on {places(unit, bad[:12].tolist(), len(bad))}{counting}. "
+                f"{name} is {fault} on {cite(mask)}. "
                 "Give each row a weight of 0 or more, or remove those rows."
             )
 

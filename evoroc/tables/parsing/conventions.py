@@ -57,7 +57,7 @@ class Conventions:
     def _ambiguity(self, column: Column, readings: Readings, places: np.ndarray) -> _Ambiguity:
         cells, table = readings.cells, self._table
         row, text = cells.first_row(readings.ambiguous)
-        where = f"{table.name}, {table.unit} {places[row]}: "
+        where = f"{table.name}, {table.cite([places[row]])}: "
         where += f"{quoted(text)} in column {quoted(column.name)}"
         signs = set("".join(cells.texts_where(readings.ambiguous))) & set(".,")
         # Decimals would not all have three digits where whole numbers have none.

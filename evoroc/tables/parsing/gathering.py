@@ -1,7 +1,7 @@
 """A source's columns as cells. A typed number or date stays one, and text waits to be parsed."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -18,21 +18,35 @@ from evoroc.tables.parsing.floats import as_printed, is_narrow
 from evoroc.tables.sources.frames import comes_from
 from evoroc.tables.sources.raw import RawRows, RawTable, Shown, Wanted
 from evoroc.tables.words import SHEET_ERROR
+from evoroc.wording import quoted
 
 
 def gather(table: RawTable, wanted: Wanted) -> CellBlock:
     """All rows of these columns."""
     room = min(table.expected_rows * 5 // 4, MOST_CELLS // max(len(wanted), 1))
-    piles, places, size = {name: _Pile(room) for name in wanted}, [np.empty(0, np.int64)], 0
-    for rows in table.batches(wanted):
-        check_cells(table.name, (size + len(rows.places)) * len(wanted), MOST_CELLS)
-        for name, cells in to_block(table, rows, wanted).cells.items():
+    blocks = (to_block(table, rows, wanted) for rows in table.batches(wanted))
+    return joined(table, blocks, wanted, room)
+
+
+def joined(
+    table: RawTable, blocks: Iterable[CellBlock], names: Collection[str], room: int = 0
+) -> CellBlock:
+    """These blocks, one below the other. `room` is a guess at their rows."""
+    piles, places, size = {name: _Pile(room) for name in names}, [np.empty(0, np.int64)], 0
+    for block in blocks:
+        check_cells(table.name, (size + len(block)) * len(names), MOST_CELLS)
+        for name, cells in block.cells.items():
+            if cells.numbers is not None and piles[name].clashes_with(cells):
+                first = block.places[~np.isnan(cells.numbers)][:1]
+                raise InputError(
+                    f"{table.name}: column {quoted(name)} has a {cells.kind} on "
+                    f"{table.cite(first)}, but another type in an earlier file. Save it with one "
+                    "type in all files."
+                )
             piles[name].add(cells, size)
-        places.append(rows.places)
-        size += len(rows.places)
-    return CellBlock(
-        {name: piles.pop(name).finish(size) for name in wanted}, np.concatenate(places)
-    )
+        places.append(block.places)
+        size += len(block)
+    return CellBlock({name: piles.pop(name).finish(size) for name in names}, np.concatenate(places))
 
 
 def as_texts(table: RawTable, block: CellBlock, names: list[str]) -> dict[str, Cells]:
@@ -146,20 +160,35 @@ class _Pile:
     def __init__(self, room: int) -> None:
         self._numbers, self._codes = _Buffer(room, np.nan), _Buffer(room, -1)
         self._code_of: dict[str, int] = {}
-        self._typed = Cells(0)  # what the batches say of their numbers
+        self._kind: str | None = None  # of the ready values so far
+        self._marks: frozenset[str] = frozenset()
+        self._signs: dict[int, np.ndarray] = {}  # of each sheet, by its first row
+
+    def clashes_with(self, cells: Cells) -> bool:
+        """Typed dates below typed numbers, or the reverse."""
+        return self._kind not in (None, cells.kind) and cells.ready_count > 0
 
     def add(self, cells: Cells, start: int) -> None:
         if cells.numbers is not None:
             self._numbers.write(start, cells.numbers)
-            # Only a sheet has signs, and it is one batch.
-            marks = self._typed.marks | cells.marks
-            self._typed = Cells(0, kind=cells.kind, marks=marks, signs=cells.signs)
+            self._marks |= cells.marks
+            # A column that is empty in one file says nothing of its kind.
+            if self._kind is None and cells.ready_count:
+                self._kind = cells.kind
+            if cells.signs is not None:
+                self._signs[start] = cells.signs
         if cells.texts:
             codes = [self._code_of.setdefault(text, len(self._code_of)) for text in cells.texts]
             self._codes.write(start, cells.spread(np.array(codes, np.int32), -1))
 
     def finish(self, size: int) -> Cells:
-        cells = replace(self._typed, size=size, numbers=self._numbers.finish(size))
+        signs = None
+        if self._signs:
+            signs = np.zeros(size, np.result_type(*self._signs.values()))
+            for start, own in self._signs.items():
+                signs[start : start + len(own)] = own
+        numbers, kind = self._numbers.finish(size), self._kind or "number"
+        cells = Cells(size, numbers, kind=kind, marks=self._marks, signs=signs)
         codes = self._codes.finish(size)
         return cells if codes is None else replace(cells, texts=list(self._code_of), codes=codes)
 

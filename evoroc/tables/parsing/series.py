@@ -59,7 +59,7 @@ def series_cells(table: RawTable, name: str, rows: RawRows, kind: str | None) ->
     if (column.str.len_bytes() > LONGEST_CELL).any():
         lengths = column.str.len_chars()
         row = lengths.arg_max() or 0
-        check_cell_length(f"{table.name}, {table.unit} {rows.places[row]}", name, lengths[row])
+        check_cell_length(f"{table.name}, {table.cite([rows.places[row]])}", name, lengths[row])
     return _text_cells(column, numeric)
 
 

@@ -1,13 +1,16 @@
 """Opens a table's file by what its first bytes say it is, whatever its name."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from evoroc.errors import InputError
 from evoroc.settings import Source
 from evoroc.tables.sources.delimited import DelimitedTable
 from evoroc.tables.sources.parquet import ParquetTable
+from evoroc.tables.sources.patterns import is_pattern, matching, split_pattern
 from evoroc.tables.sources.raw import RawTable
+from evoroc.tables.sources.stacked import StackedTable
 from evoroc.tables.sources.workbook import WorkbookTable
 from evoroc.wording import option
 
@@ -15,7 +18,18 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def open_file(source: Source) -> RawTable:
+    """One file, or all that a pattern matches."""
     path = Path(source.path)
+    if not is_pattern(path):
+        return _open_one(source, path)
+    if not (paths := matching(path)):
+        raise InputError(f"There is no file that matches {path}. Check the pattern and its folder.")
+    if len(paths) == 1:
+        return _open_one(source, paths[0])
+    return StackedTable(split_pattern(path)[1], paths, partial(_open_one, source))
+
+
+def _open_one(source: Source, path: Path) -> RawTable:
     try:
         if not path.exists():
             raise InputError(f"There is no file {path}. Check its name and folder.")

@@ -67,6 +67,14 @@ class RawTable(ABC):
         """A typed value as the name of a category."""
         return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
+    def numbered(self, places: np.ndarray) -> np.ndarray:
+        """These places as the user counts them: 4, or among several files '4 of may.csv'."""
+        return places
+
+    def cite(self, rows: Sequence[int] | np.ndarray) -> str:
+        """The rows at these places, for a message: such as 'lines 4, 9'."""
+        return places(self.unit, self.numbered(np.asarray(rows[:12])).tolist(), len(rows))
+
     def name_columns(self, header: Sequence[str], empty: Collection[int] = ()) -> None:
         """Columns with no name are left out, silently if `empty`."""
         if len(header) > MOST_COLUMNS:
