@@ -2,6 +2,7 @@
 
 import glob
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -15,11 +16,13 @@ def matching(path: Path) -> list[Path]:
     if not is_pattern(path):
         return [path]
     folder, pattern = split_pattern(path)
-    return [folder / name for name in sorted(glob.glob(pattern, root_dir=folder))]
+    names = glob.glob(pattern, root_dir=folder)  # noqa: PTH207, as Path.glob takes hidden files
+    return [folder / name for name in sorted(names)]
 
 
 def split_pattern(path: Path) -> tuple[Path, str]:
     """The deepest folder that exists, whose name is no pattern, and the rest."""
-    path = Path(os.path.expanduser(path))  # quotes keep the shell from doing so
+    with suppress(RuntimeError):  # a name that merely begins with ~
+        path = path.expanduser()  # quotes keep the shell from doing so
     folder = next(filter(os.path.isdir, path.parents), Path(path.anchor))
     return folder, str(path.relative_to(folder))
