@@ -28,6 +28,7 @@ STAND_INS = ("set1", "set2")
 def evolve(
     given: Given,
     data: f.TrainingData = None,
+    labels: f.Labels = None,
     start: Annotated[Path | None, flag("Go on from this run, on the same data.", "RUN")] = None,
     like: Annotated[Path | None, flag("Repeat this run's settings on new data.", "RUN")] = None,
     out: f.OutFolder = None,
@@ -38,12 +39,12 @@ def evolve(
     """Train for a target, and write a run folder."""
     from evoroc.cli.prefetch import Prefetcher
 
-    prefetcher = Prefetcher(given)
+    prefetcher, files = Prefetcher(given), _files(data, labels)
     # Another run's columns and roles are only known after the imports.
     reading = (
         None
         if start or like
-        else prefetcher.read([data] if data else [], partial(_examples, data, dict(given)))
+        else prefetcher.read(files, partial(_examples, data, labels, dict(given)))
     )
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
     from evoroc.report import terminal
@@ -56,10 +57,10 @@ def evolve(
 
     prefetcher.prepare()
     saved = None if start is None else saved_start(start)
-    request = Request.of(given if like is None else _like(like, data, given), saved)
-    out = _checked_out(out or unused_folder("run"), data, FILE_NAME, force)
+    request = Request.of(given if like is None else _like(like, data, labels, given), saved)
+    out = _checked_out(out or unused_folder("run"), files, FILE_NAME, force)
     examples = _read(
-        data, reading or partial(_examples, data, given, request.roles, request.schema)
+        data, reading or partial(_examples, data, labels, given, request.roles, request.schema)
     )
     with stop_on_interrupt() as stop:
         terminal.show_columns(
@@ -111,6 +112,7 @@ def evolve(
 def compare(
     given: Given,
     data: f.TrainingData = None,
+    labels: f.Labels = None,
     folds: Annotated[int, flag("Folds of cross-validation.", "N")] = COMPARE_FOLDS,
     out: f.OutFolder = None,
     force: f.Force = False,
@@ -127,8 +129,8 @@ def compare(
     if isinstance(Roles.of(given).value, float):
         raise InputError("compare counts no money, so its --value must name a column.")
     settings = settings_of(given)
-    out = _checked_out(out or unused_folder("compare"), data, SUMMARY_FILE, force)
-    examples = _read(data, partial(_examples, data, given))
+    out = _checked_out(out or unused_folder("compare"), _files(data, labels), SUMMARY_FILE, force)
+    examples = _read(data, partial(_examples, data, labels, given))
     with progress_bar("Comparing") as progress:
         result = comparison.compare(examples, settings, folds, progress)
     terminal.say(write_comparison(result, out, force=force), stderr=True)
@@ -180,16 +182,20 @@ def _unused_beside(run: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _like(run: Path, data: Path | None, given: Given) -> dict[str, Any]:
+def _like(run: Path, data: Path | None, labels: Path | None, given: Given) -> dict[str, Any]:
     from evoroc.report import terminal
+    from evoroc.scoring.file import read_model
     from evoroc.tables.sources.files import open_file
-    from evoroc.training.repeating import repeated, saved_recipe
+    from evoroc.training.repeating import repeated, saved_recipe, with_outcomes
 
     if data is None:
         raise InputError("--like repeats a run's settings on new rows. Name them with --data.")
     recipe = saved_recipe(run)
-    look_up = str if _is_stand_in(data) else open_file(Source.of(given | {"path": data})).look_up
-    options, warnings = repeated(recipe, given, look_up)
+    table = None if _is_stand_in(data) else open_file(Source.of(given | {"path": data}))
+    options, warnings = repeated(recipe, given, table.look_up if table else str)
+    if table:
+        outcomes = open_file(_labels_source(labels, given)) if labels else None
+        options = with_outcomes(options, given, read_model(run), table, outcomes)
     taken = [own for name in options if name not in given for own in _as_flags(name, options[name])]
     terminal.say([f"As in {run}: {' '.join(taken) or 'the defaults'}"], stderr=True)
     terminal.warn(warnings)
@@ -210,9 +216,24 @@ def _is_stand_in(data: Path) -> bool:
     return str(data) in [f"{name}.csv" for name in STAND_INS] and not data.exists()
 
 
-def _checked_out(out: Path, data: Path | None, marker: str, force: bool) -> Path:
+def _files(data: Path | None, labels: Path | None) -> list[Path]:
+    if labels and (data is None or _is_stand_in(data)):
+        why = f"there is no file {data}" if data else "no --data is given"
+        raise InputError(
+            f"--labels is joined on the ids of your own rows, but {why}, and a synthetic stand-in "
+            "has its own outcomes. Name your rows with --data, or leave out --labels."
+        )
+    return [file for file in (data, labels) if file]
+
+
+def _labels_source(labels: Path, given: dict[str, Any]) -> Source:
+    """The encoding, the separator and the sheet that were typed are those of --data."""
+    return Source(labels, skip_bad_rows=given.get("skip_bad_rows", False))
+
+
+def _checked_out(out: Path, files: list[Path], marker: str, force: bool) -> Path:
     """Before any work, so that none is wasted."""
-    refuse_to_overwrite(out, [data] if data else [])
+    refuse_to_overwrite(out, files)
     check_folder(out, marker, force)
     return out
 
@@ -231,6 +252,7 @@ def _read(data: Path | None, reading: Callable[[], "Examples"]) -> "Examples":
 
 def _examples(
     data: Path | None,
+    labels: Path | None,
     given: dict[str, Any],
     roles: Roles | None = None,
     stored: "Schema | None" = None,
@@ -241,4 +263,5 @@ def _examples(
     roles = roles or Roles.of(given)
     if data is None or _is_stand_in(data):
         return synthetic_examples(data.stem if data else STAND_INS[0], roles, stored)
-    return read_examples(Source.of(given | {"path": data}), roles, stored)
+    outcomes = _labels_source(labels, given) if labels else None
+    return read_examples(Source.of(given | {"path": data}), roles, stored, labels=outcomes)

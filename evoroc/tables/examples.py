@@ -15,6 +15,7 @@ from evoroc.tables.labels import (
     find_label,
     given_outcomes,
     joined_outcomes,
+    other_labels,
     read_outcomes,
 )
 from evoroc.tables.parsing.cells import CellBlock
@@ -82,8 +83,7 @@ def examples_of(
     aside |= {name: role for role, name in read.items() if not _READ_ROLES[role]}
     known = stored.label if stored else None
     label = find_label(table, roles.label, known, aside) if y is None and not labels else None
-    if label in aside:
-        raise InputError(f"{quoted(label)} cannot be both the label and the {aside[label]} column.")
+    _refuse_second_role(label, aside)
 
     # One pass over the rows gathers their cells.
     free = [name for name in table.columns if name not in aside and not stored]
@@ -102,8 +102,19 @@ def examples_of(
         )
     elif labels:
         labels.edition, id = table.edition, named["id"]
-        outcomes = joined_outcomes(table, block.cells[id], labels, id, roles, known)
+        outcomes = joined_outcomes(
+            table, as_texts(table, block, [id])[id], labels, id, roles, known
+        )
         label = table.look_up(outcomes.label.name)
+        if not stored:
+            _refuse_second_role(label, {name: r for name, r in aside.items() if r != "dropped"})
+            if label:
+                table.notes.append(
+                    f"Took {quoted(label)} from {labels.name}, and left out that of {table.name}."
+                )
+            others = other_labels(table, [name for name in free if name != label], labels)
+            aside |= dict.fromkeys(others, "dropped")
+            free = [name for name in free if name not in others]
     else:
         outcomes = given_outcomes(y, len(block), roles, known)
         label = None if roles.label is None else table.look_up(roles.label)
@@ -150,6 +161,11 @@ def examples_of(
         weight=weight,
         counted_by=counted_by,
     )
+
+
+def _refuse_second_role(label: str | None, aside: dict[str, Any]) -> None:
+    if label in aside:
+        raise InputError(f"{quoted(label)} cannot be both the label and the {aside[label]} column.")
 
 
 def _role_columns(

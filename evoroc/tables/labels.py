@@ -58,6 +58,18 @@ def find_label(
     return fitting[0]
 
 
+def other_labels(table: RawTable, names: list[str], file: RawTable) -> list[str]:
+    """Those of these columns that would pass for the label, were the outcomes not in `file`."""
+    usual = [name for name in names if fold(name) in _USUAL_NAMES]
+    found = _two_valued(table, usual) if usual else []
+    table.warnings += [
+        f"{table.name}: left out {quoted(name)}, which looks like an outcome too, since the "
+        f"outcomes come from {file.name}. If it is known in advance, rename it to learn from it."
+        for name in found
+    ]
+    return found
+
+
 def _two_valued(table: RawTable, names: list[str]) -> list[str]:
     cells = gather(table, dict.fromkeys(names, "category")).cells
     few = [name for name in names if len(cells[name].texts) <= _MOST_SPELLINGS]

@@ -12,6 +12,8 @@ from evoroc.evaluation.structure import Recipe
 from evoroc.models.registry import MODELS, foreign_options, kind_of
 from evoroc.scoring.file import StoredModel, read_model
 from evoroc.settings import AUTO
+from evoroc.tables.labels import find_label
+from evoroc.tables.sources.raw import RawTable
 from evoroc.target import Target
 from evoroc.training.options import defaults, defaults_for
 from evoroc.training.request import Request, Start
@@ -122,6 +124,32 @@ def repeated(
     return {name: value for name, value in earlier.items() if value is not None} | dict(
         given
     ), warnings
+
+
+def with_outcomes(
+    options: Mapping[str, Any],
+    given: Mapping[str, Any],
+    stored: StoredModel,
+    table: RawTable,
+    labels: RawTable | None,
+) -> dict[str, Any]:
+    """Repeated options, fitted to where the outcomes are now: in `labels`, or else in `table`."""
+    fitted, earlier = dict(options), None if "label" in given else options.get("label")
+    if labels is None:
+        if earlier:
+            find_label(table, None, stored.label, ())  # whose refusal offers a file of labels
+        label = table.look_up(fitted.get("label", ""))
+        if "drop" in fitted and "drop" not in given:  # beside a file of labels, that was allowed
+            fitted["drop"] = [name for name in fitted["drop"] if table.look_up(name) != label]
+        return fitted
+    if "id" not in fitted and stored.id and table.look_up(stored.id) and labels.look_up(stored.id):
+        fitted["id"] = stored.id
+    # A file of ids and outcomes leaves no doubt, whatever it calls the outcome.
+    if earlier and len(labels.columns) == 2 and not labels.look_up(earlier):
+        del fitted["label"]
+        if old := table.look_up(earlier):
+            fitted["drop"] = [*fitted.get("drop", ()), old]
+    return fitted
 
 
 def _overruled(given: Mapping[str, Any]) -> list[str]:
