@@ -60,6 +60,8 @@ class Converter:
         if cells.texts:
             parsed = cells.spread(readings.by_text(convention), np.nan)
             values = narrowed(np.where(cells.codes < 0, values, parsed))
+        if ready is None and cells.numbers is not None:
+            found.add("other type", places[~np.isnan(cells.numbers)], cells.kind)
         if column.unit == "share" and percent.any():
             distinct, at = np.unique(values[percent], return_inverse=True)
             values = values.astype(np.float64)

@@ -16,6 +16,8 @@ _EXAMPLES = 4
 _MESSAGES = {
     "word": "holds {kind}s, but also {count} of other text ({words}), first on {place}. "
     "Read as missing.",
+    "other type": "holds {kind}s, but also {count} with a {example}, first on {place}. Read as "
+    "missing. Write them as {kind}s.",
     "infinite value": "has {count}, first on {place}. Read as missing.",
     "placeholder date": "has {count}, such as {example} on {place}. Read as missing.",
     "two-digit year": "has {count} read as far ahead, such as {example} on {place}. If the past "
@@ -25,7 +27,7 @@ _MESSAGES = {
     "signed": "had no % signs in training, but has them in {count} now. There 12% was read as 12. "
     "If training had 0.12 for that, write it so.",
 }
-_NOUNS = dict.fromkeys(("word", "unsigned", "signed"), "cell")
+_NOUNS = dict.fromkeys(("word", "other type", "unsigned", "signed"), "cell")
 
 # What exports write for "unknown": 99, -999, 9998, 999.9 and so on.
 _NINES = [10**digits - 1 for digits in range(2, 11)]

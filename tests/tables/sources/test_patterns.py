@@ -128,6 +128,13 @@ def test_typed_dates_outlast_an_empty_month_but_not_one_of_numbers(contents):
         read()
 
 
+def test_a_month_of_serial_numbers_among_dates_gets_a_warning():
+    dates = "".join(f"2024-01-{day},{day % 2}\n" for day in [*range(10, 31), 10])
+    write({"m1.csv": f"day,churn\n{dates}", "m2.csv": "day,churn\n45000,1\n45001,0\n"})
+    (warning,) = read().warnings
+    assert "holds dates, but also 2 cells with a number, first on line 2 of m2.csv" in warning
+
+
 def test_out_replaces_no_file_that_matches(cli, saved_run, customers):
     for name in ("m1.csv", "m2.csv"):
         customers(50).to_csv(name, index=False)
