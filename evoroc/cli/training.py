@@ -124,11 +124,8 @@ def compare(
     from evoroc.report.comparison_folder import SUMMARY_FILE, write_comparison
     from evoroc.report.run_folder import as_json
     from evoroc.training import comparison
-    from evoroc.training.options import settings_of
 
-    if isinstance(Roles.of(given).value, float):
-        raise InputError("compare counts no money, so its --value must name a column.")
-    settings = settings_of(given)
+    settings = comparison.settings_for(given)
     out = _checked_out(out or unused_folder("compare"), _files(data, labels), SUMMARY_FILE, force)
     examples = _read(data, partial(_examples, data, labels, given))
     with progress_bar("Comparing") as progress:
