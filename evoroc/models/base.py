@@ -56,6 +56,10 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
         """`weights` is (features,), or (features, models, 1) for a row of scores for each model."""
         raise NotImplementedError
 
+    def feature_names(self, columns: Mapping[str, Column]) -> list[str]:
+        """One for each weight. Only a kind knows which column a feature reads, so these count."""
+        return [f"feature {place}" for place in range(self.width)]
+
     def possible_scores(self, weights: Sequence[float]) -> set[int]:
         raise NotImplementedError
 

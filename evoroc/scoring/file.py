@@ -150,6 +150,20 @@ class StoredModel(
     def fitted(self) -> Fitted:
         return Fitted(self.basis, np.array(self.weights))
 
+    def feature_weights(self) -> np.ndarray:
+        return np.array(self.weights, np.float64)
+
+    def feature_names(self) -> list[str]:
+        """In the weights' order. One that repeats an earlier name gets a number, as in 'a (2)'."""
+        names = self.basis.feature_names({column.name: column for column in self.columns})
+        plain, unique = set(names), dict[str, None]()
+        for name in names:
+            own, number = name, 1
+            while own in unique or (number > 1 and own in plain):
+                own = f"{name} ({(number := number + 1)})"
+            unique[own] = None
+        return list(unique)
+
     def extended(self, table: Table) -> Table:
         """What the basis reads: the table with its special codes set apart, and its formulas."""
         return extended(with_codes(table, self.columns), self.formulas)

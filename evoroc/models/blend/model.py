@@ -54,6 +54,9 @@ class Blend(Basis, frozen=True, dict=True, tag="blend"):
     def uses(self) -> list[tuple[str, bool]]:
         return self.scorecard.uses() + [use for term in self.tree_terms for use in term.uses]
 
+    def feature_names(self, columns: Mapping[str, Column]) -> list[str]:
+        return ["linear score", "additive score", "trees' score"]
+
     def check(self, weights: tuple[float, ...]) -> None:
         Basis.check(self, weights)
         refuse_huge(self.scorecard.centres + self.scorecard.scales)

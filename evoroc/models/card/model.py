@@ -97,6 +97,9 @@ class Card(Basis, frozen=True, tag="card"):
     def uses(self) -> list[tuple[str, bool]]:
         return [(question.column, isinstance(question, OneOf)) for question in self.questions]
 
+    def feature_names(self, columns: Mapping[str, Column]) -> list[str]:
+        return list(map(str, self.questions))
+
     def check(self, weights: tuple[float, ...]) -> None:
         Basis.check(self, weights)
         if not all(abs(points) in range(1, MOST_POINTS + 1) for points in weights):

@@ -13,6 +13,7 @@ from evoroc.models.gam.terms import Interaction, LinearSpline, OneHot, Term
 from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
+from evoroc.tables.written import bracketed, written
 from evoroc.wording import option, quoted
 
 if TYPE_CHECKING:
@@ -38,6 +39,25 @@ class Gam(Basis, frozen=True, tag="scorecard"):
 
     def uses(self) -> list[tuple[str, bool]]:
         return [use for term in self.terms for use in term.uses]
+
+    def feature_names(self, columns: Mapping[str, Column]) -> list[str]:
+        """A column's straight line, which comes before its curve, has the column's own name."""
+        splines = {t.column: t for t in reversed(self.terms) if isinstance(t, LinearSpline)}
+
+        def names(term: Term) -> list[str]:
+            if isinstance(term, Interaction):
+                return [" \u00d7 ".join(bracketed(names(own)[0]) for own in term.factors)]
+            if isinstance(term, OneHot):
+                return [f"{term.column} = {label}" for label in term.labels[: term.width]]
+            if not isinstance(term, LinearSpline):
+                return [f"{term.column} is missing"]
+            if term.width == 1 and term == splines.get(term.column):
+                return [term.column]
+            is_date = term.column in columns and columns[term.column].kind == "date"
+            ends = ([_knot(end, is_date) for end in span] for span in term.spans)
+            return [f"{term.column} from {low} to {high}" for low, high in ends]
+
+        return [name for term in self.terms for name in names(term)]
 
     def check(self, weights: tuple[float, ...]) -> None:
         Basis.check(self, weights)
@@ -170,6 +190,12 @@ class Gam(Basis, frozen=True, tag="scorecard"):
         return Gam(
             self.terms + other.terms, self.centres + other.centres, self.scales + other.scales
         )
+
+
+def _knot(value: float, is_date: bool) -> str:
+    """Six digits, or all that stand before the point."""
+    rounded = round(value) if abs(value) >= 1e6 else float(f"{value:.6g}")
+    return written(value if is_date else rounded, is_date)
 
 
 def _sign(term: Term, columns: Mapping[str, Column]) -> int:
