@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from evoroc.drawing.canvas import (
     BLUE,
     GREY,
+    ORANGE,
     RED,
     SKY,
     label_axes,
@@ -29,21 +31,30 @@ LABELS = {
     "best": "fitness (lower is better)",
     "diversity": "diversity",
     "survival": "children that survive, %",
+    "ca_at_cr": "CA at the target, %",
+    "cr_at_ca": "CR at the target, %",
 }
+UNSEEN = {"ca_at_cr": "unseen_ca_at_cr", "cr_at_ca": "unseen_cr_at_ca"}
+UNSEEN_LABEL = "inner folds' unseen rows"
 # Seeding and refinement take few evaluations, so each is drawn this wide against evolution.
 SHORT_PHASE = 0.16
 
 
 def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) -> Figure:
-    """Fitness, the count in the gap and the rates, on training rows: one run, or several."""
+    """Fitness, the count in the gap and the rates, on training rows: one run, or several.
+
+    Where the guard ran, the rates are also drawn on the inner folds' unseen rows.
+    """
     targets = [target for _, target in runs.values()]
     measures = sorted({measure for target in targets for measure in target.measures})
+    unseen = any(has_unseen_rates(history) for history, _ in runs.values())
+    tall = 1.4 if unseen else 1
     figure, axes = new_figure(
         title,
-        (8, 4.4 + 1.3 * len(measures)),
+        (8, 4.4 + 1.3 * tall * len(measures)),
         rows=2 + len(measures),
         sharex=True,
-        height_ratios=[2, 1, *[1] * len(measures)],
+        height_ratios=[2, 1, *[tall] * len(measures)],
         hspace=0.16,
     )
     fitness, gap, *rates = axes
@@ -55,6 +66,9 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
             values = _series(best, field)
             ax.step(spent, values, **_steps(best, number))
             ax.plot(spent[kept], values[kept], "o", color=style["color"], label="the fittest")
+            _draw_unseen(ax, best, field, number, alone=len(runs) == 1)
+    if unseen:
+        _say_which_rows(rates[0], alone=len(runs) == 1)
     if len(runs) == 1:
         legend(gap, "upper right")
     fitness.set_xlabel("")
@@ -67,6 +81,39 @@ def trajectory_figure(title: str, runs: Mapping[str, tuple[History, Target]]) ->
         ax.yaxis.set_major_locator(MaxNLocator(3, integer=ax is gap))
     axes[-1].set_xlabel("evaluations")
     return figure
+
+
+def has_unseen_rates(history: History) -> bool:
+    return any(record.get(field) is not None for record in history for field in UNSEEN.values())
+
+
+def _draw_unseen(ax: Axes, history: History, field: str, number: int, *, alone: bool) -> None:
+    """The line breaks off where the folds' searches, which are shorter, ended."""
+    if field not in UNSEEN or np.isnan(_series(history, UNSEEN[field])).all():
+        return
+    spent = np.unique(_series(history, "evaluations"))
+    restarts = [own for own in _restarts(history) if has_unseen_rates(own)]
+    line = np.median([_held(restart, UNSEEN[field], spent) for restart in restarts], axis=0)
+    ends = np.flatnonzero(~np.isnan(line) & np.isnan(np.append(line[1:], np.nan)))
+    label = UNSEEN_LABEL if alone else None
+    style = _unseen_style(ORANGE if alone else line_style(number)["color"], alone=alone)
+    ax.step(spent, line, where="post", markevery=ends.tolist(), label=label, **style)
+
+
+def _unseen_style(colour: str, *, alone: bool) -> dict[str, Any]:
+    """Among several runs, colours and dashes are taken, so it is broad and pale."""
+    shade = {"linewidth": 1.5} if alone else {"linewidth": 3.5, "alpha": 0.4}
+    return {"color": colour, "marker": "s", "markersize": 5, **shade}
+
+
+def _say_which_rows(ax: Axes, *, alone: bool) -> None:
+    """Above the axes, where it hides no line."""
+    handles = [
+        Line2D([], [], color=BLUE if alone else GREY, label="training rows"),
+        Line2D([], [], label=UNSEEN_LABEL, **_unseen_style(ORANGE if alone else GREY, alone=alone)),
+    ]
+    place: dict[str, Any] = {"bbox_to_anchor": (1, 1), "borderpad": 0, "borderaxespad": 0.1}
+    ax.legend(handles=handles, loc="lower right", ncols=2, fontsize=9, frameon=False, **place)
 
 
 def _mark_aims(ax: Axes, aims: set[Any]) -> None:
@@ -87,7 +134,8 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
     """A line a run, or its restarts' median and range. A lone run also shows its population."""
     for number, (label, history) in enumerate(runs):
         restarts, style = _restarts(history), _steps(history, number)
-        name = field if len(runs) == 1 else f"run {number + 1}"
+        own = "training rows" if field in UNSEEN else field
+        name = own if len(runs) == 1 else f"run {number + 1}"
         name = name if label is None else plain(label, 50)
         if len(restarts) == 1:
             spent, line = _series(history, "evaluations"), _series(history, field)
@@ -102,13 +150,16 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
         ax.step(spent, line, label=name, linewidth=2 if field == "best" else 1, zorder=3, **style)
         if len(runs) == len(restarts) == 1 and field == "best":
             _draw_population(ax, history)
+        _draw_unseen(ax, history, field, number, alone=len(runs) == 1)
     _lay_out_phases(
         ax,
         [_best_restart(history) for _, history in runs],
         max(record["evaluations"] for _, history in runs for record in history),
     )
     label_axes(ax, "evaluations", LABELS[field])
-    legend(ax, "upper right")
+    if len(runs) > 1 and field in UNSEEN and any(has_unseen_rates(h) for _, h in runs):
+        ax.plot([], [], label=UNSEEN_LABEL, **_unseen_style(GREY, alone=False))
+    legend(ax, "best" if field in UNSEEN else "upper right")
     restarted = any(len(_restarts(history)) > 1 for _, history in runs)
     if restarted and len(runs) > 1 and (box := ax.get_legend()):
         box.set_title("restarts: median and range")

@@ -46,6 +46,7 @@ class Findings:
     champion: Curve | None = None  # of the same rows
     formula_history: Sequence[dict[str, Any]] = ()
     for_figures: Callable[[], Any] | None = None  # see `ModelKind.for_figures`
+    population: np.ndarray | None = None  # the GA's last, best first, if its members are weights
 
 
 def summarise(

@@ -78,6 +78,10 @@ class ModelKind(ABC):
     def check(self, settings: Settings) -> None:  # noqa: B027  (most kinds refuse nothing)
         """Refuse the general options that it cannot honour."""
 
+    def why_no_start_weights(self) -> str:
+        """Where its search cannot begin at a vector of weights."""
+        return ""
+
     def fold_scores(
         self, training: TrainingSet, settings: Settings, monitor: Monitor
     ) -> list[np.ndarray]:

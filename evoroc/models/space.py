@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoroc.errors import InputError
 from evoroc.models.base import Fitted, scores_of
 from evoroc.models.training_set import InnerFolds, TrainingSet
 from evoroc.search.expected import ranked
 from evoroc.search.monitor import Monitor
-from evoroc.search.trial import Trial
+from evoroc.search.trial import PhaseRates, Trial
 from evoroc.settings import Settings
 from evoroc.tables.table import Table
 from evoroc.target import Target
+from evoroc.wording import option
 
 
 class Choice(NamedTuple):
@@ -53,6 +55,21 @@ class Space(ABC):
     @abstractmethod
     def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
         """Of an inner fold's rows, in order."""
+
+    def start_at(self, weights: np.ndarray, settings: Settings) -> bool:
+        """Begin `search` at a user's rows of weights. True if the guard will fall back on them."""
+        raise InputError(
+            f"This kind of model has a search of its own, which cannot begin at weights. Give "
+            f"{option('start')} a run, or leave it out."
+        )
+
+    def as_weights(self, genomes: np.ndarray) -> np.ndarray | None:
+        """As rows of weights over the model's features; None where genomes differ in those."""
+        return None
+
+    def unseen_rates(self, check: Any) -> PhaseRates:
+        """Along a check's search, on the fold that it did not see: see `Trial.rates_by`."""
+        return {}
 
     def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
         """With the target in the form that the search must take it."""

@@ -16,10 +16,11 @@ from evoroc.models.weight_space import Check, WeightSpace
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.runtime.deadline import within_share
+from evoroc.search.expected import exact_fitness
 from evoroc.search.guard import SHARES, merit, part_way, share_to_keep, shifted, unseen_merits
 from evoroc.search.methods import run_method
 from evoroc.search.monitor import Monitor
-from evoroc.search.trial import Trial
+from evoroc.search.trial import PhaseRates, Trial
 from evoroc.search.weight_trial import WeightTrial, own_fitness
 from evoroc.settings import Settings
 
@@ -30,6 +31,7 @@ BAND = (0.7, 1.0, 1.4)  # factors on the odds of the target's rates
 class _Checks(NamedTuple):
     first: Check
     second: list[Check]  # from each of the first's candidates
+    along: PhaseRates  # of the second search, as the history is
 
 
 class ValueSpace(WeightSpace):
@@ -47,7 +49,8 @@ class ValueSpace(WeightSpace):
         merits = unseen_merits(replace(unseen, value=None), start, origins, settings)
         moves = (np.array([part_way(seen, own, trial.best, s) for s in SHARES]) for own in origins)
         second = [Check(own, _value_merits(seen, unseen, own, settings)) for own in moves]
-        return _Checks(Check(origins, merits), second)
+        along = trial.rates_by(exact_fitness(unseen, start, settings.target).describe)
+        return _Checks(Check(origins, merits), second, along)
 
     def choose(self, best: np.ndarray, checks: list[Any]) -> Choice:
         if not checks:
@@ -80,7 +83,11 @@ def _search_twice(
             first := WeightTrial(replace(rows, value=None), logistic, settings, start, unseen)
         )
     later = replace(monitor, progress=lambda share: monitor.report((1 + share) / 2))
-    second = WeightTrial(rows, logistic, settings, first.best, later)
+    starts = first.best
+    if first.starts is not None:  # a user's may be made for value, which the first search ignores
+        judge = WeightTrial(rows, logistic, settings, None, Monitor())
+        starts = judge.fittest_first(np.vstack([first.starts, first.best]))
+    second = WeightTrial(rows, logistic, settings, starts, later)
     second.milestones["logistic"], second.out_of_time = logistic.weights, first.out_of_time
     run_method(second)
     return first.best, second

@@ -1,23 +1,26 @@
 """Searching for one weight for each column of a basis."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoroc.errors import InputError
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
 from evoroc.models.base import Basis, Fitted
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import FoldFits, InnerFolds, TrainingSet, tuned_logistic
+from evoroc.search.expected import exact_fitness
 from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
 from evoroc.search.methods import run_method
 from evoroc.search.monitor import Monitor
-from evoroc.search.trial import Trial
+from evoroc.search.trial import PhaseRates, Trial
 from evoroc.search.weight_trial import WeightTrial
 from evoroc.settings import EVALUATIONS, SEEDS, Settings
 from evoroc.tables.table import Table
 from evoroc.weights.matrix import Matrix
+from evoroc.wording import counted, listed, option, quoted
 
 FOLD_POPULATIONS = 16
 
@@ -25,6 +28,7 @@ FOLD_POPULATIONS = 16
 class Check(NamedTuple):
     candidates: np.ndarray  # one for each of the guard's shares
     merits: np.ndarray
+    along: PhaseRates | None = None  # the search's rates on the unseen fold
 
 
 class WeightSpace(Space):
@@ -59,6 +63,34 @@ class WeightSpace(Space):
             self._sampled = InnerFolds(self.folds.fold_of[rows]), self.rows.take(rows)
         self.unsearched = self.logistic.weights
         self._start = start.weights if start else None
+        self._origin = start.weights if start else self.unsearched  # of the move that is guarded
+        self._columns = training.columns
+
+    def start_at(self, weights: np.ndarray, settings: Settings) -> bool:
+        self._check_start(weights)
+        trial = WeightTrial(self.rows, self.logistic, settings, None, Monitor())
+        self._start = trial.fittest_first(weights)
+        # The folds cannot judge a start, but one that loses even on these rows is no refuge.
+        is_fit = trial.gap(self._start[0]) <= trial.gap(self.unsearched)
+        self._origin = self._start[0] if is_fit else self.unsearched
+        return is_fit
+
+    def _check_start(self, weights: np.ndarray) -> None:
+        names = list(map(quoted, self.basis.feature_names(self._columns)))
+        if weights.shape[1] != self.rows.features:
+            raise InputError(
+                f"{option('start')} has {counted(weights.shape[1], 'weight')} a vector, but this "
+                f"model has {counted(self.rows.features, 'feature')}: {listed(names)}. Give one "
+                "weight for each and no bias, in the order of model.feature_names from a fit "
+                "with the same rows and options."
+            )
+        signs = self.rows.signs
+        if signs is not None and (wrong := (weights * signs < 0).any(axis=0)).any():
+            raise InputError(
+                f"{option('start')} goes against {option('increasing')} or {option('decreasing')} "
+                f"in its weights for {listed([names[p] for p in np.flatnonzero(wrong)])}. Set "
+                "those to 0, or change their sign."
+            )
 
     def search(self, settings: Settings, monitor: Monitor) -> Trial:
         alone = settings.restarts == 1 and bool(self._apart or self._sampled)
@@ -67,24 +99,28 @@ class WeightSpace(Space):
         return trial
 
     def check(self, fold: int, settings: Settings, monitor: Monitor) -> Check:
-        # Not from a saved run's weights, which have seen this fold.
+        # Not from the start's weights, which may have seen this fold.
         seen, start = self._fold_rows(fold, unseen=False), self._fold_fits[fold]
         trial = WeightTrial(seen, start, _in_fold(settings), None, monitor, alone=not self._apart)
         run_method(trial)
         candidates = np.array([part_way(seen, start.weights, trial.best, s) for s in SHARES])
         unseen = self._fold_rows(fold, unseen=True)
-        return Check(candidates, unseen_merits(unseen, start, candidates, settings))
+        along = trial.rates_by(exact_fitness(unseen, start, settings.target).describe)
+        return Check(candidates, unseen_merits(unseen, start, candidates, settings), along)
+
+    def unseen_rates(self, check: Any) -> PhaseRates:
+        return check.along or {}
 
     def choose(self, best: np.ndarray, checks: list[Check]) -> Choice:
         fits = tuple(fit.weights for fit in self._fold_fits)
         if not checks:
             unmoved = np.array_equal(best, self.unsearched)
             return Choice(best, None, list(fits) if unmoved else [], unsearched_in_folds=fits)
-        origin = self.unsearched if self._start is None else self._start
+        origin = self._origin
         before, after = map(self.rows.unit_spread, (origin, best))
         moved = not np.allclose(before, after, atol=1e-5)
         kept = share_to_keep([check.merits for check in checks]) if moved else 0.0
-        # The folds know nothing of a saved run's weights.
+        # The folds know nothing of the start's weights.
         in_folds = [c.candidates[SHARES.index(kept)] for c in checks if self._start is None]
         return Choice(
             part_way(self.rows, origin, best, kept), kept, in_folds, unsearched_in_folds=fits
@@ -96,6 +132,9 @@ class WeightSpace(Space):
 
     def fitted(self, genome: np.ndarray) -> Fitted:
         return Fitted(self.basis, genome)
+
+    def as_weights(self, genomes: np.ndarray) -> np.ndarray:
+        return genomes
 
     def fold_scores(self, genome: np.ndarray, fold: int) -> np.ndarray:
         return self._fold_rows(fold, unseen=True).cells.exact_scores(genome)

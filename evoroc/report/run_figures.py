@@ -10,7 +10,7 @@ from evoroc.drawing.canvas import new_figure, png
 from evoroc.drawing.catch import catch_figure
 from evoroc.drawing.curves import draw_score_line, roc_figure
 from evoroc.drawing.fonts import choose_fonts
-from evoroc.drawing.trajectory import trajectory_figure
+from evoroc.drawing.trajectory import has_unseen_rates, trajectory_figure
 from evoroc.evaluation.structure import BASELINE
 from evoroc.evaluation.summary import Findings
 from evoroc.models.formulas.report import formulas_figure
@@ -72,6 +72,7 @@ def _makers(findings: Findings) -> dict[str, Maker]:
     if findings.history:
         searched = search_name(summary)
         title = f"{searched} on {stored.evidence.source}, training rows"
+        title += " and inner folds" * has_unseen_rates(findings.history)
         figures["trajectory.png"] = partial(
             trajectory_figure, title, {searched: (findings.history, target)}
         )

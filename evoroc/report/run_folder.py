@@ -36,6 +36,8 @@ class _HistoryRow(msgspec.Struct):
     restart: int
     diversity: float | None = None
     survival: float | None = None
+    unseen_ca_at_cr: float | None = None
+    unseen_cr_at_ca: float | None = None
 
 
 def write_run(

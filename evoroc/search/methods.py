@@ -89,6 +89,9 @@ def _best_round(trial: WeightTrial, name: str) -> np.ndarray:
 def seeds(trial: WeightTrial) -> np.ndarray:
     """The GA's starting vectors: each seed method's best round, at one spread."""
     rows, settings = trial.rows, trial.settings
+    if trial.starts is not None:
+        trial.seed([("start", trial.starts[0])])
+        return trial.starts
     if trial.start is not None:
         trial.milestones["start"] = trial.start
         return trial.start[None]
@@ -118,6 +121,7 @@ METHODS: dict[str, Method] = {
     "deemphasis": _by_rounds("deemphasis", partial(reweighted, "deemphasis")),
     "constrained": _by_rounds("constrained", constrained),
 }
+TAKE_A_START = ("ga", "std", "emphasis", "deemphasis", "constrained")
 
 
 def run_method(trial: WeightTrial) -> None:

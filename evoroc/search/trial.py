@@ -18,6 +18,8 @@ from evoroc.settings import SearchSettings
 SEEDING_SHARE = 0.3  # of a trial's progress
 SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8  # as shares of its time
 
+PhaseRates = dict[str, np.ndarray]  # by phase, (records, 2): `ca_at_cr` and `cr_at_ca`, or NaN
+
 
 class Trial:
     def __init__(
@@ -38,6 +40,7 @@ class Trial:
         self.out_of_time = False
         self.notes: list[str] = []
         self.milestones: dict[str, np.ndarray] = {}  # each seed, and the end of each phase
+        self.population: np.ndarray | None = None  # the GA's last, best first
         self._records: list[tuple[Record, np.ndarray]] = []
 
     def run(
@@ -120,7 +123,8 @@ class Trial:
             return self.should_stop(share_of_time)
 
         if not self.called_off:
-            evolution(genome, self.fitness, starts, self.plan, watch)
+            members = evolution(genome, self.fitness, starts, self.plan, watch).population
+            self.population = np.array(members)
 
     def report_progress(self, share: float) -> None:
         self.monitor.report(share)
@@ -130,6 +134,17 @@ class Trial:
         distinct = {id(genome): genome for _, genome in self._records}
         figures = dict(zip(distinct, self._figures(list(distinct.values())), strict=True))
         return [record | figures[id(genome)] for record, genome in self._records]
+
+    def rates_by(self, describe: Callable[[np.ndarray], np.ndarray]) -> PhaseRates:
+        """The history's two rates on other rows, which `describe` holds."""
+        distinct = {id(genome): genome for _, genome in self._records}
+        if not distinct:
+            return {}
+        rates = dict(zip(distinct, describe(np.array(list(distinct.values()))), strict=True))
+        phases: dict[str, list[np.ndarray]] = {}
+        for record, genome in self._records:
+            phases.setdefault(record["phase"], []).append(rates[id(genome)][:2])
+        return {phase: np.array(own) for phase, own in phases.items()}
 
     def stages(self) -> dict[str, dict[str, Any]]:
         """What each milestone scored on these rows."""
@@ -143,6 +158,24 @@ class Trial:
             {"in_gap": int(rows), "ca_at_cr": _plain(ca), "cr_at_ca": _plain(cr)}
             for ca, cr, rows in self._describe(np.array(genomes))
         ]
+
+
+def with_unseen_rates(history: list[Record], folds: list[PhaseRates]) -> list[Record]:
+    """Each record gets the inner folds' mean rates after as many steps of the same phase.
+
+    A fold that has ended keeps its last rates. Once all have ended, there are none.
+    """
+    means = {}
+    for phase in folds[0] if folds else ():
+        if all(phase in fold for fold in folds):
+            steps = np.arange(max(len(fold[phase]) for fold in folds))
+            held = [fold[phase].take(steps, axis=0, mode="clip") for fold in folds]
+            means[phase] = iter(np.mean(held, axis=0).tolist())
+    records, unknown = [], (math.nan, math.nan)
+    for record in history:
+        ca, cr = next(means[record["phase"]], unknown) if record["phase"] in means else unknown
+        records.append(record | {"unseen_ca_at_cr": _plain(ca), "unseen_cr_at_ca": _plain(cr)})
+    return records
 
 
 def _plain(number: float) -> float | None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.genetic.evaluation import values_of
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import Logistic, as_log_odds
 from evoroc.gradient.squared_error import fit_std
@@ -33,7 +34,12 @@ class WeightTrial(Trial):
         *,
         alone: bool = False,
     ) -> None:
-        """`start` holds a saved run's weights. With `alone`, nothing else reads the rows."""
+        """`start` holds a saved run's weights, or rows of a user's with the fittest first.
+
+        With `alone`, nothing else reads the rows.
+        """
+        self.starts = start if start is not None and start.ndim == 2 else None
+        start = start if self.starts is None else self.starts[0]
         self.rows, self.logistic, self.start = rows, logistic, start
         kind = settings.fitness if isinstance(settings.fitness, str) else FITNESS_KINDS[0]
         in_place = alone and rows.cells.numbers.nbytes > COPIED_BYTES
@@ -49,6 +55,10 @@ class WeightTrial(Trial):
         lawful = ((self.rows.within_signs(weights), note) for weights, note in rounds)
         super().follow(phase, lawful, share_of_time)
 
+    def fittest_first(self, candidates: np.ndarray) -> np.ndarray:
+        """Equals keep their order, and those with a NaN fitness come last."""
+        return np.asarray(candidates[values_of(self.fitness, candidates).argsort(kind="stable")])
+
     @cached_property
     def aim(self) -> Target:
         """The target in the form that gradient methods can take."""
@@ -60,7 +70,7 @@ class WeightTrial(Trial):
 
     @cached_property
     def origin(self) -> np.ndarray:
-        """Where the paper's methods begin: the weights and bias of std, or of the saved run."""
+        """Where the paper's methods begin: the weights and bias of std, or of the start."""
         if self.start is None:
             return fit_std(self.rows, self.logistic)
         return as_log_odds(self.rows, self.start)

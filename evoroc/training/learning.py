@@ -21,6 +21,7 @@ from evoroc.settings import AUTO, INNER_FOLDS, Settings
 from evoroc.training.model_selection import Selection, select_model
 from evoroc.training.optimisation import OUT_OF_TIME, Optimised, optimise
 from evoroc.training.options import AutoSettings
+from evoroc.training.start_weights import guard_note
 
 # Of the progress bar, and for formulas also of a time limit.
 FORMULAS_SHARE, SELECTION_SHARE = 0.35, 0.4
@@ -48,11 +49,17 @@ class Learnt:
     selection: Selection | None
     settings: Settings  # of the kind that was trained
     warnings: list[str]
+    from_start: bool  # the guard falls back on a start, and not on the logistic fit
 
 
 def learn(
-    training: TrainingSet, settings: Settings, monitor: Monitor, start: StoredModel | None
+    training: TrainingSet,
+    settings: Settings,
+    monitor: Monitor,
+    start: StoredModel | None,
+    weights: np.ndarray | None = None,
 ) -> Learnt:
+    """The search begins at a saved run's `start`, or at a user's rows of `weights`."""
     limit, done, found, tried = settings.time_limit, 0.0, Found(), None
     with (
         connect(settings.scheduler, training.threads) as workers,
@@ -82,10 +89,13 @@ def learn(
             space = kind.space(training, settings, start.fitted if start else None)
         training.shared.clear()
         aimed = space.aimed(settings, training)
+        from_start = start is not None if weights is None else space.start_at(weights, aimed)
         stage = monitor.stage("searching", done, 1 - EVIDENCE_SHARE)
         optimised = optimise(space, aimed, workers, stage)
     if deadline.cut_short and OUT_OF_TIME not in optimised.notes:
         optimised.notes.append(OUT_OF_TIME)
+    if weights is not None and optimised.choice.kept is not None:
+        optimised.notes.append(guard_note(from_start))
     monitor.stage("gathering the evidence", 1 - EVIDENCE_SHARE, 1)
     own = {
         "model": space.fitted(optimised.choice.genome),
@@ -93,7 +103,10 @@ def learn(
     }
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
     out_of_fold = _out_of_fold(space, optimised.choice, scores, training)
-    return Learnt(own | baseline, scores, optimised, out_of_fold, found, tried, settings, warnings)
+    models = own | baseline
+    return Learnt(
+        models, scores, optimised, out_of_fold, found, tried, settings, warnings, from_start
+    )
 
 
 def _for_learning(limit: float, spent: float) -> float:

@@ -12,7 +12,7 @@ from evoroc.models.space import Choice, Space
 from evoroc.runtime.deadline import seconds_left, within
 from evoroc.runtime.workers import Workers
 from evoroc.search.monitor import Monitor
-from evoroc.search.trial import Trial
+from evoroc.search.trial import Trial, with_unseen_rates
 from evoroc.settings import INNER_FOLDS, Settings
 
 OUT_OF_TIME = "The time limit ended the search early."
@@ -25,6 +25,7 @@ class Optimised:
     stages: dict[str, dict[str, Any]]
     notes: list[str]
     interrupted: bool
+    population: np.ndarray | None  # the best restart's last, as weights
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class _Search:
     stages: dict[str, dict[str, Any]]
     notes: list[str]
     called_off_after: int | None
+    population: np.ndarray | None
 
 
 def optimise(space: Space, settings: Settings, workers: Workers, monitor: Monitor) -> Optimised:
@@ -55,14 +57,20 @@ def optimise(space: Space, settings: Settings, workers: Workers, monitor: Monito
         raise
     searches = [search for search in results[: settings.restarts] if search]
     best = min(searches, key=lambda search: search.gap)
+    interrupted = monitor.stop.is_set() and workers.client is None  # a cluster finishes anyway
+    checks = [] if interrupted else results[settings.restarts :]
+    unseen = [dict(space.unseen_rates(check)) for check in checks]
+    if "start" in best.stages:  # the folds had other seeds
+        for fold in unseen:
+            fold.pop("seeding", None)
     history = [
         record | {"restart": restart}
         for restart, search in enumerate(searches, start=1)
-        for record in search.history
+        for record in with_unseen_rates(search.history, unseen)
     ]
-    interrupted = monitor.stop.is_set() and workers.client is None  # a cluster finishes anyway
-    choice = space.choose(best.genome, [] if interrupted else results[settings.restarts :])
-    return Optimised(choice, history, best.stages, best.notes, interrupted)
+    choice = space.choose(best.genome, checks)
+    population = None if best.population is None else space.as_weights(best.population)
+    return Optimised(choice, history, best.stages, best.notes, interrupted, population)
 
 
 def _run_all(
@@ -122,4 +130,5 @@ def _run(space: Space, job: _Job) -> Any:
 def _search(trial: Trial) -> _Search:
     notes = trial.notes + [OUT_OF_TIME] * trial.out_of_time
     spent = trial.spent if trial.called_off else None
-    return _Search(trial.best, trial.best_gap, trial.history(), trial.stages(), notes, spent)
+    history, stages = trial.history(), trial.stages()
+    return _Search(trial.best, trial.best_gap, history, stages, notes, spent, trial.population)

@@ -30,6 +30,7 @@ from evoroc.training.learning import Learnt, learn
 from evoroc.training.repeating import recipe_of
 from evoroc.training.request import Request
 from evoroc.training.resuming import saved_holdout
+from evoroc.training.start_weights import holdout_warning
 from evoroc.training.storing import stored_model
 from evoroc.wording import option
 
@@ -57,8 +58,10 @@ def train(
     warnings += check_values(examples, training, held_out)
 
     with single_threaded_blas():
-        learnt = learn(training, settings, monitor, start)
+        learnt = learn(training, settings, monitor, start, request.weights)
     warnings += learnt.warnings
+    if request.weights is not None and held_out.any():
+        warnings.append(holdout_warning())
 
     calibrations = value_calibrations(learnt, training.sample)  # none without values
     scores = expected(learnt.scores, calibrations, training.sample)
@@ -95,7 +98,7 @@ def train(
     warnings += [*trend(examples, copies, by_time), *copies.warnings]
     warnings += lost_weights(start, examples) if start else ()
     warnings += overlap_in_time(times, held_out)
-    search = _search(learnt, stored, resumed=start is not None)
+    search = _search(learnt, stored)
     findings = summarise(
         stored, examples, settings, seen, holdout, chosen["model"], search, warnings, held_out
     )
@@ -103,10 +106,13 @@ def train(
     if not settings.time_limit:
         rows = replace(training, table=table)
         for_figures = stored.kind.for_figures(rows, settings.target, search)
-    history = learnt.optimised.history
     monitor.report(1)
     return replace(
-        findings, history=history, formula_history=learnt.found.history, for_figures=for_figures
+        findings,
+        history=learnt.optimised.history,
+        formula_history=learnt.found.history,
+        for_figures=for_figures,
+        population=learnt.optimised.population,
     )
 
 
@@ -127,7 +133,7 @@ def _too_few_for_folds(source: str, training: TrainingSet, optional: bool) -> li
     return [f"{problem}, so the ridge is not tuned and the guard is off."]
 
 
-def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
+def _search(learnt: Learnt, stored: StoredModel) -> Search:
     optimised, selection = learnt.optimised, learnt.selection
     spent = (r["evaluations"] for r in optimised.history if r["phase"] != "refinement")
     return {
@@ -135,7 +141,7 @@ def _search(learnt: Learnt, stored: StoredModel, resumed: bool) -> Search:
         "stages": optimised.stages,
         "kept": optimised.choice.kept,
         "interrupted": optimised.interrupted,
-        "resumed": resumed,
+        "resumed": learnt.from_start,
         "notes": [
             *_on_formulas(learnt, stored),
             *(selection.notes if selection else ()),

@@ -49,6 +49,9 @@ class CardKind(ModelKind):
                 f"with points. Leave it out, or use {option('model', 'linear')}."
             )
 
+    def why_no_start_weights(self) -> str:
+        return "a card's search chooses the questions too, and points alone do not name them"
+
     def space(self, training: "TrainingSet", settings: Settings, start: "Fitted | None") -> "Space":
         from evoroc.models.card.search import CardSpace
 

@@ -19,7 +19,7 @@ from evoroc.roc.curve import Curve
 from evoroc.search.expected import ranked
 from evoroc.search.guard import merit
 from evoroc.search.monitor import Monitor
-from evoroc.search.trial import Trial
+from evoroc.search.trial import PhaseRates, Trial
 from evoroc.settings import Settings
 from evoroc.tables.table import Table
 
@@ -37,6 +37,7 @@ class _Check(NamedTuple):
     rates: np.ndarray  # (2, lengths), on the unseen fold
     areas: np.ndarray  # the same of the area under the curve
     settings: Settings
+    along: PhaseRates  # the search's rates on the unseen fold
 
 
 class CardSpace(Space):
@@ -77,10 +78,19 @@ class CardSpace(Space):
         unseen = self.folds.unseen_rows(fold)
         bins, sample = self._bins_of(fold).take(unseen), self._sample.take(unseen)
         aimed = replace(sample, base_rate=None)  # the search's target allows for it already
-        curves = [[Curve.of(ranked(bins.totals(c), sample), aimed) for c in own] for own in cards]
+
+        def curve_of(card: np.ndarray) -> Curve:
+            return Curve.of(ranked(bins.totals(card), sample), aimed)
+
+        curves = [list(map(curve_of, own)) for own in cards]
         rates = np.array([[merit(curve, settings.target) for curve in own] for own in curves])
         areas = np.array([[curve.area for curve in own] for own in curves])
-        return _Check(cards, rates, areas, settings)
+        read = settings.target.kind.rates_across_ties
+        along = trial.rates_by(lambda found: np.array([read(curve_of(card)) for card in found]))
+        return _Check(cards, rates, areas, settings, along)
+
+    def unseen_rates(self, check: _Check) -> PhaseRates:
+        return check.along
 
     def choose(self, best: np.ndarray, checks: list[_Check]) -> Choice:
         if not checks:
