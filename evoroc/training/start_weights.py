@@ -22,8 +22,8 @@ def checked_weights(given: Any) -> np.ndarray:
         raise InputError(f"The vectors in {start} must be numbers, and of one length.") from None
     if array.ndim == 0:
         raise InputError(
-            f"{start} takes a run, its path, or an array of weights such as run.model.weights, "
-            f"not a {type(given).__name__}."
+            f"{start} takes an array of weights such as run.model.weights, a run, or a saved run "
+            f"named by its path. It cannot take this {type(given).__name__}."
         )
     if array.dtype.kind not in "fiu":
         raise InputError(f"The weights in {start} must be real numbers, not {array.dtype.name}.")

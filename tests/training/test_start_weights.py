@@ -59,7 +59,8 @@ def test_a_models_own_weights_begin_exactly_at_that_model(xy, options):
     again = evoroc.fit(X, y, start=run.model.weights, evaluations=1, **options)
     assert (again.model.weights == run.model.weights).all()
     assert stored_in(again).basis == stored_in(run).basis
-    assert again.history[0]["ca_at_cr"] == pytest.approx(run.summary["train"]["ca_at_cr"])
+    if "value" not in options:  # which the search ranks by a sigmoid, not by the calibration
+        assert again.history[0]["ca_at_cr"] == pytest.approx(run.summary["train"]["ca_at_cr"])
 
 
 def test_every_vector_is_in_the_first_population_and_the_fittest_leads(xy, first):
@@ -120,8 +121,8 @@ def test_it_warns_that_the_start_may_have_seen_the_holdout(xy):
         ([[1, 2], [3]], {}, "of one length"),
         (["1"] * 8, {}, "real numbers"),
         (ONES * 1j, {}, "real numbers"),
-        ({"tenure": 1}, {}, "not a dict"),
-        (True, {}, "not a bool"),
+        ({"tenure": 1}, {}, "this dict"),
+        (True, {}, "this bool"),
         (ONES, {"model": "points"}, "model='points' cannot begin at weights"),
         (ONES, {"model": "auto"}, "may choose another"),
         (ONES, {"method": "logistic"}, "would ignore the weights"),
