@@ -49,12 +49,15 @@ class Model(Viewable):
 
     @property
     def weights(self) -> np.ndarray:
-        """One weight for each of `feature_names`, in that order."""
+        """One for each of `feature_names`, with no bias. A card's are its points.
+
+        They multiply the model's centred features, not the raw columns.
+        """
         return self._stored.feature_weights()
 
     @property
     def feature_names(self) -> list[str]:
-        """The features that the model works out from the columns, and then weighs."""
+        """Of the features that the model works out from the columns, in the order of `weights`."""
         return self._stored.feature_names()
 
     def scores(self, X: Any) -> np.ndarray:
@@ -395,7 +398,10 @@ class Run(Viewable):
 
     @property
     def population(self) -> np.ndarray | None:
-        """The GA's last population, best first, or None."""
+        """The GA's last population, best first, with a row like `model.weights` for each member.
+
+        It is that before refinement and the guard. None where no GA ran, and for a card.
+        """
         return self._findings.population
 
     def save(self, path: PathName, *, force: bool = False) -> None:

@@ -13,13 +13,14 @@ from evoroc.point import checked_curve
 from evoroc.target import Target, checked_target
 from evoroc.wording import option
 
-SHOWN = {"fitness": "best", "diversity": "diversity", "survival": "survival"}
+RATES = {"ca": "ca_at_cr", "cr": "cr_at_ca"}
+SHOWN = {"fitness": "best", "diversity": "diversity", "survival": "survival"} | RATES
 
 
 def plot_trajectory(
     run: Any, *, label: str | None = None, show: str = "fitness", ax: Axes | None = None
 ) -> Axes:
-    """Plot a search's fitness, diversity or survival against the evaluations spent.
+    """Plot a search's fitness, diversity, survival or rates against the evaluations spent.
 
     Call it again with the same `ax` to overlay another search.
 
@@ -30,11 +31,12 @@ def plot_trajectory(
         median, with a band from the lowest to the highest.
     label : str, optional
         The line's name in the legend.
-    show : {"fitness", "diversity", "survival"}, default "fitness"
+    show : {"fitness", "diversity", "survival", "ca", "cr"}, default "fitness"
         "fitness" is the best value so far, and lower is better. For several objectives it shows
         the front that was found, one result at a time. "diversity" is how much the population's
         members differ. "survival" is the share of each batch that got into the population. Only a
-        genetic search records the last two.
+        genetic search records those two. "ca" and "cr" are a fit's rates at its target, on the
+        training rows and, where the guard ran, on the inner folds' unseen rows.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new pyplot figure.
 
@@ -68,7 +70,8 @@ def plot_trajectory(
     if fronts and field == "best":
         field, search = FRONT, fronts[0]
     elif all(record.get(field) is None for record in search):
-        raise InputError(f"This run has no {show}, which only a genetic search records.")
+        who = "a fit for a target with that rate" if show in RATES else "a genetic search"
+        raise InputError(f"This run has no {show}, which only {who} records.")
     overlay(ax := ax or _new_axes(), field, None if label is None else str(label), search)
     return ax
 

@@ -127,7 +127,9 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
     guard : bool, default True
         Keep only as much of the search's change to the logistic fit as inner folds confirm.
     start : Run, path or array, optional
-        Go on from that run, on the same rows; or seed the search with these weights.
+        Go on from that run, on the same rows. Or seed the search with weights in the order of
+        `feature_names`: one vector, or several such as `run.population`. Weights may have seen
+        the held-out rows, so they bring a warning, and cannot go with `confidence`.
     evaluations : int, optional
         The GA's budget. By default 5,000, or until progress ends; for a card, 50,000.
     restarts : int, default 1

@@ -196,7 +196,7 @@ def plot(
         for name, run in zip(names, models, strict=True)
     }
     sources = ", ".join(dict.fromkeys(model.evidence.source for model in models.values()))
-    figure, notes = trajectory_figure(f"Training rows of {sources}", drawn), list[str]()
+    figure, notes = trajectory_figure(f"Searches on {sources}", drawn), list[str]()
     choose_fonts([figure], notes)
     with atomic_file(out) as scratch:
         scratch.write_bytes(png(figure))

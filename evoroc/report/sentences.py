@@ -43,7 +43,7 @@ def model_name(summary: Summary) -> str:
     if search["kept"] != 0:
         return search_name(summary)
     start = _kind_name(summary) if summary["unsearched"] else BASELINE
-    return f"{'the earlier model' if search['resumed'] else start} (search not kept)"
+    return f"{'its start' if search['resumed'] else start} (search not kept)"
 
 
 def search_name(summary: Summary) -> str:
@@ -310,7 +310,7 @@ def search_lines(summary: Summary) -> Iterator[str]:
         yield line
     elif search["kept"] == 0:
         start = "the unsearched one" if summary["unsearched"] else "the baseline logistic fit"
-        start = "the run it started from" if search["resumed"] else start
+        start = "its start" if search["resumed"] else start
         yield f"The guard kept none of the search's move: the model is {start}."
     elif search["kept"]:
         yield f"The guard kept {search['kept']:.0%} of the search's move."

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import evoroc
 from evoroc.runtime.display import Viewable
@@ -54,3 +55,11 @@ def test_a_bar_shows_only_when_it_is_asked_for(call, xy, capsys):
     call(*xy(800), progress=True)
     out, err = capsys.readouterr()
     assert not out and "  0%" in err and "100%" in err
+
+
+def test_a_rate_is_plotted_beside_its_unseen_twin_or_refused(xy):
+    run, ax = evoroc.fit(*xy(), contact=0.1, evaluations=200), Figure().add_subplot()
+    ends = {line.get_ydata()[-1] for line in evoroc.plot_trajectory(run, show="ca", ax=ax).lines}
+    assert len(ends) == 2
+    with pytest.raises(evoroc.InputError, match="a target with that rate"):
+        evoroc.plot_trajectory(run, show="cr", ax=ax)

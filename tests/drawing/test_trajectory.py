@@ -86,7 +86,7 @@ def test_a_runs_restarts_show_so_in_python_and_from_the_command_line(ax, xy, cli
 
     run.save("new")
     rows = list(csv.DictReader(Path("new/history.csv").read_text().splitlines()))
-    assert list(rows[0])[-3:] == ["restart", "diversity", "survival"]
+    assert list(rows[0])[-5:-2] == ["restart", "diversity", "survival"]
     assert all(bool(r["diversity"] and r["survival"]) == (r["phase"] == "evolution") for r in rows)
     figures = []
     monkeypatch.setattr(canvas, "png", lambda figure: figures.append(figure) or b"")

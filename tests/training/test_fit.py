@@ -3,6 +3,7 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -95,8 +96,10 @@ def test_with_shuffled_labels_no_gain_is_claimed(xy):
     ],
 )
 def test_the_folds_breed_less_only_where_the_seeds_lead(options, in_folds, monkeypatch):
-    budgets = []
-    monkeypatch.setattr("evoroc.search.trial.evolution", lambda *own: budgets.append(own[3].budget))
+    budgets, result = [], SimpleNamespace(population=[])
+    monkeypatch.setattr(
+        "evoroc.search.trial.evolution", lambda *own: budgets.append(own[3].budget) or result
+    )
     evoroc.fit(*noise(), threads=1, **options)
     assert budgets == [options.get("evaluations", 5000), *[in_folds] * 4]
 
