@@ -1,7 +1,7 @@
 """A call list as the kind of frame that the user gave."""
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,7 @@ def frame_like(
     """`results` are of these `rows` of X. A pandas frame keeps its index."""
     if numbered and ids is None:
         results = results.insert_column(0, pl.Series("row", rows + 1))
-    name, cells = ids or ("", pl.Series())
+    name, cells = ids or ("", cast(Any, None))
     name += "_id" * (name in results)
     if not comes_from(X, "pandas", "DataFrame"):
         if ids is None:

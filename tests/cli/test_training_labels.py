@@ -13,7 +13,7 @@ APART = ("--data", "rows.csv", "--labels", "labels.csv")
 
 
 @pytest.fixture(autouse=True)
-def rows(cli, undrawn, customers):
+def rows(cli, customers):
     rows = customers(600).rename(columns={"customer": "customer_id"})
     rows.to_csv("whole.csv", index=False)
     rows.drop(columns="churn").to_csv("rows.csv", index=False)
@@ -107,6 +107,7 @@ def test_the_label_has_no_second_role(cli):
     assert "both the label and the group" in cli("evolve", *flags, status=2).err
 
 
+@pytest.mark.slow
 def test_a_young_process_which_reads_in_a_fork_joins_them_alike(cli):
     cli("evolve", *APART, *QUICK, "--out", "here")
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parents[2])}

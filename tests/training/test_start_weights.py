@@ -70,7 +70,7 @@ def test_every_vector_is_in_the_first_population_and_the_fittest_leads(xy, first
     assert run.history[0]["best"] == run.history[-1]["best"] < run.history[-1]["worst"]
 
 
-def test_the_search_improves_on_a_start_and_leaves_the_array_alone(xy, undrawn, tmp_path):
+def test_the_search_improves_on_a_start_and_leaves_the_array_alone(xy, tmp_path):
     run = evoroc.fit(*xy(), start=(start := np.ones(8, int)), guard=False, **QUICK)
     assert run.history[-1]["best"] < run.history[0]["best"] and (start == 1).all()
     run.save(tmp_path / "run")

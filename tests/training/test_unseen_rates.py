@@ -85,7 +85,7 @@ def test_without_the_guard_there_are_none_and_none_are_drawn(xy):
     assert rates.get_legend() is None
 
 
-def test_they_are_saved_and_a_history_without_them_still_opens(on_noise, undrawn, tmp_path):
+def test_they_are_saved_and_a_history_without_them_still_opens(on_noise, tmp_path):
     on_noise.save(folder := tmp_path / "run")
     assert read_history(folder) == on_noise.history
     rows = list(csv.reader((folder / "history.csv").read_text().splitlines()))

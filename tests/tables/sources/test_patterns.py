@@ -30,7 +30,7 @@ def read(pattern="m*", **roles):
     return read_examples(Source(Path(pattern)), Roles(**roles))
 
 
-def test_months_train_score_and_evaluate_as_their_concatenation(cli, undrawn, customers):
+def test_months_train_score_and_evaluate_as_their_concatenation(cli, customers):
     rows = customers(600)
     rows.to_csv("all.csv", index=False)
     rows[400:].to_csv("m3.csv", index=False, sep=";", encoding="utf-16")
