@@ -249,7 +249,7 @@ class Settings(SearchSettings, Resources, Prices, Gradient, Genetic, Proof, Trai
             raise InputError(f"To count money, give all of {prices}.")
         if self.holdout == 0 and not missing:
             raise InputError(
-                f"Money is counted on held-out rows. Leave out {option('holdout', 0)}."
+                f"Money is counted on held-out rows. Give {option('holdout', 0.2)}, say."
             )
         if self.restarts > 1 and self.method != "ga":
             raise InputError(

@@ -57,7 +57,7 @@ def check_champion(examples: Examples, settings: Settings) -> None:
     if champion_scores(examples) and not settings.holdout:
         raise InputError(
             f"Training rows flatter the model, so {option('champion')} is compared on held-out "
-            f"ones. Leave out {option('holdout', 0)}."
+            f"ones. Give {option('holdout', 0.2)}, say."
         )
 
 
