@@ -108,9 +108,14 @@ def draw_lift(ax: Axes, curves: Mapping[str, Curve], target: Target) -> None:
     legend(ax, "lower right")
 
 
-def draw_score_line(ax: Axes, curve: Curve, target: Target) -> None:
-    """Each class's scores, the two thresholds, and the gap between them."""
+def draw_score_line(ax: Axes, curve: Curve, target: Target, stored: float | None = None) -> None:
+    """Each class's scores, the two thresholds, and the gap between them.
+
+    A target of one rate has one threshold, which is the `stored` one if there is one.
+    """
     marks = {name: curve.threshold(cut) for name, cut in target.kind.cuts(curve).items()}
+    if len(marks) == 1 and stored is not None:
+        marks = dict.fromkeys(marks, stored)
     classes: dict[str, tuple[np.ndarray, dict[str, Any]]] = {
         "negatives": (
             curve.alarms / curve.negatives,

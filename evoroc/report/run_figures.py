@@ -37,9 +37,9 @@ def _drawn(make: Maker) -> tuple[bytes, list[str]]:
     return png(figure), notes
 
 
-def _score_line(title: str, curve: Curve, target: Target) -> Figure:
+def _score_line(title: str, curve: Curve, target: Target, threshold: float) -> Figure:
     figure, [ax] = new_figure(title, (7, 4))
-    draw_score_line(ax, curve, target)
+    draw_score_line(ax, curve, target, threshold)
     return figure
 
 
@@ -67,7 +67,9 @@ def _makers(findings: Findings) -> dict[str, Maker]:
     figures: dict[str, Maker] = {
         "catch.png": partial(catch_figure, f"What flagging finds: {rows}", *catch, value),
         "roc.png": partial(roc_figure, f"ROC: {rows}", curves, target, stored.threshold, False),
-        "score-line.png": partial(_score_line, f"Scores: {rows}", curves[name], target),
+        "score-line.png": partial(
+            _score_line, f"Scores: {rows}", curves[name], target, stored.threshold
+        ),
     }
     if findings.history:
         searched = search_name(summary)

@@ -54,3 +54,18 @@ def test_a_trained_run_has_its_pictures(options, own, xy):
 def test_a_run_with_no_search_has_no_trajectory(saved_run, xy):
     model = evoroc.load(saved_run.path)
     assert drawn_in(model.revise(*xy(seed=1), threshold=model.threshold)) == ({"roc"}, 3)
+
+
+@pytest.mark.parametrize("threshold", [0.25, 1e100])
+def test_the_score_line_marks_the_threshold_that_is_stored(threshold, xy, monkeypatch):
+    model = evoroc.fit(*xy(), contact=0.1, method="logistic").model
+    marked = []
+
+    def look(make):
+        lines = make().axes[0].lines
+        marked.extend(own.get_xdata()[0] for own in lines if own.get_linestyle() == "--")
+        return b"", []
+
+    monkeypatch.setattr("evoroc.report.run_figures._drawn", look)
+    model.revise(*xy(seed=1), threshold=threshold).save("run")
+    assert threshold in marked
