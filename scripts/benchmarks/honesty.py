@@ -146,6 +146,7 @@ def coverage(population: Population, samples: int) -> dict[str, float]:
         threshold = rows.threshold("model")
         ca, cr = population.above(threshold - 1), 1 - population.above(threshold)
         truth = rates | {"ca": ca, "cr": cr, "flagged": 0.3 * ca + 0.7 * (1 - cr), "gain": gain}
+        truth["precision"] = 0.3 * ca / truth["flagged"]
         intervals = rows.block_with_intervals("model", threshold)["intervals"]
         intervals["gain"] = rows.gain("baseline")["interval"]
         for name, (low, high) in intervals.items():
