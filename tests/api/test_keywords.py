@@ -103,8 +103,9 @@ evoroc.compare(1, 1, holdout=0.1)
 
 
 @pytest.mark.slow
-def test_mypy_rejects_a_misspelling_and_a_wrong_type():
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "-c", PROGRAM]
+def test_mypy_rejects_a_misspelling_and_a_wrong_type(tmp_path):
+    (program := tmp_path / "program.py").write_text(PROGRAM)
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", program]
     said = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     errors = {int(line.split(":")[1]) for line in said.stdout.splitlines() if ": error:" in line}
     assert errors == {4, 5, 6, 7, 8}, said.stdout
