@@ -32,18 +32,27 @@ class Prefetcher:
         self._forks = self._given.enter(Forks(self._forked and _are_small(files)))
         return self._forks.begin(reading)
 
-    def prepare(self) -> None:
-        """Right after the imports, which the fork then shares."""
+    def begin_compiling(self) -> None:
+        """Before the imports of training, since a first run waits longest for the gap's kernel."""
         from evoroc.runtime.compiled import awaits_caching
-        from evoroc.search.warm_up import warm_up_gap
         from evoroc.weights.gap_kernel import count_gaps
 
-        self._forks.finish()  # so that its threads are not forked
-        self._forks = self._given.enter(Forks(self._forked))
         kind = kind_of(self._given.get("model", ""))
         if self._forked and kind.searches_weights and awaits_caching(count_gaps):
+            from evoroc.search.warm_up import warm_up_gap
+
+            self._fork_again()
             self._compiling.append(self._forks.submit(warm_up_gap))
+
+    def prepare(self) -> None:
+        """Right after the imports, which a new fork then shares."""
+        if not self._compiling:
+            self._fork_again()
         self._forks.submit(_load_drawing)
+
+    def _fork_again(self) -> None:
+        self._forks.finish()  # so that its threads are not forked
+        self._forks = self._given.enter(Forks(self._forked))
 
     def finish_compiling(self, announce: Callable[[str], None]) -> None:
         """On a first run, this process compiles the losses while the other compiles the gap."""

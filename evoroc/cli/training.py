@@ -46,6 +46,7 @@ def evolve(
         if start or like
         else prefetcher.read(files, partial(_examples, data, labels, dict(given)))
     )
+    prefetcher.begin_compiling()
     from evoroc.cli.watching import progress_bar, stop_on_interrupt
     from evoroc.report import terminal
     from evoroc.report.run_folder import as_json, write_run

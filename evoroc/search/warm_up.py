@@ -2,11 +2,6 @@
 
 import numpy as np
 
-from evoroc.gradient.constrained import Lagrangian
-from evoroc.gradient.descent import Rows
-from evoroc.gradient.logistic import fit_logistic
-from evoroc.gradient.smooth import smooth_rounds
-from evoroc.gradient.squared_error import fit_std
 from evoroc.target import DEFAULT_TARGET
 from evoroc.weights.fitness import Fitness
 from evoroc.weights.matrix import Matrix
@@ -19,6 +14,13 @@ def warm_up_gap() -> None:
 
 
 def warm_up_losses() -> None:
+    # Imported here, so that compiling the gap need not wait for SciPy.
+    from evoroc.gradient.constrained import Lagrangian
+    from evoroc.gradient.descent import Rows
+    from evoroc.gradient.logistic import fit_logistic
+    from evoroc.gradient.smooth import smooth_rounds
+    from evoroc.gradient.squared_error import fit_std
+
     rows = Rows(Matrix.of(_matrix()), POSITIVES)
     rows.take(np.arange(2))
     start = fit_std(rows, fit_logistic(rows, 1.0))
