@@ -73,6 +73,7 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", EVERYTHING)
+@pytest.mark.slow
 def test_the_examples_give_what_they_show(name, scratch):
     examples = doctest.DocTestParser().get_doctest(docstring_of(name), {}, name, None, 0)
     report = []

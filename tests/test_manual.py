@@ -54,6 +54,7 @@ def run_python(tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+@pytest.mark.slow
 def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, monkeypatch):
     monkeypatch.setattr("evoroc.tables.customers.customers", partial(customers, rows=5000))
     said = []
@@ -69,6 +70,7 @@ def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, monkeypatch
     assert Path("runs/certified/model.json").exists()
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(run_python, tmp_path):
     run_python("docs/python.md")
     assert (tmp_path / "roc.png").exists()

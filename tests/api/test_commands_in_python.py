@@ -97,6 +97,7 @@ def test_certify(model, new, cli, saved_run):
     assert evoroc.load("own").threshold == evoroc.load("sure").threshold != model.threshold
 
 
+@pytest.mark.slow
 def test_compare(new, cli):
     flags = "--folds", 2, "--evaluations", 70, "--rounds", 2, "--contact", 0.1, "--json"
     expected = cli("compare", "--data", "new.csv", "--out", "theirs", *flags).json

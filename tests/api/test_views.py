@@ -49,6 +49,7 @@ def test_a_search_shows_its_best_or_its_front():
         lambda X, y, **bar: evoroc.evolve(lambda W: W.sum(axis=1), genome=evoroc.Bits(9), **bar),
     ],
 )
+@pytest.mark.slow
 def test_a_bar_shows_only_when_it_is_asked_for(call, xy, capsys):
     call(*xy(800))
     assert tuple(capsys.readouterr()) == ("", "")

@@ -162,6 +162,7 @@ def test_a_value_that_means_nothing_is_refused(options, message, accounts):
         evoroc.fit(X.assign(nothing=0), y, **options)
 
 
+@pytest.mark.slow
 def test_compare_takes_it_beside_weights_a_precision_and_rules(accounts, cli):
     X, y = accounts
     X.assign(churn=y, w=1 + y * 2)[:1000].to_csv("old.csv", index=False)

@@ -33,6 +33,7 @@ def test_compare_reports_every_method_on_the_same_folds(cli, customers, tmp_path
     assert len(list(tmp_path.glob("c/figure?-*.png"))) == 4
 
 
+@pytest.mark.slow
 def test_threads_do_not_change_a_comparison(cli, customers):
     customers(600).to_csv("rows.csv", index=False)
     quick = "--folds", 2, "--evaluations", 100, "--rounds", 2
