@@ -25,7 +25,8 @@ class Prefetcher:
     def __init__(self, given: Given) -> None:
         self._given, self.began = given, now()
         self._forked = given.get("threads") != 1 and may_fork()
-        self._forks, self._compiling = Forks(0), list[Future[None]]()
+        self._forks = Forks(0)
+        self._compiling: Future[None] | None = None
 
     def read(self, files: list[Path], reading: Callable[[], Result]) -> Callable[[], Result]:
         """Before the imports. Polars' threads and memory then end with the reader."""
@@ -42,11 +43,11 @@ class Prefetcher:
             from evoroc.search.warm_up import warm_up_gap
 
             self._fork_again()
-            self._compiling.append(self._forks.submit(warm_up_gap))
+            self._compiling = self._forks.submit(warm_up_gap)
 
     def prepare(self) -> None:
         """Right after the imports, which a new fork then shares."""
-        if not self._compiling:
+        if self._compiling is None:
             self._fork_again()
         self._forks.submit(_load_drawing)
 
@@ -58,11 +59,10 @@ class Prefetcher:
         """On a first run, this process compiles the losses while the other compiles the gap."""
         from evoroc.search.warm_up import warm_up_losses
 
-        for compiling in self._compiling:
-            if not compiling.done():
-                announce("compiling, on a first run only")
-                warm_up_losses()
-                wait([compiling])
+        if self._compiling is not None and not self._compiling.done():
+            announce("compiling, on a first run only")
+            warm_up_losses()
+            wait([self._compiling])
 
     def draw(self, findings: "Findings") -> dict[str, bytes]:
         from dataclasses import replace
@@ -93,10 +93,12 @@ def _load_drawing() -> None:
     import_module("evoroc.report.run_figures")
 
 
-def _draw(findings: "Findings", processes: int, command: int) -> tuple[dict[str, bytes], list[str]]:
+def _draw(
+    findings: "Findings", processes: int, command_pid: int
+) -> tuple[dict[str, bytes], list[str]]:
     from evoroc.report.run_figures import draw_run
 
-    forks = 0 if os.getpid() == command else processes  # the command itself has threads
+    forks = 0 if os.getpid() == command_pid else processes  # the command itself has threads
     return draw_run(findings, forks), findings.summary["notes"]
 
 

@@ -23,7 +23,9 @@ class Forks:
         self._pool = None
         with suppress(OSError, NotImplementedError):  # a system with no semaphores
             if count > 0:
-                self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin)
+                self._pool = ProcessPoolExecutor(
+                    count, multiprocessing.get_context("fork"), _end_with_parent
+                )
 
     def submit(self, task: Callable[[], Result]) -> Future[Result]:
         """Cancelled if there is no process to take it."""
@@ -62,7 +64,7 @@ def may_fork() -> bool:
     return young and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
 
 
-def _begin() -> None:
+def _end_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 

@@ -2,12 +2,11 @@
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evoroc.errors import InputError, InputWarning
+from evoroc.errors import InputError, warn_of
 from evoroc.models.formulas.model import Formula, sources
 from evoroc.models.formulas.sql import add_formulas
 from evoroc.scoring.export_warnings import export_warnings
@@ -29,7 +28,7 @@ RESULTS = ("score", "probability", "flag")
 
 
 def _python_warning(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=4)
+    warn_of([message], depth=3)
 
 
 def select(

@@ -1,11 +1,10 @@
 """New rows to score, read by the types that the model stores."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from evoroc.errors import InputError, InputWarning
+from evoroc.errors import InputError, warn_of
 from evoroc.settings import Roles, Source
 from evoroc.tables.conversion import Converter, adopt_schema
 from evoroc.tables.parsing.cells import CellBlock
@@ -31,7 +30,7 @@ class Batch:
 
 
 def _python_warning(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
+    warn_of([message], depth=2)
 
 
 def read_batches(
