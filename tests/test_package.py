@@ -165,7 +165,10 @@ def test_every_setting_is_a_keyword_of_fit_and_a_flag_with_the_same_default():
     keywords, flags = (inspect.signature(function).parameters for function in (evoroc.fit, evolve))
     for setting in (own for group in (Settings, *kind_options().values()) for own in fields(group)):
         if setting.name not in ("target", "toolbox", "kind_options"):
-            assert keywords[setting.name].default == flags[setting.name].default == setting.default
+            assert keywords[setting.name].default == setting.default
+            assert flags[setting.name].default == (
+                setting.default if setting.default != () else None
+            )
 
 
 def test_a_message_names_an_option_as_its_user_types_it(cli, saved_run, xy):

@@ -43,6 +43,8 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
 
     integer_scores: ClassVar[bool] = False  # if so, it has `possible_scores`
     selects_columns: ClassVar[bool] = False  # by design, it leaves most columns out
+    # Where people read and type minus its score, as lenders do: the name of that output column.
+    negated_as: ClassVar[str | None] = None
 
     @property
     def width(self) -> int:

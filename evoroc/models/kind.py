@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from evoroc.models.base import Basis, Fitted, Line
+    from evoroc.models.edited import EditedTable
     from evoroc.models.space import Space
     from evoroc.models.training_set import TrainingSet
+    from evoroc.roc.sample import Sample
     from evoroc.search.monitor import Monitor
     from evoroc.sql.inputs import Inputs
-    from evoroc.sql.layout import Part
+    from evoroc.sql.layout import Part, Reason
     from evoroc.tables.schema import Column
+    from evoroc.tables.table import Table
     from evoroc.target import Target
 
 Summary = Mapping[str, Any]  # as in summary.json
@@ -37,6 +40,9 @@ SEARCHES_SHARE = 0.15  # of the time that is left, for the searches by which `au
 @dataclass(frozen=True, kw_only=True)
 class KindOptions(Options):
     """The options that only some kinds take. Each field is a keyword and a flag."""
+
+    # Those that the model must honour, so that `auto` tries only the kinds that take them.
+    binding: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def refusal(cls, name: str, model: str) -> str:
@@ -78,6 +84,10 @@ class ModelKind(ABC):
     def check(self, settings: Settings) -> None:  # noqa: B027  (most kinds refuse nothing)
         """Refuse the general options that it cannot honour."""
 
+    def warnings(self, training: TrainingSet, settings: Settings) -> Sequence[str]:
+        """On its own options, as these rows bear on them."""
+        return ()
+
     def why_no_start_weights(self) -> str:
         """Where its search cannot begin at a vector of weights."""
         return ""
@@ -94,11 +104,31 @@ class ModelKind(ABC):
             )
         return [space.fold_scores(genome, f) for f, genome in enumerate(space.in_folds(checks))]
 
+    def edited(self, model: Fitted, table: EditedTable) -> Fitted:
+        """The model that a person's edit of its `lines` stands for."""
+        raise InputError(
+            f"{option('table')} is for a model that is its table, as a card, a scorecard or a rule "
+            f"set is. This one is not, so train it again to change it."
+        )
+
     # SQL
 
     def sql(self, basis: Any, weights: Sequence[float], inputs: Inputs) -> list[Part]:
         """Expressions that add up to the score."""
         raise InputError("This kind of model has no SQL. Score it with evoroc itself.")
+
+    def sql_flagged(
+        self, basis: Any, weights: Sequence[float], least: int, inputs: Inputs
+    ) -> str | None:
+        """A condition for an integer score of `least` or more, if one is plainer than the sum."""
+        return None
+
+    def sql_reasons(self, basis: Any, weights: Sequence[float], inputs: Inputs) -> list[Reason]:
+        """Whole amounts, in the order of `Basis.reasons`, which settles ties."""
+        raise InputError(
+            f"{option('reasons')} in SQL is for a model of whole points, such as a card or a "
+            "scorecard. For this one, take the reasons from evoroc's own scoring."
+        )
 
     def sql_fields(self) -> dict[type, str]:
         """The stored fields that `sql` follows. If any are listed, an unlisted one is refused."""
@@ -118,6 +148,10 @@ class ModelKind(ABC):
     def describe(self, lines: list[Line], cut_offs: Sequence[Any], gain: Any) -> Any:
         """From the lines of its table, the cut-offs of integer scores, and the summary's `gain`."""
         return None
+
+    def measured(self, model: Fitted, table: Table, sample: Sample) -> dict[str, Any]:
+        """Further entries of that field, from the held-out rows, or without any from all."""
+        return {}
 
     def section(self, summary: Summary) -> Section | None:
         """With none, the report lists the columns that drive the score."""

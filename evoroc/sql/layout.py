@@ -25,6 +25,13 @@ class Part(NamedTuple):
     comment: str = ""
 
 
+class Reason(NamedTuple):
+    """Two expressions. It is a row's reason where its amount is above 0."""
+
+    name: str
+    amount: str
+
+
 def indented(sql: str) -> str:
     return sql.replace(BREAK, BREAK + INDENT)
 

@@ -83,6 +83,7 @@ def learn(
         with within_share(BEFORE_SEARCH):
             with within_share(BASELINE_SHARE):
                 warnings = list(against_monotone_constraints(training))
+                warnings += kind.warnings(training, settings)
                 if found.formulas or not kind.is_baseline:
                     baseline = {"baseline": training.line.fitted}
             stage.report(BASELINE_SHARE)

@@ -34,8 +34,8 @@ class Selection:
 
 def select_model(training: TrainingSet, settings: AutoSettings, monitor: Monitor) -> Selection:
     if (folds := training.inner_folds()) is None:
-        note = f"Too few rows for inner folds, so the model is {Settings.model}."
-        return Selection(Settings.model, [], [note])
+        plain = Settings.model if Settings.model in settings.kinds else next(iter(settings.kinds))
+        return Selection(plain, [], [f"Too few rows for inner folds, so the model is {plain}."])
     samples = [training.sample.take(folds.unseen_rows(fold)) for fold in range(INNER_FOLDS)]
     curves: dict[str, list[Curve]] = {}
     left_out, longest = dict(settings.refusals), 0.0

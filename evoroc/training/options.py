@@ -1,6 +1,6 @@
 """From the options that were given to the settings of a fit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -9,6 +9,7 @@ from evoroc.models.registry import MODELS, foreign_options, kind_of, kind_option
 from evoroc.options import choice, declare
 from evoroc.search.methods import METHODS
 from evoroc.settings import AUTO, AUTO_FORMULAS, Roles, Settings
+from evoroc.tables.words import fold
 from evoroc.wording import option
 
 
@@ -48,22 +49,37 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
         return _for_auto(typed)
     settings = Settings.of(typed)
     choice(METHODS)(option("method"), settings.method)
-    for name in foreign_options(model):
-        if settings.kind_options[name] != defaults()[name]:
-            raise InputError(kind_options()[name].refusal(name, model))
+    if refusal := _refusal(model, typed, foreign_options(model)):
+        raise InputError(refusal)
     kind_of(model).check(settings)
     return settings
+
+
+def _refusal(model: str, typed: Mapping[str, Any], foreign: Iterable[str]) -> str:
+    """Of the first of these options that is set."""
+    values, protected = dict(typed["kind_options"]), getattr(Roles.of(typed), "protected", ())
+    # The cuts of a protected column are those of its groups, whatever the model.
+    groups = {fold(str(name)) for name in protected}
+    values["cuts"] = tuple(own for own in values["cuts"] if fold(own[0]) not in groups)
+    changed = (name for name in foreign if values[name] != defaults()[name])
+    return next((kind_options()[name].refusal(name, model) for name in changed), "")
 
 
 def _for_auto(typed: dict[str, Any]) -> AutoSettings:
     tried, refusals = {}, {}
     for name in kinds():
+        foreign = foreign_options(name)
+        binding = [own for own in foreign if own in kind_options()[own].binding]
+        if refusal := _refusal(name, typed, binding):
+            refusals[name] = refusal.partition(". ")[0] + "."
+            continue
         try:
-            tried[name] = settings_of(
-                typed | {"model": name} | dict.fromkeys(foreign_options(name))
-            )
+            left_out = dict.fromkeys(own for own in foreign if own not in binding)
+            tried[name] = settings_of(typed | {"model": name} | left_out)
         except InputError as error:
             if name == Settings.model:  # which takes every option, so this one is wrong
                 raise
             refusals[name] = str(error)
+    if not tried:
+        raise InputError(f"No kind of model takes these options. {' '.join(refusals.values())}")
     return AutoSettings.of(typed | {"kinds": tried, "refusals": refusals})

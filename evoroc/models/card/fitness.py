@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from evoroc.models.card.bitsets import ONE, VALUE_BANDS, words_of
-from evoroc.models.card.kernel import count_totals, read_rates
+from evoroc.models.card.kernel import count_totals
 from evoroc.models.card.options import MOST_POINTS
+from evoroc.models.questions.bitsets import ONE, VALUE_BANDS, words_of
+from evoroc.models.questions.kernel import read_rates
 from evoroc.roc.sample import Sample, mean_one
 from evoroc.target import Target
 from evoroc.targets.kind import SLACK

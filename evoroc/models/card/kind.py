@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from evoroc.errors import InputError
 from evoroc.models.card import report
 from evoroc.models.card.options import QUESTIONS, CardOptions
-from evoroc.models.kind import ModelKind, Section, Summary
+from evoroc.models.kind import Section, Summary
+from evoroc.models.questions.kind import SteeredKind
 from evoroc.settings import Settings
 from evoroc.target import Target
 from evoroc.wording import option
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from evoroc.models.training_set import TrainingSet
 
 
-class CardKind(ModelKind):
+class CardKind(SteeredKind):
     options = CardOptions
     # Gradient methods can only refit the points, which the search does faster.
     defaults: ClassVar[dict[str, Any]] = {
@@ -27,7 +27,6 @@ class CardKind(ModelKind):
         "batch": 128,
     }
     cost, complexity = 20, 10
-    searches_weights = False
     noun, summary_field, unsearched_name = "card", "card", "stepwise card"
     advice_if_behind = "Use this card only if its simplicity is worth that"
     captions: ClassVar[dict[str, str]] = {
@@ -40,14 +39,6 @@ class CardKind(ModelKind):
         from evoroc.models.card.model import Card
 
         return Card
-
-    def check(self, settings: Settings) -> None:
-        own = {"fitness": callable(settings.fitness), "toolbox": settings.toolbox is not None}
-        for name in filter(own.get, own):
-            raise InputError(
-                f"Your own {option(name)} works on vectors of weights, and a card is questions "
-                f"with points. Leave it out, or use {option('model', 'linear')}."
-            )
 
     def why_no_start_weights(self) -> str:
         return "a card's search chooses the questions too, and points alone do not name them"

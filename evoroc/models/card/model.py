@@ -1,91 +1,24 @@
 """A points card: a few yes/no questions, each worth a whole number of points."""
 
-import operator
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from evoroc.models.base import Basis, Line, Tally, weighted_sum
 from evoroc.models.card.options import MOST_POINTS, MOST_QUESTIONS
-from evoroc.models.columns import check_keys
+from evoroc.models.questions.model import Cut, IsMissing, OneOf, Question
 from evoroc.roc.sample import Sample
 from evoroc.tables.schema import Column
 from evoroc.tables.table import Table
-from evoroc.tables.words import MISSING_KEY
-from evoroc.tables.written import category_text, either, written
-
-COMPARISONS = {">": operator.gt, "<=": operator.le, ">=": operator.ge, "<": operator.lt}
-_WORDS = {">": ">", "<=": "≤", ">=": "is on or after", "<": "is before"}
-
-
-class _Question(msgspec.Struct, frozen=True, tag_field="asks", forbid_unknown_fields=True):
-    column: str
-
-
-class Cut(_Question, frozen=True, tag="cut"):
-    """Is a number or a date above, or below, a cut? Dates are days since 1970."""
-
-    comparison: Literal[">", "<=", ">=", "<"]
-    cut: float
-    if_missing: bool
-    holds: Literal["number", "date", "truth"] = "number"
-
-    def answers(self, table: Table) -> np.ndarray:
-        numbers = table.numbers(self.column)
-        known = COMPARISONS[self.comparison](numbers, self.cut)
-        return np.where(np.isnan(numbers), self.if_missing, known)
-
-    def __str__(self) -> str:
-        if self.holds == "truth":
-            return f"{self.column} is {'yes' if self.comparison == '>' else 'no'}"
-        return f"{self.column} {_WORDS[self.comparison]} {written(self.cut, self.holds == 'date')}"
-
-
-class OneOf(_Question, frozen=True, tag="one of"):
-    """Is a category one of these? One that training never saw is not."""
-
-    keys: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
-    names: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        check_keys(self.keys, self.names)
-
-    @property
-    def if_missing(self) -> bool:
-        return MISSING_KEY in self.keys
-
-    def answers(self, table: Table) -> np.ndarray:
-        cells, wanted = table.categories(self.column), set(self.keys)
-        return np.array([key in wanted for key in (*cells.keys, MISSING_KEY)])[cells.codes]
-
-    def __str__(self) -> str:
-        return f"{self.column} is {either(list(map(category_text, self.keys, self.names)))}"
-
-
-class IsMissing(_Question, frozen=True, tag="missing"):
-    """Is a number or a date missing?"""
-
-    @property
-    def if_missing(self) -> bool:
-        return True
-
-    def answers(self, table: Table) -> np.ndarray:
-        return np.isnan(table.numbers(self.column))
-
-    def __str__(self) -> str:
-        return f"{self.column} is missing"
-
-
-Question = Cut | OneOf | IsMissing
 
 
 class Card(Basis, frozen=True, tag="card"):
     """The weights are the questions' points, and a score is the total of those answered yes."""
 
     questions: Annotated[
-        tuple[Question, ...], msgspec.Meta(min_length=1, max_length=MOST_QUESTIONS)
+        tuple[Cut | OneOf | IsMissing, ...], msgspec.Meta(min_length=1, max_length=MOST_QUESTIONS)
     ]
 
     integer_scores = selects_columns = True

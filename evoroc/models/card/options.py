@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evoroc.models.kind import KindOptions
+from evoroc.models.questions.options import SteeringOptions
 from evoroc.options import count, declare
 from evoroc.wording import option
 
@@ -10,7 +10,7 @@ QUESTIONS, MOST_QUESTIONS, MOST_POINTS = 6, 16, 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class CardOptions(KindOptions):
+class CardOptions(SteeringOptions):
     questions: int | None = declare(
         None,
         f"A points card's most questions. Default: {QUESTIONS}.",
@@ -20,5 +20,7 @@ class CardOptions(KindOptions):
 
     @classmethod
     def refusal(cls, name: str, model: str) -> str:
+        if name != "questions":
+            return super().refusal(name, model)
         card = option("model", "points")
         return f"{option(name)} is the length of a card. Add {card}, or leave it out."

@@ -8,11 +8,12 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from evoroc.models.base import Fitted
-from evoroc.models.card.bins import Bins
+from evoroc.models.card.bins import CardBins
 from evoroc.models.card.certifiable import certifiable_target
 from evoroc.models.card.model import Card
 from evoroc.models.card.options import QUESTIONS, CardOptions
 from evoroc.models.card.trial import BinnedRows, CardTrial
+from evoroc.models.questions.steering import Steering
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import TrainingSet
 from evoroc.roc.curve import Curve
@@ -47,8 +48,11 @@ class CardSpace(Space):
             training.line,
             CardOptions.of(settings.kind_options).questions or QUESTIONS,
         )
-        self._bins = Bins.of(training.table, training.columns)
-        self._fold_bins = [Bins.of(table, training.columns) for table in training.fold_tables]
+        steering = Steering.of(training, settings)
+        self._bins, *self._fold_bins = (
+            CardBins.of(table, training.columns, steering)
+            for table in (training.table, *training.fold_tables)
+        )
         self._rows = BinnedRows(self._bins, training.sample, self._line.log_odds, length)
         smooth = ranked(self._rows.log_odds, training.sample)
         self._cut_off = certifiable_target(settings, smooth, training.sample)
@@ -128,7 +132,7 @@ class CardSpace(Space):
         assert self.folds is not None
         return self._bins_of(fold).take(self.folds.unseen_rows(fold)).totals(genome)
 
-    def _bins_of(self, fold: int) -> Bins:
+    def _bins_of(self, fold: int) -> CardBins:
         return self._fold_bins[fold] if self._fold_bins else self._bins
 
     def smooth_scores(self, table: Table) -> np.ndarray:

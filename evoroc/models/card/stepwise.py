@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from evoroc.models.card.genome import lawful_signs
 from evoroc.models.card.options import MOST_POINTS
-from evoroc.runtime.compiled import count_of, kernel
+from evoroc.models.questions.kernel import sums_by_bin
 
 RIDGE = 1.0
 PRIOR_ROWS = 20  # at the overall rate, added to each category before they are put in order
@@ -155,22 +155,3 @@ def _newton(
         if longest < 1e-3:
             break
     return parameters, curvature
-
-
-@kernel
-def sums_by_bin(
-    codes: np.ndarray,
-    first: np.ndarray,
-    pattern_of: np.ndarray,
-    terms: np.ndarray,
-    counts: np.ndarray | None,
-) -> np.ndarray:
-    """Row first[c] + b: the sum of terms[pattern_of[r]] over the rows r with codes[c, r] = b."""
-    width = terms.shape[1]
-    sums = np.zeros((first[-1], width))
-    for column in range(len(codes)):
-        for row in range(len(pattern_of)):
-            place, pattern = np.uintp(first[column] + codes[column, row]), np.uintp(pattern_of[row])
-            for term in range(width):
-                sums[place, term] += terms[pattern, term] * count_of(counts, row)
-    return sums

@@ -10,7 +10,7 @@ from evoroc.genetic.evolution import evolution
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import UNTUNED_RIDGE, fit_logistic
 from evoroc.gradient.smooth import REFINE_TEMPERATURES
-from evoroc.models.card.bins import Bins
+from evoroc.models.card.bins import CardBins
 from evoroc.models.card.fitness import CardFitness
 from evoroc.models.card.genome import Cards
 from evoroc.models.card.options import MOST_POINTS
@@ -36,7 +36,7 @@ SHORTENING_EVALUATIONS = 256  # for each shorter card
 class BinnedRows:
     """Rows with their positives first, and all that is known of them before a search."""
 
-    def __init__(self, bins: Bins, sample: Sample, line: np.ndarray, length: int) -> None:
+    def __init__(self, bins: CardBins, sample: Sample, line: np.ndarray, length: int) -> None:
         """`line` holds the rows' log odds by the linear model."""
         self.bins, self.sample, self.length = bins, sample, length
         self._stepwise = stepwise(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evoroc.models.card.bins import Bins
+from evoroc.models.card.bins import CardBins
 from evoroc.models.card.trial import BinnedRows
 from evoroc.roc.sample import Sample
 from evoroc.tables.round_cuts import date_cuts, number_cuts
@@ -48,7 +48,7 @@ def test_a_stored_card_ranks_rows_as_its_genome_does_and_gives_that_genome_back(
         "rare": Categories(rng.geometric(0.4, 600).clip(max=12) - 1, names, names),
     }
     table = Table(columns, 600)
-    bins = Bins.of(table, {"day": Column("day", "date")})
+    bins = CardBins.of(table, {"day": Column("day", "date")})
     genome = BinnedRows(bins, Sample(np.r_[:600] < 100), np.zeros(600), 6).genome(6)
     for card in genome.mutate(genome.sample(100, rng), rng):
         basis, points = bins.fitted(card)

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoroc import Target
-from evoroc.models.card.bitsets import ONE
 from evoroc.models.card.fitness import CardFitness
-from evoroc.models.card.kernel import SPAN, WORD, count_totals, pack
+from evoroc.models.card.kernel import SPAN, count_totals
+from evoroc.models.questions.bitsets import ONE
+from evoroc.models.questions.kernel import WORD, pack
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 

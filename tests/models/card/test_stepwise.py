@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from evoroc.models.card.stepwise import RIDGE, stepwise, sums_by_bin
+from evoroc.models.card.stepwise import RIDGE, stepwise
+from evoroc.models.questions.kernel import sums_by_bin
 
 
 @given(st.integers(0, 999), st.integers(1, 200), st.integers(1, 9))

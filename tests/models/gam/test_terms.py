@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import evoroc
-from evoroc.models.card.model import OneOf
 from evoroc.models.formulas.model import Formula
 from evoroc.models.gam.terms import OneHot
+from evoroc.models.questions.model import OneOf
 
 SAVED = Path(__file__).parents[2] / "saved/format-2"
 

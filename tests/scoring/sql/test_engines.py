@@ -18,10 +18,11 @@ from hypothesis import strategies as st
 import evoroc
 from evoroc.models.blend.model import Blend, Member
 from evoroc.models.blend.trees import Forest
-from evoroc.models.card.model import Card, Cut, IsMissing, OneOf
+from evoroc.models.card.model import Card
 from evoroc.models.formulas.model import OPERATIONS, Formula
 from evoroc.models.gam.model import Gam
 from evoroc.models.gam.terms import Interaction, LinearSpline, Missing, OneHot
+from evoroc.models.questions.model import Cut, IsMissing, OneOf
 from evoroc.scoring.value import Value
 from evoroc.sql import dialects
 from evoroc.tables.schema import Column, Label

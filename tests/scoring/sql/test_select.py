@@ -8,10 +8,11 @@ import sqlglot
 import evoroc
 from evoroc import InputError, InputWarning
 from evoroc.models.card import sql as card_sql
-from evoroc.models.card.model import Card, Cut, IsMissing, OneOf
+from evoroc.models.card.model import Card
 from evoroc.models.formulas.model import Formula
 from evoroc.models.gam.model import Gam
 from evoroc.models.gam.terms import Missing
+from evoroc.models.questions.model import Cut, IsMissing, OneOf
 from evoroc.models.registry import kinds
 from evoroc.scoring import exportable as known
 from evoroc.sql.dialects import UNTESTED

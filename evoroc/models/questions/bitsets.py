@@ -1,11 +1,11 @@
-"""Rows packed for a card's fitness. Those of one word are alike, and share one weight and label."""
+"""Rows packed for a fitness. Those of one word are alike, and share one weight and label."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from evoroc.models.card.kernel import WORD, pack
+from evoroc.models.questions.kernel import WORD, pack
 from evoroc.roc.sample import Sample
 
 ONE = 1 << 16  # a positive's label, so that sums are whole and exact

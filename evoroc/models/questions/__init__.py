@@ -1,0 +1,1 @@
+"""What cards, scorecards and rules share: bins, yes/no questions, bitsets and steering."""
