@@ -52,6 +52,8 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         The everyday keywords of `evoroc.fit`. Here and below, None stands for its default.
     champion, by, confidence, time, ordered, group, base_rate
         What is measured, and how sure it is.
+    protected, min_impact_ratio, favourable
+        The groups that the model must treat alike.
     weight, value, save_rate, contact_cost
         What rows count for. `weight` names a column, and stands in for `sample_weight`.
     categorical, special, increasing, decreasing, interactions, decimal, dates
@@ -104,7 +106,10 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     seed: int = Settings.seed
     progress: bool = False
     champion: str | None = None
-    by: str | None = None
+    by: Columns | None = None
+    protected: Columns | None = None
+    min_impact_ratio: float | None = None
+    favourable: str = Settings.favourable
     holdout: float = 0
     confidence: float | None = None
     time: str | None = None

@@ -75,8 +75,15 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
         Show a progress bar.
     champion : str, optional
         Compare with the score in this column, which is then no feature.
-    by : str, optional
-        Also give the rates for each group in this column.
+    by : str or list of str, optional
+        Also give the rates for each group in these columns.
+    protected : str or list of str, optional
+        Never learn from these columns, and give the impact ratio of their groups: the lowest
+        group's share with the favourable outcome over the highest group's.
+    min_impact_ratio : float, optional
+        Train for the target under this floor on each protected column's impact ratio.
+    favourable : {"unflagged", "flagged"}, default "unflagged"
+        The outcome that a person would want.
     like : Run or path, optional
         Repeat that run's settings on these rows, under any that are given here.
     holdout : float, default 0.2

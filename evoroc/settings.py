@@ -1,10 +1,11 @@
 """What a command is asked to do, in small groups, with every default."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from evoroc.errors import InputError
 from evoroc.options import Declaration, Options, choice, count, declare, number, share, switch
@@ -24,6 +25,7 @@ FITNESS_KINDS = ("balanced", "count")
 SEEDS = ("logistic", "emphasis", "deemphasis", "constrained", "smooth")
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
+OUTCOMES = ("unflagged", "flagged")
 
 _budget = count(1, 2**63 - 1)
 _money = number(0, MOST_MONEY)
@@ -56,6 +58,11 @@ def _column(name: str, value: Any) -> str:
     if not isinstance(value, str):
         raise InputError(f"{name} takes a column's name, not a {type(value).__name__}.")
     return value
+
+
+def _columns(name: str, given: Any) -> tuple[str, ...]:
+    several = given if isinstance(given, list | tuple) else [given]
+    return tuple(_column(name, own) for own in several)
 
 
 def _value(name: str, value: Any) -> float | str:
@@ -136,7 +143,12 @@ class Roles(Options):
     weight: Any = declare(None, "How many customers each row stands for.", "COL")
     value: float | str | None = declare(None, check=_value)  # Prices has its flag
     champion: str | None = declare(None, "Compare with the score in this column.", "COL", _column)
-    by: str | None = declare(None, "Give the rates for each group in this column.", "COL", _column)
+    by: tuple[str, ...] = declare(
+        (), "Give the rates for each group in this column. Repeatable.", "COL", _columns
+    )
+    protected: tuple[str, ...] = declare(
+        (), "Never learn from this column; compare its groups. Repeatable.", "COL", _columns
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +181,26 @@ class Proof(Options):
     base_rate: float | None = declare(
         None, "The true share of positives, if negatives were sampled down.", "SHARE", share
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fairness(Options):
+    """How the groups of the protected columns are compared."""
+
+    min_impact_ratio: float | None = declare(
+        None, "Train under this floor on the impact ratio.", "SHARE", partial(share, allow_one=True)
+    )
+    favourable: Literal["unflagged", "flagged"] = declare(
+        OUTCOMES[0], "The outcome that a person would want.", "flagged|unflagged", _either(OUTCOMES)
+    )
+
+    def refuse_without(self, protected: Collection[object]) -> None:
+        for own in () if protected else fields(Fairness):
+            if getattr(self, own.name) != own.default:
+                raise InputError(
+                    f"{option(own.name)} is about the groups of a protected column. Name one with "
+                    f"{option('protected')}."
+                )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,12 +265,12 @@ class Resources(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchSettings(Resources, Gradient, Genetic, Training):
+class SearchSettings(Resources, Gradient, Genetic, Fairness, Training):
     """The groups that a search takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(SearchSettings, Resources, Prices, Gradient, Genetic, Proof, Training):
+class Settings(SearchSettings, Resources, Prices, Gradient, Genetic, Fairness, Proof, Training):
     """All groups that a fit takes, and the rules between them."""
 
     def __post_init__(self) -> None:

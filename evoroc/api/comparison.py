@@ -67,8 +67,8 @@ def compare(
         As in `fit`: the target (`ca`, `cr`, `contact`, `precision` or `target`), `model` (but not
         "auto"), `questions`, `formulas`, `interactions`, `seed`, `progress`, `positive`, `id`,
         `drop`, `categorical`, `special`, `increasing`, `decreasing`, `value` (a column), `weight`,
-        `base_rate`, `group`, `decimal`, `dates`, `evaluations`, `rounds`, `threads` and
-        `scheduler`.
+        `protected` (which is only kept out of the models), `base_rate`, `group`, `decimal`,
+        `dates`, `evaluations`, `rounds`, `threads` and `scheduler`.
 
     Returns
     -------

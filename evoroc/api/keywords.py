@@ -37,11 +37,12 @@ class OutcomeKeywords(ReadingKeywords, total=False):
     group: str | None
     weight: str | ArrayLike | None
     base_rate: float | None
+    protected: Columns | None
 
 
 class RoleKeywords(OutcomeKeywords, total=False):
     champion: str | None
-    by: str | None
+    by: Columns | None
 
 
 class CompareKeywords(OutcomeKeywords, total=False):
@@ -69,6 +70,8 @@ class CompareKeywords(OutcomeKeywords, total=False):
 
 
 class FitKeywords(CompareKeywords, RoleKeywords, total=False):
+    min_impact_ratio: float | None
+    favourable: Literal["flagged", "unflagged"] | None
     like: AnyRun | PathName | None
     save_rate: float | None
     contact_cost: float | None

@@ -122,7 +122,7 @@ def takes(*declared: Parameter) -> Callable[[Command], Command]:
 KIND_OPTIONS = [flags_of(group, name)[0] for name, group in kind_options().items()]
 READING = [*flags_of(Source), *flags_of(Roles, "decimal", "dates")]
 OUTCOMES = [
-    *flags_of(Roles, "label", "positive", "id", "group", "weight"),
+    *flags_of(Roles, "label", "positive", "id", "group", "weight", "protected"),
     *flags_of(Proof, "base_rate"),
 ]
 REFERENCES = flags_of(Roles, "champion", "by")

@@ -3,7 +3,17 @@
 from dataclasses import fields
 
 from evoroc.options import Options
-from evoroc.settings import Genetic, Gradient, Prices, Proof, Resources, Roles, Source, Training
+from evoroc.settings import (
+    Fairness,
+    Genetic,
+    Gradient,
+    Prices,
+    Proof,
+    Resources,
+    Roles,
+    Source,
+    Training,
+)
 from evoroc.target import Target
 
 EVERYDAY, OTHER = "Everyday options", "Other options"
@@ -17,6 +27,7 @@ def _names(group: type[Options]) -> list[str]:
 _SECTIONS = {
     EVERYDAY: ["label", "positive", "id", *_names(Target), "model", "formulas"],
     "The business": ["champion", "against", "by", *_names(Prices), "weight", "interactions"],
+    "Fairness": ["protected", *_names(Fairness)],
     "Columns": [
         name for name in _names(Roles) if name not in ("decimal", "dates", "time", "group")
     ],

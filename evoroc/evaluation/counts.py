@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from evoroc.scoring.fingerprint import row_hashes
-from evoroc.tables.table import Categories, Examples, Table
+from evoroc.tables.table import Examples, RoleColumn, Table
 from evoroc.wording import option
 
 MOST_ROWS = 200_000  # past this, each row goes on standing for several
@@ -35,8 +35,9 @@ def expanded(examples: Examples, like: Examples | None = None, ordered: bool = F
     rows = np.arange(len(weight)).repeat(pieces)
     rows = rows if ordered else np.random.default_rng(0).permutation(rows)
 
-    def taken(cells: np.ndarray | Categories) -> np.ndarray | Categories:
-        return Table({"": cells}, len(weight)).take(rows).column("")
+    def taken(own: RoleColumn) -> RoleColumn:
+        values = Table({"": own.values}, len(weight)).take(rows).column("")
+        return replace(own, values=values, places=own.places[rows])
 
     note = (
         f"{examples.source} is a table of counts, so its {len(weight):,} rows are split into "
@@ -49,10 +50,9 @@ def expanded(examples: Examples, like: Examples | None = None, ordered: bool = F
         "weight": (weight / pieces)[rows],
         "times": None if examples.times is None else examples.times[rows],
         "ids": None,
-        "by_role": {
-            role: replace(own, values=taken(own.values), places=own.places[rows])
-            for role, own in examples.by_role.items()
-        },
+        "by_role": {role: taken(own) for role, own in examples.by_role.items()},
+        "by": tuple(map(taken, examples.by)),
+        "protected": tuple(map(taken, examples.protected)),
         "notes": (*examples.notes, note),
     }
     return Expanded(**vars(examples) | changes)

@@ -1,5 +1,8 @@
 """The rates within each region, age band or other group of rows."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,8 +13,10 @@ from evoroc.evaluation.structure import Group
 from evoroc.roc.curve import Curve
 from evoroc.roc.guarantee import beta_interval
 from evoroc.roc.sample import Sample
+from evoroc.scoring.fairness import ImpactRules
 from evoroc.tables.round_cuts import date_cuts, number_cuts
 from evoroc.tables.table import Categories, RoleColumn
+from evoroc.tables.words import fold
 from evoroc.tables.written import written
 
 LEAST_ROWS = 30
@@ -35,43 +40,68 @@ def shares_of(members: np.ndarray, sample: Sample) -> Shares:
     return Shares(float(curve.shares(cut)), curve.ca(cut), 1 - curve.cr(cut), curve.precision(cut))
 
 
-def by_group(
-    by: RoleColumn, chosen: np.ndarray | slice, flags: np.ndarray, sample: Sample
-) -> list[Group]:
-    """`flags` and `sample` are of the `chosen` rows of the column."""
-    codes, names = _coded(by)
-    codes = codes[chosen]
-    counts = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
-    largest = np.argsort(-counts, kind="stable")[:MOST_GROUPS]
-    own = np.sort(largest[counts[largest] >= LEAST_ROWS]).tolist()
-    if isinstance(by.values, Categories):
-        own.sort(key=lambda code: names[code].casefold())
-    groups = [(names[code], codes == code) for code in own]
-    groups += [(POOLED, (codes >= 0) & ~np.isin(codes, own)), (MISSING, codes < 0)]
-    return [_group(name, members, flags, sample) for name, members in groups if members.any()]
+@dataclass(frozen=True)
+class Grouping:
+    """A column's groups: its categories, its few values, or bands of its many."""
+
+    codes: np.ndarray  # each row's place among the names, or -1
+    names: list[str]  # in the order that they are listed in
+
+    @classmethod
+    def of(cls, by: RoleColumn, rules: ImpactRules | None = None) -> "Grouping":
+        if isinstance(cells := by.values, Categories):
+            order = sorted(range(len(cells.names)), key=lambda code: cells.names[code].casefold())
+            return cls(np.r_[np.argsort(order), -1][cells.codes], [cells.names[c] for c in order])
+        rules, key = rules or ImpactRules(), fold(by.column.name)
+        cuts = next((np.array(own) for name, own in rules.cuts.items() if fold(name) == key), None)
+        gaps, is_date = np.isnan(cells), by.column.kind == "date"
+        distinct = np.unique(known := np.sort(cells[~gaps]))
+        if cuts is None and (len(distinct) <= MOST_VALUES or key in map(fold, rules.categorical)):
+            names = [written(value, is_date) for value in distinct.tolist()]
+            if by.column.unit == "truth":
+                names = ["yes" if value else "no" for value in distinct]
+            return cls(np.where(gaps, -1, distinct.searchsorted(cells)), names)
+        if cuts is None:
+            cuts = (date_cuts if is_date else number_cuts)(known, BANDS - 1, tails=())
+        codes = cuts.searchsorted(cells, "right" if is_date else "left")
+        return cls(np.where(gaps, -1, codes), band_names(cuts.tolist(), is_date))
+
+    def take(self, rows: np.ndarray | slice) -> "Grouping":
+        return Grouping(self.codes[rows], self.names)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
+    @cached_property
+    def large(self) -> list[int]:
+        """The groups that have enough rows to be judged."""
+        largest = np.argsort(-self.sizes, kind="stable")[:MOST_GROUPS]
+        return list(np.sort(largest[self.sizes[largest] >= LEAST_ROWS]).tolist())
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """Each row's place among the `large` groups, or -1."""
+        places = np.full(len(self.names) + 1, -1)
+        places[self.large] = range(len(self.large))
+        return np.asarray(places[self.codes])
+
+    def rates(self, flags: np.ndarray, sample: Sample) -> list[Group]:
+        """Of the large groups, then of the others pooled, and of the rows in none."""
+        groups = [(self.names[code], self.codes == code) for code in self.large]
+        groups += [(POOLED, (self.codes >= 0) & (self.judged < 0)), (MISSING, self.codes < 0)]
+        return [group_rates(name, rows, flags, sample) for name, rows in groups if rows.any()]
 
 
-def _coded(by: RoleColumn) -> tuple[np.ndarray, list[str]]:
-    """Each row's place among the names, or -1."""
-    if isinstance(by.values, Categories):
-        return by.values.codes, list(by.values.names)
-    gaps, is_date = np.isnan(by.values), by.column.kind == "date"
-    known = np.sort(by.values[~gaps])
-    if len(distinct := np.unique(known)) <= MOST_VALUES:
-        names = [written(value, is_date) for value in distinct.tolist()]
-        if by.column.unit == "truth":
-            names = ["yes" if value else "no" for value in distinct]
-        return np.where(gaps, -1, distinct.searchsorted(by.values)), names
-    cuts = (date_cuts if is_date else number_cuts)(known, BANDS - 1, tails=())
+def band_names(cuts: Sequence[float], is_date: bool) -> list[str]:
     above, upto = ("from", "before") if is_date else ("above", "up to")
-    names = [
+    return [
         ", ".join([f"{above} {low}"] * bool(low) + [f"{upto} {high}"] * bool(high)) or "any value"
         for low, high in pairwise([None, *(written(cut, is_date) for cut in cuts), None])
     ]
-    return np.where(gaps, -1, cuts.searchsorted(by.values, "right" if is_date else "left")), names
 
 
-def _group(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) -> Group:
+def group_rates(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) -> Group:
     """As ratios of shares of the whole sample, which alone knows what each row stands for."""
     whole, flagged = shares_of(members, sample), shares_of(members & flags, sample)
     rates = {

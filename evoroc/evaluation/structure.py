@@ -99,7 +99,8 @@ class Business(TypedDict):
     budgets: list[Budget]
     champion: ReferenceGain | None
     by: list[Group] | None
-    by_column: str | None
+    by_column: str | None  # these two are of the last
+    by_columns: dict[str, list[Group]]
     counted_by: dict[str, str]
 
 

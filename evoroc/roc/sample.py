@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 ALL = slice(None)
-ARRAYS = ("positive", "groups", "weight", "value")
+ARRAYS = ("positive", "groups", "weight", "value", "protected")
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Sample:
     base_rate: float | None = None  # the population's share of positives, if these rows' differs
     weight: np.ndarray | None = None  # above 0: how many of the population each row stands for
     value: np.ndarray | None = None  # 0 or more; CA is then a share of the positives' value
+    # int16 (rows, protected columns): each row's group from 0, or -1 if that is too small to judge
+    protected: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.positive)
@@ -49,6 +51,12 @@ class Sample:
             return 1.0
         share = float(np.average(self.positive, weights=self.weight))
         return self.base_rate / (1 - self.base_rate) * (1 - share) / share
+
+    @cached_property
+    def population_weight(self) -> np.ndarray:
+        """What each row counts for in a share of all rows, by its weight and the base rate."""
+        odds = np.where(self.positive, self.prior_odds, 1.0)
+        return odds if self.weight is None else odds * self.weight
 
     @property
     def by_heads(self) -> "Sample":

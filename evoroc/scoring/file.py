@@ -24,6 +24,7 @@ from evoroc.scoring.drift import (
     Reference,
     population_weight,
 )
+from evoroc.scoring.fairness import ImpactRules
 from evoroc.scoring.fingerprint import Fingerprint
 from evoroc.scoring.stability import Histogram
 from evoroc.scoring.value import Money, Value
@@ -71,6 +72,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     # From format 3 on.
     options: dict[str, bool | int | float | str] = {}  # of its kind, that are not the default
     population: Reference | None = None  # that weighted or sampled-down rows stood for
+    impact: ImpactRules | None = None  # where it has protected columns
 
     @property
     def kind_options(self) -> dict[str, Any]:
@@ -218,7 +220,13 @@ class StoredModel(
             "special": tuple((c.name, c.special) for c in columns if c.special),
             "increasing": tuple(c.name for c in columns if c.sign > 0),
             "decreasing": tuple(c.name for c in columns if c.sign < 0),
+            "protected": self.schema.protected,
         } | (self.value.prices if self.value else {})
+
+    @property
+    def fairness(self) -> dict[str, Any]:
+        """As the options that training was given."""
+        return self.evidence.impact.options if self.evidence.impact else {}
 
     @property
     def training_schema(self) -> Schema:

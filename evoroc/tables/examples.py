@@ -33,7 +33,7 @@ from evoroc.wording import counted, option, quoted
 # A column with two roles is stored under the later one, since the schema names its id anyway.
 _ROLES = {"id": "category", "time": None, "group": "category"}
 # Those whose column is read into Examples.by_role, and whether it may be a feature as well.
-_READ_ROLES: dict[str, bool] = {"champion": False, "by": True, "value": True, "weight": False}
+_READ_ROLES: dict[str, bool] = {"champion": False, "value": True, "weight": False}
 
 
 def read_examples(
@@ -81,6 +81,9 @@ def examples_of(
         given["weight"] = weighed
     read = {role: table.find(name, option(role)) for role, name in given.items()}
     aside |= {name: role for role, name in read.items() if not _READ_ROLES[role]}
+    by = list(dict.fromkeys(table.find(name, option("by")) for name in roles.by))
+    protected = _protected_columns(table, roles, stored, named | read)
+    aside |= dict.fromkeys(protected, "protected")
     known = stored.label if stored else None
     label = find_label(table, roles.label, known, aside) if y is None and not labels else None
     _refuse_second_role(label, aside)
@@ -90,7 +93,7 @@ def examples_of(
     wanted = {name: "category" if name in categorical else None for name in free}
     wanted |= {name: column.kind for name, column in needed.items()}
     wanted |= {name: _ROLES[role] for role, name in named.items()}
-    wanted |= {name: None for name in read.values() if name not in wanted}
+    wanted |= {name: None for name in (*read.values(), *by, *protected) if name not in wanted}
     block = gather(table, wanted | {label: "category"} if label else wanted)
     if not len(block):
         raise InputError(f"{table.name} has no rows of data, only a header.")
@@ -133,7 +136,9 @@ def examples_of(
                 weight[weight > 0],
             )
     counted_by = {} if weight is None else {"weight": read.pop("weight", "the weights given")}
-    by_role = {role: _role_column(table, name, block, converter) for role, name in read.items()}
+    for_roles = dict.fromkeys([*read.values(), *by, *protected])
+    columns = {name: _role_column(table, name, block, converter) for name in for_roles}
+    by_role = {role: columns[name] for role, name in read.items()}
     if stored:
         typed = converter.apply(needed, block)
         schema = Schema(stored.columns, outcomes.label, named.get("id", stored.id))
@@ -158,6 +163,8 @@ def examples_of(
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings(schema)),
         ids=ids,
         by_role=by_role,
+        by=tuple(columns[name] for name in by),
+        protected=tuple(columns[name] for name in protected),
         weight=weight,
         counted_by=counted_by,
     )
@@ -182,6 +189,28 @@ def _role_columns(
     return {
         role: table.find(name, option(role)) for role, name in given.items() if name is not None
     }
+
+
+def _protected_columns(
+    table: RawTable, roles: Roles, stored: Schema | None, others: dict[str, str]
+) -> list[str]:
+    """Those that are named, or else those of training. `others` has the other roles' columns."""
+    names = [table.find(name, option("protected")) for name in roles.protected]
+    for name in stored.protected if stored and not names else ():
+        if found := table.look_up(name):
+            names.append(found)
+        else:
+            table.warnings.append(
+                f"{table.name} lacks the protected column {quoted(name)}, so its groups are not "
+                "compared."
+            )
+    for role, name in others.items():
+        if name in names and not (stored and role == "value"):
+            raise InputError(
+                f"{quoted(name)} cannot be both {option('protected')} and the {option(role)} "
+                "column: a protected column plays no part in the model. Leave out one of the two."
+            )
+    return list(dict.fromkeys(names))
 
 
 def _join_column(table: RawTable, stored: Schema | None, labels: RawTable) -> str:

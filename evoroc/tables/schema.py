@@ -22,7 +22,17 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     # "truth" also reads yes and no. "share" lay mostly within ±1, so 12% is 0.12 there, not 12.
     unit: Literal["truth", "share", "percent"] | None = None
     reason: (
-        Literal["id", "time", "group", "dropped", "empty", "too many values", "champion", "weight"]
+        Literal[
+            "id",
+            "time",
+            "group",
+            "dropped",
+            "empty",
+            "too many values",
+            "champion",
+            "weight",
+            "protected",
+        ]
         | None
     ) = None
     edition: Literal[1, 2, 3] = 1
@@ -85,6 +95,10 @@ class Schema(msgspec.Struct, frozen=True):
     columns: tuple[Column, ...]
     label: Label
     id: str | None = None
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns if column.reason == "protected")
 
     def column_for(self, role: str) -> str | None:
         """The name of training's "time" or "group" column."""

@@ -77,6 +77,8 @@ class Examples:
     warnings: tuple[str, ...] = ()
     ids: np.ndarray | None = None  # uint64 hashes, alike in every file; 0 where a row has none
     by_role: Mapping[str, RoleColumn] = field(default_factory=dict)
+    by: tuple[RoleColumn, ...] = ()
+    protected: tuple[RoleColumn, ...] = ()
     weight: np.ndarray | None = None  # as in a Sample
     value: np.ndarray | None = None
     counted_by: Mapping[str, str] = field(default_factory=dict)  # the column of each of those two

@@ -27,6 +27,7 @@ from evoroc.tables.table import Examples
 from evoroc.training.calibrating import expected, plain_calibration, value_calibrations
 from evoroc.training.holdout import check_enough, check_values, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
+from evoroc.training.protecting import impact_rules, with_groups
 from evoroc.training.repeating import recipe_of
 from evoroc.training.request import Request
 from evoroc.training.resuming import saved_holdout
@@ -46,7 +47,8 @@ def train(
         examples, value := value_for(examples, settings, start.value if start else None)
     )
     copies, times = find_copies(examples, settings.base_rate), _times(examples, settings)
-    sample, warnings = copies.sample, list(examples.warnings)
+    impact = impact_rules(examples, request)
+    sample, warnings = with_groups(copies.sample, examples, impact), list(examples.warnings)
     if start:
         held_out = saved_holdout(start, examples, sample, warnings.append)
     else:
@@ -87,7 +89,15 @@ def train(
     deciding = holdout or seen
     calibration = calibrations["model"] if value else plain_calibration(learnt, deciding, latest)
     stored = stored_model(
-        learnt, examples, training, held_out, deciding, thresholds["model"], calibration, value
+        learnt,
+        examples,
+        training,
+        held_out,
+        deciding,
+        thresholds["model"],
+        calibration,
+        value,
+        impact,
     )
 
     table = extended(training.table, learnt.found.formulas)

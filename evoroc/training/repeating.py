@@ -41,6 +41,8 @@ def recipe_of(stored: StoredModel, request: Request) -> Recipe:
             own = kind_of(settings.model).defaults
             options = {name: v for name, v in options.items() if own.get(name, ...) != v}
             options |= {name: earlier[name] for name in kept_options(stored) if name in earlier}
+    if len(roles.by) == 1:  # as the field has always been
+        options["by"] = roles.by[0]
     if not isinstance(roles.weight, str | None):
         options["weight"] = object()  # no file keeps them: they are those of the old rows
     options |= {name: own for name, own in stored.rules.items() if own and not options[name]}
@@ -51,9 +53,10 @@ def recipe_of(stored: StoredModel, request: Request) -> Recipe:
 
 def _columns_named(stored: StoredModel) -> dict[str, Any]:
     columns = stored.training_schema.columns
+    coded = stored.evidence.impact.categorical if stored.evidence.impact else ()
     return {
         "drop": tuple(c.name for c in columns if c.reason == "dropped"),
-        "categorical": tuple(c.name for c in columns if c.kind == "category"),
+        "categorical": (*(c.name for c in columns if c.kind == "category"), *coded),
     }
 
 
@@ -78,7 +81,7 @@ def stored_recipe(stored: StoredModel, settings: Mapping[str, Any] | None = None
     options |= _columns_named(stored) | {"id": stored.id, "target": vars(stored.target)}
     if stored.evidence.source != FRAME:
         options |= {"label": stored.label.name, "positive": stored.label.positive}
-    return _recipe(options | stored.rules | stored.prices | dict(settings or {}))
+    return _recipe(options | stored.rules | stored.prices | stored.fairness | dict(settings or {}))
 
 
 def saved_start(run: Path) -> Start:

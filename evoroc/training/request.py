@@ -28,6 +28,9 @@ class Request:
     start: Start | None = None
     weights: np.ndarray | None = None  # (vectors, features): a user's own start
 
+    def __post_init__(self) -> None:
+        self.settings.refuse_without(self.roles.protected)
+
     @classmethod
     def of(cls, options: Mapping[str, Any], start: Start | None = None) -> "Request":
         if start is None:

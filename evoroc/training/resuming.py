@@ -36,6 +36,7 @@ def resumed(
     evidence = start.evidence
     kept = kept_options(start)
     earlier = {"target": start.target, "base_rate": evidence.base_rate, **start.prices}
+    earlier |= start.fairness
     if evidence.holdout:  # a run without one may have been certified on other rows
         earlier["confidence"] = evidence.confidence
     settings, roles = Settings.of(start.prices | dict(given)), Roles.of(given)
@@ -53,6 +54,8 @@ def resumed(
     unlearnt = {fold(c.name) for c in start.columns if c.kind == "ignored" or c.reason}
     changed["drop"] = any(fold(str(name)) not in unlearnt for name in roles.drop)
     changed["champion"] = kinds.get(fold(roles.champion or ""), "ignored") != "ignored"
+    protected = start.schema.protected
+    changed["protected"] = set(map(fold, roles.protected or protected)) != set(map(fold, protected))
     changed["categorical"] = any(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )
@@ -68,7 +71,9 @@ def resumed(
             f"without {option('start')}."
         )
     settings = settings_of({**earlier, **given, **kept})
-    return settings, replace(roles, time=columns["time"], group=columns["group"])
+    return settings, replace(
+        roles, time=columns["time"], group=columns["group"], protected=protected
+    )
 
 
 def saved_holdout(

@@ -15,6 +15,7 @@ from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
 from evoroc.scoring.calibration import Calibration
 from evoroc.scoring.drift import PROFILE_ROWS, Reference, drawn, population_weight, profile
+from evoroc.scoring.fairness import ImpactRules
 from evoroc.scoring.file import FORMAT, Evidence, StoredModel
 from evoroc.scoring.fingerprint import Fingerprint, row_hashes
 from evoroc.scoring.reasons import typical_values
@@ -37,6 +38,7 @@ def stored_model(
     threshold: float,
     calibration: Calibration,
     value: Value | None,
+    impact: ImpactRules | None,
 ) -> StoredModel:
     """`deciding` holds the rows that set the `threshold`."""
     (basis, weights), settings = learnt.models["model"], learnt.settings
@@ -90,6 +92,7 @@ def stored_model(
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
             population=_population(as_typed, used, training.sample, deciding, threshold),
+            impact=impact,
         ).with_kind_options(changed),
         formulas=formulas,
         tallies=tallies,
