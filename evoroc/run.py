@@ -110,13 +110,19 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
     categorical : str or list of str, optional
         Columns whose numbers are categories.
     special : dict, optional
-        A column's numbers that are codes and not amounts, as in ``{"late": [96, 98]}``.
+        A column's numbers that are codes and not amounts, as in ``{"late": [96, 98]}``. The
+        name "*" stands for every column of numbers.
     increasing : str or list of str, optional
         The score never falls as these columns rise.
     decreasing : str or list of str, optional
         The score never rises as these columns rise.
     interactions : bool, default True
         Let one column's effect depend on another, for "additive", "blend" and "auto".
+    cuts : dict, optional
+        A column's only allowed cuts, as in ``{"age": [25, 40, 60]}``, for a model that chooses
+        cuts. With any model, those of a protected column make its groups.
+    require : str or list of str, optional
+        Columns that must stay in a model that chooses its columns.
     decimal : {"point", "comma"}, optional
         Settles text such as 1,234.
     dates : {"dmy", "mdy"}, optional

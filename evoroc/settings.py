@@ -132,7 +132,10 @@ class Roles(Options):
         None, "Settles dates such as 05/06/2024.", "dmy|mdy", _either(DATE_ORDERS)
     )
     special: tuple[tuple[str, tuple[float, ...]], ...] = declare(
-        (), "These numbers are codes, not amounts. Repeatable.", "COL=96,98", _codes
+        (),
+        "These numbers are codes, not amounts; * is every column. Repeatable.",
+        "COL=96,98",
+        _codes,
     )
     increasing: tuple[str, ...] = declare(
         (), "The score never falls as this column rises. Repeatable.", "COL", _names

@@ -7,6 +7,7 @@ import difflib
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields
+from datetime import date
 from typing import Any, Literal, Protocol, TypedDict
 
 from numpy.typing import ArrayLike
@@ -53,6 +54,8 @@ class CompareKeywords(OutcomeKeywords, total=False):
     target: Target | None
     model: str | None
     questions: int | None
+    cuts: Mapping[str, Sequence[float | str | date]] | Columns | None
+    require: Columns | None
     formulas: int | None
     interactions: bool | None
     seed: int | None

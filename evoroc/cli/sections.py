@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 
+from evoroc.models.registry import kind_options
 from evoroc.options import Options
 from evoroc.settings import (
     Fairness,
@@ -28,6 +29,7 @@ _SECTIONS = {
     EVERYDAY: ["label", "positive", "id", *_names(Target), "model", "formulas"],
     "The business": ["champion", "against", "by", *_names(Prices), "weight", "interactions"],
     "Fairness": ["protected", *_names(Fairness)],
+    "Cards, scorecards and rules": [name for name in kind_options() if name != "interactions"],
     "Columns": [
         name for name in _names(Roles) if name not in ("decimal", "dates", "time", "group")
     ],

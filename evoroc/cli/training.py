@@ -203,8 +203,11 @@ def _like(run: Path, data: Path | None, labels: Path | None, given: Given) -> di
 def _as_flags(name: str, value: Any) -> list[str]:
     if isinstance(value, Target):
         return [option(rate, share) for rate, share in vars(value).items() if share is not None]
-    if name == "special":
-        value = [f"{column}={','.join(map('{:g}'.format, codes))}" for column, codes in value]
+    if name in ("special", "cuts"):
+        value = [
+            f"{column}={','.join(str(own).removesuffix('.0') for own in listed)}"
+            for column, listed in value
+        ]
     if value is False:
         return [option(f"no_{name}")]
     return [option(name, own) for own in (value if isinstance(value, list) else [value])]

@@ -161,7 +161,10 @@ def _of_the_kind(
     if (name := stored.kind.summary_field) is None:
         return fields
     listed = cut_offs(stored, table, chosen, rows) if stored.basis.integer_scores else []
-    return fields | {name: stored.kind.describe(stored.lines(), listed, gain)}
+    own = stored.kind.describe(stored.lines(), listed, gain)
+    table = stored.extended(table.take(np.arange(len(table))[chosen]))
+    measured = stored.kind.measured(stored.fitted, table, rows.sample)
+    return fields | {name: own | measured if measured else own}
 
 
 def described(examples: Examples) -> Described:

@@ -40,6 +40,7 @@ FILE_NAME = "model.json"
 MOST_BYTES = 100_000_000
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+KindOption = bool | int | float | str | tuple[str | tuple[str, tuple[float | str, ...]], ...]
 AnyBasis = TypeVar("AnyBasis", bound=Basis)
 
 
@@ -70,7 +71,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     scores: Histogram | None = None  # of the rows that first set the threshold
     typical: dict[str, float | str] = {}
     # From format 3 on.
-    options: dict[str, bool | int | float | str] = {}  # of its kind, that are not the default
+    options: dict[str, KindOption] = {}  # of its kind, that are not the default
     population: Reference | None = None  # that weighted or sampled-down rows stood for
     impact: ImpactRules | None = None  # where it has protected columns
 

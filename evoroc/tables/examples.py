@@ -149,7 +149,7 @@ def examples_of(
         if "value" in by_role:
             schema, typed = with_value_column(schema, typed, by_role["value"], table.name)
         schema = with_codes_as_read(with_rules(schema, roles), typed)
-        table.warnings += absent_codes(schema, typed, table.name)
+        table.warnings += absent_codes(schema, typed, roles, table.name)
     time = named.get("time")
     ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
     return Examples(

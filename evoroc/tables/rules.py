@@ -16,7 +16,7 @@ from evoroc.wording import listed, option, quoted
 
 def with_rules(schema: Schema, roles: Roles) -> Schema:
     columns = {column.name: column for column in schema.columns}
-    for name, codes in roles.special:
+    for name, codes in _special_by_column(schema, roles):
         column = columns[ordered_column(schema, name, "special", ("number",)).name]
         if column.codes_name in columns:
             raise InputError(
@@ -39,6 +39,21 @@ def with_rules(schema: Schema, roles: Roles) -> Schema:
                 )
             columns[column.name] = replace(column, direction=direction)
     return replace(schema, columns=tuple(columns.values()))
+
+
+def _special_by_column(schema: Schema, roles: Roles) -> Iterator[tuple[str, tuple[float, ...]]]:
+    for name, codes in roles.special:
+        if not _is_every_column(name, schema):
+            yield name, codes
+            continue
+        for column in schema.columns:
+            is_value = isinstance(roles.value, str) and fold(column.name) == fold(roles.value)
+            if column.kind == "number" and column.unit != "truth" and not is_value:
+                yield column.name, codes
+
+
+def _is_every_column(name: object, schema: Schema) -> bool:
+    return str(name).strip() == "*" and all(column.name != "*" for column in schema.columns)
 
 
 def with_value_column(
@@ -78,26 +93,32 @@ def ordered_column(schema: Schema, name: object, role: str, kinds: tuple[str, ..
 
 
 def with_codes_as_read(schema: Schema, table: Table) -> Schema:
-    """A code that was taken from a float32 column, as by its min(), is read as that column is."""
-
-    def as_read(name: str, code: float) -> float:
-        if came_from_float32(np.array([code])) and code not in table.numbers(name):
-            return float(str(np.float32(code)))
-        return code
-
     columns = (
-        replace(column, special=tuple(sorted({as_read(column.name, c) for c in column.special})))
+        replace(
+            column, special=tuple(sorted({_as_read(table, column.name, c) for c in column.special}))
+        )
         for column in schema.columns
     )
     return replace(schema, columns=tuple(columns))
 
 
-def absent_codes(schema: Schema, table: Table, source: str) -> Iterator[str]:
+def _as_read(table: Table, name: str, code: float) -> float:
+    """A code that was taken from a float32 column, as by its min(), is read as that column is."""
+    if came_from_float32(np.array([code])) and code not in table.numbers(name):
+        return float(str(np.float32(code)))
+    return code
+
+
+def absent_codes(schema: Schema, table: Table, roles: Roles, source: str) -> Iterator[str]:
     """A code that no row has is most likely mistyped."""
-    for column in schema.columns:
-        for code in column.special:
-            if not np.any(table.numbers(column.name) == code):
+    for name, codes in roles.special:
+        everywhere = _is_every_column(name, schema)
+        coded = [c.name for c in schema.columns if c.special]
+        columns = [own for own in coded if everywhere or fold(own) == fold(str(name))]
+        where = "any column of numbers" if everywhere else f"column {quoted(columns[0])}"
+        for code in sorted(set(codes)):
+            if not any(_as_read(table, own, code) in table.numbers(own) for own in columns):
                 yield (
-                    f"{source}: no row has the special code {code:.12g} in column "
-                    f"{quoted(column.name)}, so nothing is learned. Check {option('special')}."
+                    f"{source}: no row has the special code {code:.12g} in {where}, so nothing is "
+                    f"learned. Check {option('special')}."
                 )

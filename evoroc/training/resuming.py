@@ -60,7 +60,9 @@ def resumed(
         kinds.get(fold(str(n))) not in ("category", "ignored") for n in roles.categorical
     )
     for rule in ("special", "increasing", "decreasing"):
-        ruled = with_rules(start.training_schema, Roles(**{rule: getattr(roles, rule)}))
+        ruled = with_rules(
+            start.training_schema, Roles(value=settings.value, **{rule: getattr(roles, rule)})
+        )
         changed[rule] = ruled != start.training_schema
     column = settings.value if isinstance(settings.value, str) else ""
     changed["value"] = fold(column) != fold(start.value.column if start.value else "")

@@ -74,3 +74,15 @@ def test_start_and_like_keep_the_protection(people):
         assert (options["protected"], options["favourable"]) == (["sex"], "flagged")
     with pytest.raises(evoroc.InputError, match="protected= cannot change"):
         evoroc.fit(*people, start=first, protected="age")
+
+
+def test_cuts_make_a_protected_numbers_groups_with_any_model(people, trained_on, tmp_path):
+    X, y = people
+    for model in ("linear", "points"):
+        run = evoroc.fit(X, y, protected="age", cuts={"age": [30, 61]}, model=model, **QUICK)
+        run.model.save(tmp_path / model)
+        assert evoroc.load(tmp_path / model).threshold == run.model.threshold
+        age = X["age"].iloc[trained_on[-1].table.selection]
+        assert (trained_on[-1].sample.protected[:, 0] == (age > 30) * 1 + (age > 61)).all()
+    with pytest.raises(evoroc.InputError, match="read as a category"):
+        evoroc.fit(X, y, protected="sex", cuts={"sex": [1]})
