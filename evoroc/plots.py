@@ -14,7 +14,12 @@ from evoroc.target import Target, checked_target
 from evoroc.wording import option
 
 RATES = {"ca": "ca_at_cr", "cr": "cr_at_ca"}
-SHOWN = {"fitness": "best", "diversity": "diversity", "survival": "survival"} | RATES
+RECORDED_BY = {
+    **dict.fromkeys(("fitness", "diversity", "survival"), "a genetic search"),
+    **dict.fromkeys(("feasible", "violation"), "a search with constraints"),
+    **dict.fromkeys(RATES, "a fit for a target with that rate"),
+}
+FIELDS = {"fitness": "best"} | RATES  # of a record, where it has another name
 
 
 def plot_trajectory(
@@ -31,12 +36,14 @@ def plot_trajectory(
         median, with a band from the lowest to the highest.
     label : str, optional
         The line's name in the legend.
-    show : {"fitness", "diversity", "survival", "ca", "cr"}, default "fitness"
-        "fitness" is the best value so far, and lower is better. For several objectives it shows
+    show : {"fitness", "diversity", "survival", "feasible", "violation", "ca", "cr"}
+        "fitness", the default, is the best value so far. For several objectives it shows
         the front that was found, one result at a time. "diversity" is how much the population's
         members differ. "survival" is the share of each batch that got into the population. Only a
-        genetic search records those two. "ca" and "cr" are a fit's rates at its target, on the
-        training rows and, where the guard ran, on the inner folds' unseen rows.
+        genetic search records those two. With constraints, "feasible" is the share of the
+        population that meets them, and "violation" the least so far. "ca" and "cr" are a fit's
+        rates at its target, on the training rows and, where the guard ran, on the inner folds'
+        unseen rows.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default, those of a new pyplot figure.
 
@@ -56,7 +63,7 @@ def plot_trajectory(
     >>> ax.get_ylabel()
     'fitness (lower is better)'
     """
-    field = SHOWN[choice(SHOWN)(option("show"), show)]
+    field = FIELDS.get(choice(RECORDED_BY)(option("show"), show), show)
     results = list(run) if isinstance(run, list | tuple) else [run]
     histories: list[Any] = [getattr(r, "history", getattr(r, "logbook", None)) for r in results]
     if not histories or not all(histories):
@@ -70,8 +77,7 @@ def plot_trajectory(
     if fronts and field == "best":
         field, search = FRONT, fronts[0]
     elif all(record.get(field) is None for record in search):
-        who = "a fit for a target with that rate" if show in RATES else "a genetic search"
-        raise InputError(f"This run has no {show}, which only {who} records.")
+        raise InputError(f"This run cannot show {show!r}, which only {RECORDED_BY[show]} records.")
     overlay(ax := ax or _new_axes(), field, None if label is None else str(label), search)
     return ax
 

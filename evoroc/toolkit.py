@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from evoroc.errors import InputError
-from evoroc.genetic.evaluation import Spread
+from evoroc.genetic.evaluation import Spread, checked_constraints
 from evoroc.genetic.evolution import Evolution, evolution
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.genomes.weights import Weights
 from evoroc.genetic.stopping import Record
 from evoroc.genetic.toolbox import warn_of_unused
-from evoroc.options import count, function
+from evoroc.options import checked_path, count, function
 from evoroc.runtime.deadline import now
 from evoroc.runtime.display import python_progress
 from evoroc.search.plan import plan_of
@@ -36,6 +36,7 @@ def evolve(
     start: Any = None,
     *,
     genome: Genome | None = None,
+    constraints: Callable[[np.ndarray], Any] | None = None,
     evaluations: int | None = EVALUATIONS,
     seed: int = Training.seed,
     threads: int | None = None,
@@ -64,6 +65,10 @@ def evolve(
     genome : Genome, optional
         What a candidate is: `Reals`, `Integers`, `Bits`, `Permutation` or a `Genome` of your own.
         Without one, unbounded real vectors are searched around `start`.
+    constraints : callable, optional
+        Gets W, and returns shape (candidates,) or (candidates, constraints). A candidate is
+        feasible where all are 0 or less. Feasible candidates rank first, and the others by their
+        violation: the sum of the constraints that are above 0.
     evaluations : int or None, default 5000
         How many candidates to score. The starts count too, and all of them are scored even if
         they exceed it. None is the default budget, but the search also ends when progress has.
@@ -98,7 +103,7 @@ def evolve(
     Evolution
         `weights` is the best candidate, `population` the best members, best first, and `logbook`
         a record for each batch. For several objectives, `front` has the members that none beats,
-        and `objectives` their values.
+        and `objectives` their values. `feasible` and `violation` say whether the constraints hold.
 
     Examples
     --------
@@ -117,8 +122,9 @@ def evolve(
         evaluations=evaluations, toolbox=toolbox, population=size, bias=bias, batch=batch
     )
     resources, seed = Resources(threads=threads, time_limit=time_limit), Training(seed=seed).seed
-    if callback is not None:
-        function("callback", callback)
+    for name, given in (("callback", callback), ("constraints", constraints)):
+        if given is not None:
+            function(name, given)
     if not callable(fitness):
         raise InputError("fitness must be an evoroc.Fitness, or a function of W.")
     warn_of_unused(toolbox)
@@ -126,10 +132,12 @@ def evolve(
     _check_sizes(settings, genes=starts.shape[1])
     if executor is not None:
         fitness = Spread(fitness, _checked_executor(executor, fitness), resources.threads)
+        if constraints is not None and not _why_unsendable(constraints, executor):
+            constraints = Spread(constraints, executor, resources.threads, checked_constraints)
     plan = replace(
         plan_of(settings, seed, resources.threads),
         front=FRONT if population is None else settings.population,
-        checkpoint=None if checkpoint is None else _checked_path(checkpoint),
+        checkpoint=None if checkpoint is None else _checkpoint_file(checkpoint),
     )
     # Not `within`, which a fit inside the user's fitness would inherit.
     began, limit = now(), resources.time_limit or math.inf
@@ -140,7 +148,7 @@ def evolve(
         return bool(callback and callback(record)) or now() >= began + limit
 
     with python_progress("Evolving", progress) as bar:
-        return evolution(genome, fitness, starts, plan, watch)
+        return evolution(genome, fitness, starts, plan, watch, constraints)
 
 
 def _weights(start: Any) -> tuple[Genome, np.ndarray]:
@@ -197,21 +205,30 @@ def _checked_executor(executor: Any, fitness: Any) -> Executor:
             f"{option('executor')} takes a concurrent.futures executor, such as "
             f"ProcessPoolExecutor(), not {executor!r}."
         )
-    if isinstance(executor, ProcessPoolExecutor):
-        try:
-            pickle.dumps(fitness)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise InputError(
-                f"The fitness cannot be sent to other processes ({error}). "
-                "Define it with def, at the top level of a module."
-            ) from None
+    if error := _why_unsendable(fitness, executor):
+        raise InputError(
+            f"The fitness cannot be sent to other processes ({error}). "
+            "Define it with def, at the top level of a module."
+        )
     return executor
 
 
-def _checked_path(checkpoint: Any) -> Path:
-    if not isinstance(checkpoint, str | os.PathLike) or "\0" in str(checkpoint):
-        raise InputError(f"{option('checkpoint')} takes a file's name, not {checkpoint!r}.")
-    path = Path(checkpoint).absolute()
+def _why_unsendable(task: Any, executor: Executor) -> Exception | None:
+    try:
+        if isinstance(executor, ProcessPoolExecutor):
+            pickle.dumps(task)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        return error
+    return None
+
+
+def _checkpoint_file(checkpoint: Any) -> Path:
+    try:
+        path = checked_path(checkpoint).absolute()
+    except InputError:
+        raise InputError(
+            f"{option('checkpoint')} takes a file's name, not {checkpoint!r}."
+        ) from None
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113  (never raise)
         raise InputError(f"{path} is not a plain file. Give {option('checkpoint')} a file's name.")
     return path

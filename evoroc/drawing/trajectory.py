@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evoroc.drawing.canvas import (
     BLUE,
+    GREEN,
     GREY,
     ORANGE,
     RED,
@@ -31,6 +32,8 @@ LABELS = {
     "best": "fitness (lower is better)",
     "diversity": "diversity",
     "survival": "children that survive, %",
+    "feasible": "feasible members, %",
+    "violation": "least violation of the constraints",
     "ca_at_cr": "CA at the target, %",
     "cr_at_ca": "CR at the target, %",
 }
@@ -173,6 +176,10 @@ def _draw_population(ax: Axes, history: History) -> None:
         ax.plot(spent, _series(history, "worst"), color=GREY, linestyle=":", label="worst")
     else:
         ax.plot(spent, median, ".", color=SKY, label="this round")
+    if not np.isnan(feasible := _series(history, "feasible")).all():
+        style: dict[str, Any] = {"color": GREEN, "alpha": 0.12, "lw": 0, "step": "post"}
+        label = "feasible share (full height is 100%)"
+        ax.fill_between(spent, feasible, transform=ax.get_xaxis_transform(), label=label, **style)
 
 
 def _held(history: History, field: str, spent: np.ndarray) -> np.ndarray:

@@ -50,12 +50,14 @@ class Covariance:
         place(out, normals, self.mean, self.step, self.shape[1], self._low, self._high, whole)
         self.normals = np.concatenate((self.normals, normals)) if len(self.normals) else normals
 
-    def learn(self, values: np.ndarray, record: float) -> None:
+    def learn(self, values: np.ndarray, record: float, violations: np.ndarray | None) -> None:
         """`values` are those of the last samples, and `record` is the population's best."""
         self.values = np.concatenate((self.values, values)) if len(self.values) else values
         if len(self.values) < self.generation:
             return
         order = self.values.argsort(kind="stable")  # with NaN last
+        if violations is not None and len(violations) == len(order):
+            order = np.lexsort((self.values, violations))
         self.step = update(self.normals, order, self.mean, self.step, self.paths, self.shape)
         best = self.values.item(order[0])
         spread = self.values.item(order[3 * len(order) // 4]) - best

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.genetic.population import Population
+from evoroc.genetic.scores import Scores
+from evoroc.wording import option
 
 Evaluate = Callable[[np.ndarray], np.ndarray]
 
@@ -24,6 +26,45 @@ def evaluator(
     if screening := getattr(type(fitness), "__screening__", None):
         return screening(fitness, population, threads)
     return nullcontext(CheckedFitness(fitness, None if several else ()))
+
+
+@dataclass
+class Scorer:
+    """The fitness and any constraints, whose `number` stays what it first is."""
+
+    evaluate: Evaluate
+    constraints: Callable[[np.ndarray], Any] | None
+    number: int | None = None
+
+    def __call__(self, candidates: np.ndarray) -> Scores:
+        values = self.evaluate(candidates)
+        if self.constraints is None:
+            return Scores(values)
+        finite = np.isfinite(candidates).all(axis=1)
+        if not finite.any():
+            return Scores.of(values, np.full((len(values), self.number or 1), np.nan))
+        found = checked_constraints(self.constraints(candidates[finite]), finite.sum())
+        if found.shape[1] != (self.number or found.shape[1]):
+            raise InputError(f"{option('constraints')} must return as many for every candidate.")
+        self.number = found.shape[1]
+        constraints = np.full((len(values), self.number), np.nan)
+        constraints[finite] = found
+        return Scores.of(values, constraints)
+
+
+def checked_constraints(returned: Any, count: int) -> np.ndarray:
+    """Shape (candidates, constraints)."""
+    with suppress(TypeError, ValueError):
+        found = np.asarray(returned)
+        # True would count as 1, and so as broken: the opposite of what `cost <= limit` means.
+        shaped = found.size and (found.shape[:1] or (1,)) == (count,) and found.ndim < 3
+        if shaped and found.dtype.kind in "iufO":
+            return found.astype(np.float64).reshape(count, -1)
+    raise InputError(
+        f"{option('constraints')} must return numbers, not true or false, for each of the {count} "
+        "rows of W: shape (candidates,), or (candidates, constraints) as np.column_stack gives. "
+        "A candidate is feasible where all are 0 or less, so write cost <= limit as cost - limit."
+    )
 
 
 def values_of(fitness: Callable[..., Any], candidates: np.ndarray) -> np.ndarray:
@@ -50,7 +91,7 @@ class CheckedFitness:
         return values
 
 
-def _checked(returned: Any, count: int, shape: tuple[int, ...] | None) -> np.ndarray:
+def _checked(returned: Any, count: int, shape: tuple[int, ...] | None = None) -> np.ndarray:
     try:
         values = np.array(returned, np.float64, order="C")
         if values.size == count and not shape:
@@ -73,22 +114,23 @@ def _checked(returned: Any, count: int, shape: tuple[int, ...] | None) -> np.nda
 
 @dataclass(frozen=True)
 class Spread:
-    """A fitness on an executor, in `parts` tasks a batch, or one a candidate."""
+    """A fitness or constraints on an executor, in `parts` tasks a batch, or one a candidate."""
 
     fitness: Callable[..., Any]
     executor: Executor
     parts: int | None
+    check: Callable[[Any, int], np.ndarray] = _checked
 
     def __call__(self, candidates: np.ndarray) -> np.ndarray:
         parts = np.array_split(candidates, min(self.parts or len(candidates), len(candidates)))
         tasks = [self.executor.submit(self.fitness, part) for part in parts]
         try:
             pairs = zip(tasks, parts, strict=True)
-            results = [_checked(task.result(), len(part), None) for task, part in pairs]
+            results = [self.check(task.result(), len(part)) for task, part in pairs]
         except BaseException:
             for task in tasks:
                 task.cancel()
             raise
         if len({result.shape[1:] for result in results}) > 1:
-            raise InputError("A fitness must return as many objectives for every candidate.")
+            raise InputError("Every candidate must get as many objectives and constraints.")
         return np.concatenate(results)

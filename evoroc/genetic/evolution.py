@@ -11,7 +11,7 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import digest_of
-from evoroc.genetic.evaluation import evaluator
+from evoroc.genetic.evaluation import Scorer, evaluator
 from evoroc.genetic.genomes.bits import Bits
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.genomes.multi_operator import MultiOperatorGenome
@@ -45,6 +45,8 @@ class Evolution(Viewable):
         For several objectives, the genomes that none beats, in the order of their `objectives`.
     objectives : ndarray or None
         A row for each member of `front`.
+    violation : float
+        The sum of the best genome's constraints that are above 0. A front's members share it.
     """
 
     weights: np.ndarray
@@ -52,9 +54,17 @@ class Evolution(Viewable):
     logbook: tools.Logbook = field(repr=False)
     front: np.ndarray | None = None
     objectives: np.ndarray | None = None
+    violation: float = 0.0
+
+    @property
+    def feasible(self) -> bool:
+        """Whether `weights`, and every member of a front, meets all the constraints."""
+        return self.violation == 0
 
     def __view__(self) -> View:
         spent = f"after {counted(self.logbook[-1]['evaluations'], 'evaluation')}"
+        if not self.feasible:
+            yield Bold(f"Nothing feasible was found. The least violation is {self.violation:.6g}.")
         if self.objectives is None:
             yield Bold(f"The best fitness is {self.population[0].fitness.values[0]:,.6g}, {spent}.")
             yield f"Its genome: {listed([f'{gene:.4g}' for gene in self.weights.tolist()], 20)}"
@@ -85,12 +95,14 @@ def evolution(
     starts: np.ndarray,
     plan: Plan,
     watch: Callable[[Record, np.ndarray], bool],
+    constraints: Callable[[np.ndarray], Any] | None = None,
 ) -> Evolution:
     """`watch` gets each record with the best genome so far, and returns true to stop."""
     rng, operators = np.random.default_rng(plan.seed), user_operators(plan.toolbox)
     # A subclass may breed, or tell copies apart, in its own way.
     built_in = type(genome) in (Bits, Integers, Permutation, Reals)
-    population = (PackedPopulation if built_in else Population)(plan.population, genome.key)
+    packed = built_in and constraints is None
+    population = (PackedPopulation if packed else Population)(plan.population, genome.key)
     breeder: Breeding = Breeder(genome, plan.bias, rng, operators)
     if built_in and not operators:
         breeder = OperatorSelection(
@@ -114,10 +126,11 @@ def evolution(
         nullcontext() if plan.toolbox is None else seeded_global_random(plan.seed),
         evaluator(fitness, budgeted, plan.threads, several=plan.front > 0) as evaluate,
     ):
+        score = Scorer(evaluate, constraints)
         if saved:
-            saved.resume(evaluate)
+            saved.resume(score)
         resumed_at = search.spent
-        run(search, evaluate, stop, plan.batch, logbook)
+        run(search, score, stop, plan.batch, logbook)
         if saved and search.spent > resumed_at:
             saved.save()
     logbook.header = list(logbook[0])
@@ -139,7 +152,11 @@ def _result(search: Genitor, logbook: tools.Logbook) -> Evolution:
     population = search.population
     if not isinstance(population, ParetoPopulation):
         search.fame.bring_back(population)
-        return Evolution(search.fame.best, population.individuals(), logbook)
+        return Evolution(
+            search.fame.best, population.individuals(), logbook, violation=search.violation
+        )
     order = np.lexsort(population.values[: population.front].T[::-1])
     front, objectives = population.genomes[order], population.values[order]
-    return Evolution(front[0].copy(), population.individuals(), logbook, front, objectives)
+    return Evolution(
+        front[0].copy(), population.individuals(), logbook, front, objectives, search.violation
+    )

@@ -11,30 +11,31 @@ from evoroc.genetic.fame import Fame
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
+from evoroc.genetic.scores import Scores
 from evoroc.genetic.stopping import Record, Stop
 
 NOTHING_VALID = (
-    "The fitness is NaN at the start and all around it. Give a start where it is defined, or "
+    "The fitness{} is NaN at the start and all around it. Give a start where it is defined, or "
     "return a penalty in place of NaN."
 )
 
 
 def run(
     search: "Genitor",
-    fitness: Callable[[np.ndarray], np.ndarray],
+    score: Callable[[np.ndarray], Scores],
     stop: Stop,
     batch: int,
     logbook: tools.Logbook,
 ) -> None:
     while not stop(logbook):
         children = search.ask(batch, most=stop.budget - search.spent)
-        search.tell(children, fitness(children))
+        search.tell(children, score(children))
         logbook.append(search.statistics())
 
 
 class Breeding(Protocol):
     def breed(self, population: Population, count: int) -> np.ndarray: ...
-    def learn(self, values: np.ndarray, entered: int) -> None: ...
+    def learn(self, scores: Scores, entered: int) -> None: ...
     def restart(self) -> None: ...
 
 
@@ -65,25 +66,36 @@ class Genitor:
         room = max(0, min(self.population.size, most) - len(starts))
         return self.genome.repair(np.array([*starts, *self.genome.sample(room, self.rng)]))
 
-    def tell(self, children: np.ndarray, values: np.ndarray) -> None:
+    def tell(self, children: np.ndarray, scores: Scores) -> None:
         """Each child enters by rank, or not at all."""
+        values = scores.values
         if not self.spent and values.ndim > 1:
             self.population = ParetoPopulation(self.front, self.genome.key, values.shape[1])
         if self._collapsed and not np.isnan(values).all():
             self.fame.retire(self.population)
             self.breeder.restart()
-        entered = self.population.offer(children, values)
+        entered = self.population.offer(children, values, scores.violations)
         if not self.population:
-            raise InputError(NOTHING_VALID)
+            raise InputError(
+                NOTHING_VALID.format("" if scores.violations is None else " or a constraint")
+            )
         if self.spent and not self._collapsed:
-            self.breeder.learn(values, entered)
+            self.breeder.learn(scores, entered)
         if values.ndim == 1:
-            self.fame.note(children, values, self.population)
+            self.fame.note(children, scores, self.population)
         self.spent, self._survival = self.spent + len(children), entered / len(children)
+
+    @property
+    def violation(self) -> float:
+        """The least so far."""
+        return self.fame.violation if self.fame.best.size else self.population.violation
 
     def statistics(self) -> Record:
         record = {"phase": "evolution", "evaluations": self.spent, **self.population.figures()}
         if self.fame.retired.size:
             record["best"] = self.fame.value
+        if (violations := self.population.violations) is not None:
+            record["feasible"] = float(np.mean(violations == 0))
+            record["violation"] = self.violation
         diversity = self.genome.distance(*self.population.pairs())
         return record | {"diversity": diversity, "survival": self._survival}

@@ -10,6 +10,7 @@ from evoroc.genetic.genomes.multi_operator import DRAWS, MultiOperatorGenome
 from evoroc.genetic.genomes.numbers import Numbers
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
+from evoroc.genetic.scores import Scores
 from evoroc.runtime.compiled import kernel
 
 FIXED = 0.3  # of a batch goes by the genome's own shares, so that a failing move can come back
@@ -55,18 +56,22 @@ class OperatorSelection:
         if shape and shaped < count:
             shape.sample(children[shaped:], members[0], population.values[0], rng)
         budgeted = population.values[0] if single else population.objectives[parents[0]]
-        self._last = moves, budgeted, shaped
+        self._last = moves, budgeted, population.violation, shaped
         return children
 
-    def learn(self, values: np.ndarray, entered: int) -> None:
-        moves, budgeted, shaped = self._last
+    def learn(self, scores: Scores, entered: int) -> None:
+        (moves, budgeted, violation, shaped), values = self._last, scores.values
         if values.ndim > 1:  # a child gains what it has over its mother, if it loses in nothing
             with np.errstate(invalid="ignore", over="ignore"):
                 change = values - budgeted
                 values, budgeted = np.where((change <= 0).all(axis=1), change.sum(axis=1), 0), 0.0
+        if violation:
+            values, budgeted = scores.violations, violation
+        elif scores.violations is not None:
+            values = np.where(scores.violations > 0, np.inf, values)
         self.peak = reward(self._moves, self.credit, moves, values, budgeted, self.peak)
         if self.shape and shaped < len(moves):
-            self.shape.learn(values[shaped:], budgeted)
+            self.shape.learn(values[shaped:], budgeted, scores.rows(slice(shaped, None)).violations)
 
 
 @kernel

@@ -10,7 +10,7 @@ from evoroc.runtime.compiled import kernel
 
 
 class PackedPopulation(Population):
-    """It admits just what a `Population` does, and rejects no child early."""
+    """It admits just what a `Population` does, but takes no constraints and rejects none early."""
 
     def clear(self) -> None:
         super().clear()
@@ -19,16 +19,13 @@ class PackedPopulation(Population):
     def __len__(self) -> int:
         return len(self._values)
 
-    def offer(self, children: np.ndarray, values: Any) -> int:
+    def offer(self, children: np.ndarray, values: Any, violations: Any = None) -> int:
         members = children[:0] if self._joined is None else self._joined
         self._joined, self._values, self._marks, entered = admit(
             members, self._values, self._marks, children, values, self.size
         )
         self.values = self._values.tolist()
         return entered
-
-    def restore(self, genomes: np.ndarray, values: np.ndarray) -> None:
-        self.offer(genomes[::-1].copy(), values[::-1].copy())
 
 
 @kernel

@@ -23,7 +23,7 @@ class ParetoPopulation(Population):
     def objectives(self) -> np.ndarray:
         return self.values
 
-    def offer(self, children: np.ndarray, values: Any) -> int:
+    def offer(self, children: np.ndarray, values: Any, violations: Any = None) -> int:
         """Keep the best of the members and the children together, and count the children kept."""
         self._dtype, present = children.dtype, set(self._keys)
         valid = np.flatnonzero(~np.isnan(values).any(axis=1)).tolist()
@@ -33,11 +33,21 @@ class ParetoPopulation(Population):
         keys = [*new, *self._keys]
         genes = [children[place].tobytes() for place in new.values()] + self._ranked
         values = np.concatenate((values[list(new.values())], self.values))
-        kept, self.front = survivors(values, self.size)
+        if violations is None:
+            kept, self.front = survivors(values, self.size)
+        else:
+            held = [] if self.violations is None else self.violations
+            violations = np.concatenate((violations[list(new.values())], held))
+            kept, self.front = _feasible_first(values, violations, self.size)
+            self.violations = violations[kept]
         order = kept.tolist()
         self._keys, self._ranked = [keys[n] for n in order], [genes[n] for n in order]
         self.values, self._joined = values[kept], None
         return int(np.count_nonzero(kept < len(new)))
+
+    def restore(self, genomes: np.ndarray, values: np.ndarray, violations: Any) -> None:
+        self._ranked, self._keys = [g.tobytes() for g in genomes], list(map(self._key, genomes))
+        self._dtype, self.values, self.violations = genomes.dtype, values, violations
 
     def individuals(self) -> list[Individual]:
         """Each with its crowding distance in its front, which DEAP's selTournamentDCD reads."""
@@ -48,11 +58,23 @@ class ParetoPopulation(Population):
         return members
 
     def figures(self) -> dict[str, Any]:
-        """One number an objective, and the size of the front."""
-        ranked, half = np.sort(self.values, axis=0), len(self) // 2
+        """One number an objective, among those of the least violation, and the front's size."""
+        leading = slice(None) if self.violations is None else self.violations == self.violation
+        ranked = np.sort(self.values[leading], axis=0)
+        half = len(ranked) // 2
         best, lower, upper, worst = ranked[[0, half, ~half, -1]].tolist()
         median = [(low + high) / 2 for low, high in zip(lower, upper, strict=True)]
         return {"best": best, "median": median, "worst": worst, "front": self.front}
+
+
+def _feasible_first(
+    objectives: np.ndarray, violations: np.ndarray, size: int
+) -> tuple[np.ndarray, int]:
+    """The `survivors` among those of the least violation, and then the others by theirs."""
+    order = violations.argsort(kind="stable")
+    leading = np.count_nonzero(violations == violations.min(initial=np.inf))
+    kept, front = survivors(objectives[order[:leading]], size)
+    return np.concatenate((order[kept], order[leading:]))[:size], front
 
 
 def survivors(objectives: np.ndarray, size: int) -> tuple[np.ndarray, int]:

@@ -12,17 +12,40 @@ PAIRS = 8  # of members, between which diversity is measured
 
 
 class Minimised(base.Fitness):
-    """Objectives that are minimised. A subclass, since `deap.creator` makes global classes."""
+    """Objectives that are minimised. A subclass, since `deap.creator` makes global classes.
+
+    In every comparison, a lower `violation` of the constraints comes before the objectives.
+    """
 
     weights: tuple[float, ...] = (-1.0,)
     crowding_dist: float  # for several objectives, as DEAP's selNSGA2 would leave it
 
-    def __init__(self, values: tuple[float, ...] = ()) -> None:
-        self.weights = (-1.0,) * max(1, len(values))
+    def __init__(self, values: tuple[float, ...] = (), violation: float = 0.0) -> None:
+        self.weights, self.violation = (-1.0,) * max(1, len(values)), violation
         super().__init__(values)
 
+    def __lt__(self, other: Any) -> bool:
+        return _merit(self) < _merit(other)
+
+    def __le__(self, other: Any) -> bool:
+        return _merit(self) <= _merit(other)
+
+    def __eq__(self, other: Any) -> bool:
+        return _merit(self) == _merit(other)
+
+    def __hash__(self) -> int:
+        return hash(self.wvalues)
+
+    def dominates(self, other: Any, obj: slice = slice(None)) -> bool:
+        same_violation = _merit(self)[0] == _merit(other)[0]
+        return super().dominates(other, obj) if same_violation else self > other
+
     def __deepcopy__(self, memo: Any) -> "Minimised":
-        return Minimised(self.values)
+        return Minimised(self.values, self.violation)
+
+
+def _merit(fitness: base.Fitness) -> tuple[float, tuple[float, ...]]:
+    return -getattr(fitness, "violation", 0.0), fitness.wvalues
 
 
 class Individual(np.ndarray):
@@ -31,10 +54,14 @@ class Individual(np.ndarray):
     fitness: Minimised
 
     def __new__(
-        cls, genes: Any, values: tuple[float, ...] = (), dtype: Any = np.float64
+        cls,
+        genes: Any,
+        values: tuple[float, ...] = (),
+        dtype: Any = np.float64,
+        violation: float = 0.0,
     ) -> "Individual":
         individual = np.array(genes, dtype).view(cls)
-        individual.fitness = Minimised(values)
+        individual.fitness = Minimised(values, violation)
         return individual
 
     def __getitem__(self, key: Any) -> Any:
@@ -57,9 +84,9 @@ class Individual(np.ndarray):
     def __reduce_ex__(self, protocol: Any) -> Any:
         return Individual, self._parts()
 
-    def _parts(self) -> tuple[np.ndarray, tuple[float, ...], np.dtype]:
-        values = self.fitness.values if hasattr(self, "fitness") else ()
-        return np.asarray(self), values, self.dtype
+    def _parts(self) -> tuple[np.ndarray, tuple[float, ...], np.dtype, float]:
+        fitness = getattr(self, "fitness", None) or Minimised()
+        return np.asarray(self), fitness.values, self.dtype, fitness.violation
 
 
 class Population:
@@ -71,7 +98,9 @@ class Population:
 
     def clear(self) -> None:
         self.values: Any = []  # of the fitness, one a member
+        self.violations: Any = None  # likewise, where there are constraints
         self.entry_limit = math.inf  # a child whose value is above this cannot get in
+        self._standings: list[Any] = []  # the values, or with constraints (violation, value)
         self._ranked: list[bytes] = []
         self._keys: list[bytes] = []
         self._present: set[bytes] = set()
@@ -93,8 +122,14 @@ class Population:
         return np.array(self.values)[:, None]
 
     def individuals(self) -> list[Individual]:
-        members = zip(self.genomes, self.objectives.tolist(), strict=True)
-        return [Individual(genes, tuple(values), genes.dtype) for genes, values in members]
+        violations = [0.0] * len(self) if self.violations is None else self.violations.tolist()
+        members = zip(self.genomes, self.objectives.tolist(), violations, strict=True)
+        return [Individual(genes, tuple(values), genes.dtype, v) for genes, values, v in members]
+
+    @property
+    def violation(self) -> float:
+        """The least of any member."""
+        return 0.0 if self.violations is None else self.violations.item(0)
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """About PAIRS members of the better half, and those that rank half a population lower."""
@@ -110,15 +145,30 @@ class Population:
             "worst": ranked[-1],
         }
 
-    def offer(self, children: np.ndarray, values: Any) -> int:
+    def offer(self, children: np.ndarray, values: Any, violations: Any = None) -> int:
         """Admit each child in turn by rank, pushing out the worst, and count those that got in.
 
-        Copies and NaN are dropped. A child goes ahead of its equals, so that the population
-        drifts across plateaus.
+        The least violation ranks first, and then the least value. Copies and NaN are dropped. A
+        child goes ahead of its equals, so that the population drifts across plateaus.
         """
-        ranked, keys, present, ranking = self._ranked, self._keys, self._present, self.values
-        entered, limit, self._dtype = 0, self.entry_limit, children.dtype
-        for place, value in enumerate(np.asarray(values).tolist()):
+        values = np.asarray(values).tolist()
+        if violations is None:
+            entered = self._admit(children, values, math.inf)
+            self.values = self._standings
+        else:
+            standings = list(zip(violations.tolist(), values, strict=True))
+            entered = self._admit(children, standings, (math.inf, math.inf))
+            self.violations = np.array([violation for violation, _ in self._standings])
+            self.values = [value for _, value in self._standings]
+        if len(self.values) == self.size and (violations is None or not self.violations[-1]):
+            self.entry_limit = self.values[-1]
+        return entered
+
+    def _admit(self, children: np.ndarray, standings: list[Any], worst: Any) -> int:
+        ranked, keys, present, ranking = self._ranked, self._keys, self._present, self._standings
+        entered, self._dtype = 0, children.dtype
+        limit = ranking[-1] if len(ranking) == self.size else worst
+        for place, value in enumerate(standings):
             if not value <= limit or (key := self._key(child := children[place])) in present:
                 continue
             rank = bisect_left(ranking, value)
@@ -132,13 +182,10 @@ class Population:
                 del ranked[-1], ranking[-1]
             if len(ranking) == self.size:
                 limit = ranking[-1]
-        self.entry_limit, self._joined = limit, None if entered else self._joined
+        self._joined = None if entered else self._joined
         return entered
 
-    def restore(self, genomes: np.ndarray, values: np.ndarray) -> None:
-        """Members as a checkpoint holds them, in their order."""
-        self._ranked, self._keys = [g.tobytes() for g in genomes], list(map(self._key, genomes))
-        self._present, self._dtype, self._joined = set(self._keys), genomes.dtype, None
-        self.values = values.tolist() if values.ndim == 1 else values
-        if values.shape == (self.size,):
-            self.entry_limit = self.values[-1]
+    def restore(self, genomes: np.ndarray, values: np.ndarray, violations: Any) -> None:
+        """Offer earlier members, best first, so that equals keep their order."""
+        violations = None if violations is None else violations[::-1]
+        self.offer(genomes[::-1].copy(), values[::-1].copy(), violations)

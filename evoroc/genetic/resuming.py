@@ -9,7 +9,7 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import Checkpoint, State, data_of, digest_of, is_data
-from evoroc.genetic.evaluation import Evaluate
+from evoroc.genetic.evaluation import Scorer
 from evoroc.genetic.loop import Genitor
 from evoroc.genetic.operator_selection import OperatorSelection
 from evoroc.genetic.pareto import ParetoPopulation
@@ -20,7 +20,8 @@ from evoroc.genetic.toolbox import user_operators
 # The attributes that are saved of each part. They are the format: a change raises FORMAT.
 FIELDS = {
     "stop": "improved watched",
-    "fame": "best value retired retired_values leading stale",
+    "fame": "best value retired retired_values leading stale violation retired_violations "
+    "leading_violation",
     "contest": "credit sweeps greedy peak",
     "shape": "mean step paths shape normals values best stale generation descents claim polished",
 }
@@ -60,6 +61,7 @@ class Resumable:
             "genome": data_of(search.genome),
             "members": population.genomes,
             "values": np.array(population.values),
+            "violations": population.violations,
             "witness": self._witness,
             "logbook": list(self._logbook),
             "random": json.dumps(search.rng.bit_generator.state),  # whose numbers have 128 bits
@@ -68,7 +70,7 @@ class Resumable:
             state["stock_random"] = [random.getstate(), np.random.get_state()]  # noqa: NPY002
         self.checkpoint.write(state)
 
-    def resume(self, evaluate: Evaluate) -> None:
+    def resume(self, score: Scorer) -> None:
         """Where there is a checkpoint, become the search that wrote it."""
         if (state := self.checkpoint.read()) is None:
             return
@@ -76,7 +78,9 @@ class Resumable:
             self._restore(state)
         except (KeyError, IndexError, TypeError, ValueError, AttributeError):
             raise self.checkpoint.refusal("is damaged") from None
-        if not _same_fitness(evaluate, **self._witness):
+        if (score.constraints is None) != (state.get("violations") is None):
+            raise self.checkpoint.refusal("is of a search with other constraints")
+        if not _same_fitness(lambda member: score(member).values, **self._witness):
             raise self.checkpoint.refusal("is of a search with another fitness")
         if self._stock:
             (version, words, gauss), numpy_state = state["stock_random"]
@@ -87,8 +91,11 @@ class Resumable:
         search, values = self._search, state["values"]
         for name, part in self._parts.items():
             for field in FIELDS[name].split():
-                fresh, saved = getattr(part, field), state[name][field]
-                if np.size(fresh) and np.shape(fresh) != np.shape(saved):
+                fresh = getattr(part, field)
+                saved = (
+                    state[name].get(field, fresh) if "violation" in field else state[name][field]
+                )
+                if fresh is not None and np.size(fresh) and np.shape(fresh) != np.shape(saved):
                     raise ValueError(field)
                 setattr(part, field, saved)
         vars(search.genome).update(state["genome"])
@@ -96,7 +103,7 @@ class Resumable:
         if values.ndim > 1:
             search.population = ParetoPopulation(search.front, search.genome.key, values.shape[1])
             search.population.front = self._logbook[-1]["front"]
-        search.population.restore(state["members"], values)
+        search.population.restore(state["members"], values, state.get("violations"))
         search.rng.bit_generator.state = json.loads(state["random"])
         search.spent, self._witness = self._logbook[-1]["evaluations"], state["witness"]
 
@@ -108,9 +115,7 @@ def _witness_of(population: Population) -> State:
     return {"member": population.genomes[:1], "value": first, "slack": slack}
 
 
-def _same_fitness(
-    evaluate: Evaluate, member: np.ndarray, value: np.ndarray, slack: np.ndarray
-) -> bool:
+def _same_fitness(evaluate: Any, member: np.ndarray, value: np.ndarray, slack: np.ndarray) -> bool:
     """A noisy fitness, which does not even agree with itself, is taken on trust."""
     now = evaluate(member).ravel()
     if now.shape != value.shape:

@@ -22,8 +22,14 @@ class Stop:
             return False
         record, spent = logbook[-1], logbook[-1]["evaluations"]
         last = logbook[-2] if len(logbook) > 1 else None
-        if not last or record["best"] < last["best"] or record["median"] < last["median"]:
+        if not last or _progress(last, record):
             self.improved = spent
         out_of_patience = spent - self.improved >= self.patience
         unseen, self.watched = len(logbook) > self.watched, len(logbook)
         return (unseen and self.watch(dict(record))) or out_of_patience or spent >= self.budget
+
+
+def _progress(last: Record, record: Record) -> bool:
+    if record.get("violation") != last.get("violation"):  # which never rises
+        return True
+    return record["best"] < last["best"] or record["median"] < last["median"]

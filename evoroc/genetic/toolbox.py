@@ -14,6 +14,7 @@ from deap import base
 from evoroc.errors import InputError, InputWarning
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.population import Individual, Population
+from evoroc.genetic.scores import Scores
 from evoroc.genetic.selection import select_by_rank
 from evoroc.wording import listed
 
@@ -46,8 +47,8 @@ class Breeder:
         children = self._valid(self.toolbox.mate(mothers, fathers), fathers, "mate")
         return self._valid(self.toolbox.mutate(children), fathers, "mutate")
 
-    def learn(self, values: np.ndarray, entered: int) -> None:
-        self._genome.adapt(entered, len(values))
+    def learn(self, scores: Scores, entered: int) -> None:
+        self._genome.adapt(entered, len(scores.values))
 
     def restart(self) -> None:
         """It breeds every population alike."""
