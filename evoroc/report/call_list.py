@@ -157,6 +157,8 @@ def _results(model: StoredModel, scores: np.ndarray, ranks: np.ndarray) -> pl.Da
         "flag": (final >= model.threshold).astype(np.uint8),
         "rank": ranks,
     }
+    if name := model.basis.negated_as:
+        columns[name] = _amounts(model, -scores[:, 0])
     return pl.DataFrame(
         columns | ({"expected_money": value.expected_money(final)} if value else {})
     )

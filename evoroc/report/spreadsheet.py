@@ -5,6 +5,8 @@ import re
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+from evoroc.models.edited import joined
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -31,5 +33,6 @@ def as_csv(lines: list[dict[str, Any]]) -> bytes:
 
 
 def _safe(cell: Any) -> Any:
+    cell = joined(cell) if isinstance(cell, list) else cell
     runs = isinstance(cell, str) and re.match(_FORMULA_START, cell)
     return f"'{cell}" if runs and not re.fullmatch(_SIGNED_NUMBER, cell) else cell

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evoroc.scoring.file import StoredModel
 from evoroc.sql.dialects import TESTED
 from evoroc.tables.schema import Column
-from evoroc.wording import option, quoted
+from evoroc.wording import quoted
 
 # These take text that they cannot read for missing. The others stop at it.
 _LENIENT = ("sqlite", "mysql", "clickhouse")
@@ -13,7 +13,7 @@ _CLICKHOUSE_BYTES = 100_000  # well within its default limits on a statement's s
 
 
 def export_warnings(
-    stored: StoredModel, read: Sequence[Column], dialect: str, id: str | None, size: int
+    stored: StoredModel, read: Sequence[Column], dialect: str, size: int
 ) -> Iterator[str]:
     """`read` has the columns that the statement reads, and `size` is its length in bytes."""
     if dialect not in TESTED:
@@ -41,11 +41,6 @@ def export_warnings(
         yield (
             f"The statement quotes its names, and {dialect} stores unquoted ones in upper case. "
             "Where they differ, export for a view that spells them as the report does."
-        )
-    if not id:
-        yield (
-            "This model has no id column, and a database returns rows in any order. Name the "
-            f"column that tells them apart with {option('id')}."
         )
 
 

@@ -19,16 +19,34 @@ def key_text(dialect: Dialect, key: str) -> str:
 
 def keyed(dialect: Dialect, folded: str, asked: Mapping[str, str]) -> str:
     """Never NULL, so that a condition on it is true or false. `asked` has names by their keys."""
-    missing = f"{folded} IS NULL"
-    if MISSING_KEY in asked:
-        missing += f" OR {among(folded, map(dialect.text, sorted(MISSING_WORDS)))}"
+    missing = _is_missing(dialect, folded) if MISSING_KEY in asked else f"{folded} IS NULL"
     branches = [(missing, key_text(dialect, MISSING_KEY))]
-    for key, name in asked.items():
-        forms = [*_spellings(key, name), *(f for f in _with_exponents(key) if f not in asked)]
-        own, spellings = key_text(dialect, key), (_as_lowered(dialect, form) for form in forms)
-        if others := [spelling for spelling in spellings if spelling != own]:
-            branches.append((among(folded, others), own))
+    for key in asked:
+        if others := _other_forms(dialect, key, asked):
+            branches.append((among(folded, others), key_text(dialect, key)))
     return case([*branches, *_codes(dialect, folded, asked)], folded)
+
+
+def matching(dialect: Dialect, folded: str, asked: Mapping[str, str]) -> str:
+    """True where `keyed` would give one of these keys, and otherwise false or NULL."""
+    known = [key for key in asked if key != MISSING_KEY]
+    forms = [
+        form for key in known for form in (dialect.text(key), *_other_forms(dialect, key, asked))
+    ]
+    ways = [among(folded, forms)] if forms else []
+    ways += [condition for condition, _ in _codes(dialect, folded, asked)]
+    ways += [_is_missing(dialect, folded)] * (MISSING_KEY in asked)
+    return ways[0] if forms and len(ways) == 1 else f"({' OR '.join(ways)})"
+
+
+def _is_missing(dialect: Dialect, folded: str) -> str:
+    return f"{folded} IS NULL OR {among(folded, map(dialect.text, sorted(MISSING_WORDS)))}"
+
+
+def _other_forms(dialect: Dialect, key: str, asked: Mapping[str, str]) -> list[str]:
+    forms = [*_spellings(key, asked[key]), *(f for f in _with_exponents(key) if f not in asked)]
+    spellings = (_as_lowered(dialect, form) for form in forms)
+    return [spelling for spelling in spellings if spelling != key_text(dialect, key)]
 
 
 def _spellings(key: str, name: str) -> list[str]:

@@ -21,6 +21,8 @@ class Dialect:
     """An untested engine, which is assumed to raise on overflow. Methods take and give SQL."""
 
     raises_out_of_range = True
+    refuses_text = False  # in arithmetic, where other engines take a word for 0
+    has_booleans = False  # as values, and not only as conditions
     fence = ""  # ends a step, so that its expressions are not copied into each place of use
     most_columns: float = math.inf
     most_bytes: float = math.inf
@@ -47,6 +49,27 @@ class Dialect:
                 "allows in no name. Rename it, and train again if the model reads that column."
             )
         return self._written(exp.to_identifier(name, quoted=True))
+
+    def unqualified(self, name: str) -> str:
+        """A column of a table that goes unnamed."""
+        return self.identifier(name)
+
+    def is_true(self, condition: str) -> str:
+        """False in place of NULL, so that NOT gives all other rows."""
+        if self.has_booleans:
+            return f"COALESCE({condition}, FALSE)"
+        return f"CASE WHEN {condition} THEN 1 ELSE 0 END = 1"
+
+    def greatest(self, values: Sequence[str]) -> str:
+        """Of two or more, none NULL."""
+        return f"GREATEST({', '.join(values)})"
+
+    def joined(self, texts: Sequence[str], skipped: int) -> str:
+        """One after another, less the first characters."""
+        whole: Any = exp.Var(this=texts[0])
+        for text in texts[1:]:
+            whole = exp.DPipe(this=whole, expression=exp.Var(this=text))
+        return self._translated(f"SUBSTRING(:x, {skipped + 1}, 4000)", self._written(whole))
 
     def text(self, text: str) -> str:
         return self._written(exp.Literal.string(text))

@@ -24,6 +24,10 @@ class Inputs:
         self.names = {name: query.new_name(name) for name in read}
         self._asked: dict[str, dict[str, str]] = {name: {} for name in read}
 
+    def number(self, column: str, cuts: Sequence[float]) -> str:
+        """A value that is only compared with these cuts."""
+        return self.names[column]
+
     def is_one_of(self, column: str, keys: Sequence[str], names: Sequence[str]) -> str:
         self._asked[column] |= zip(keys, names, strict=True)
         return among(self.names[column], [key_text(self.dialect, key) for key in keys])
@@ -48,12 +52,17 @@ class Inputs:
             query.step("coded", coded)
 
     def _with_codes(self, column: Column, name: str) -> list[str]:
+        amount, which = self._apart(column, name)
+        names = self.names
+        return [f"{amount} AS {names[column.name]}", f"{which} AS {names[column.codes_name]}"]
+
+    def _apart(self, column: Column, name: str) -> tuple[str, str]:
         """A special code is missing in its own column, and a category in another."""
-        dialect, names = self.dialect, self.names
+        dialect = self.dialect
         keys = {dialect.number(code): dialect.text(code_key(code)) for code in column.special}
         amount = case([(among(name, keys), "NULL")], name)
         which = case([(f"{name} = {code}", keys[code]) for code in keys], dialect.text(NO_CODE))
-        return [f"{amount} AS {names[column.name]}", f"{which} AS {names[column.codes_name]}"]
+        return amount, which
 
     def _reading(self, column: Column, cell: str, name: str) -> tuple[str, str]:
         """From the cell, and then from that first result, which has this name."""

@@ -36,6 +36,10 @@ def indented(sql: str) -> str:
     return sql.replace(BREAK, BREAK + INDENT)
 
 
+def bracketed(sql: str) -> str:
+    return indented(f"({BREAK}{sql}") + f"{BREAK})"
+
+
 def case(branches: Sequence[tuple[str, str]], otherwise: str | None = None) -> str:
     if not branches:
         return otherwise or "NULL"

@@ -18,7 +18,17 @@ _ZONED = f"{_ISO_DATE}.*:.*[-+A-Z]"
 class Sqlite(Dialect):
     raises_out_of_range = False
     fence = "LIMIT -1 OFFSET 0"
+    has_booleans = True
     most_columns = 2000
+
+    def unqualified(self, name: str) -> str:
+        """It would read a name in double quotes that it cannot find as text."""
+        return f"`{name.replace('`', '``')}`"
+
+    def greatest(self, values: Sequence[str]) -> str:
+        """A function takes at most 127 arguments."""
+        rest = [self.greatest(values[100:])] if len(values) > 101 else values[100:]
+        return f"MAX({', '.join([*values[:100], *rest])})"
 
     def real(self, number: float) -> str:
         return super().real(number).removesuffix("e0")
@@ -48,6 +58,7 @@ class Sqlite(Dialect):
 class _WithPatterns(Dialect):
     """An engine that has regular expressions."""
 
+    has_booleans = True
     _code_point = r"\x{{{:X}}}"
     _match: str  # of a text and a pattern
     _replace_all: str  # of a text, a pattern and the replacement
@@ -71,6 +82,7 @@ class _WithTypes(_WithPatterns, ABC):
     Text with no digit is missing, as in Python. Other text that it cannot read is its error.
     """
 
+    refuses_text = True
     _type_of = "TYPEOF({})"
     _exact: tuple[str, ...]  # the common types that need not go through their text
     _float32: str

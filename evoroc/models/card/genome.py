@@ -21,7 +21,8 @@ class Cards(Genome):
     `order` is (columns, 64): each column's bins, bin 0 first. A set is a run of them from either
     end, or any set where the column is `unordered`, and never holds bin 0. `closed` columns have
     nothing in bin 0. New questions are `candidates`, drawn in proportion to their `promise`.
-    A total never moves against a column's entry in `signs`.
+    A total never moves against a column's entry in `signs`. Every card asks about each `required`
+    column.
     """
 
     def __init__(
@@ -36,10 +37,13 @@ class Cards(Genome):
         candidates: np.ndarray,
         promise: np.ndarray,
         signs: np.ndarray | None = None,
+        required: tuple[int, ...] = (),
     ) -> None:
         self.length, self._most_points, self._signs = length, most_points, signs
         self._sizes, self._unordered, self._closed, self._order = sizes, unordered, closed, order
         self._candidates, self._odds = candidates, promise.cumsum() / promise.sum()
+        best = [np.where(candidates[:, 0] == column, promise, -1).argmax() for column in required]
+        self._spares = candidates[best]
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         cards = self._drawn(rng.random((count, self.length)))
@@ -74,6 +78,20 @@ class Cards(Genome):
         if self._signs is not None:
             cards[:, :, 2] *= lawful_signs(cards, self._sizes, self._signs) * cards[:, :, 2] >= 0
         _tidy(cards, self._sizes, self._closed, self._candidates[0])
+        for spare in self._spares:
+            self._restore(cards, spare)
+
+    def _restore(self, cards: np.ndarray, spare: np.ndarray) -> None:
+        """Where a required column is gone, its best question replaces the slightest other one."""
+        lacking = ~((cards[:, :, 0] == spare[0]) & (cards[:, :, 2] != 0)).any(axis=1)
+        if not len(own := cards[lacking]):
+            return
+        columns = own[:, :, 0]
+        needed = np.isin(columns, self._spares[:, 0]) & (np.diff(columns, prepend=-1) != 0)
+        slots = (np.abs(own[:, :, 2]) * np.where(needed, self._most_points + 1, 1)).argmin(axis=1)
+        own[np.arange(len(own)), slots] = spare
+        _tidy(own, self._sizes, self._closed, spare)
+        cards[lacking] = own
 
     def _drawn(self, uniform: np.ndarray) -> np.ndarray:
         return self._candidates.take(self._odds.searchsorted(uniform), axis=0, mode="clip")

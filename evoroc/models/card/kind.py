@@ -13,6 +13,7 @@ from evoroc.wording import option
 
 if TYPE_CHECKING:
     from evoroc.models.base import Basis, Fitted
+    from evoroc.models.edited import EditedTable
     from evoroc.models.space import Space
     from evoroc.models.training_set import TrainingSet
 
@@ -48,10 +49,20 @@ class CardKind(SteeredKind):
 
         return CardSpace(training, settings, start)
 
+    def edited(self, model: Any, table: "EditedTable") -> "Fitted":
+        from evoroc.models.card.edited import edited
+
+        return edited(model.basis, table)
+
     def sql(self, basis: Any, weights: Sequence[float], inputs: Any) -> list[Any]:
         from evoroc.models.card.sql import card_parts
 
         return card_parts(basis, weights, inputs)
+
+    def sql_reasons(self, basis: Any, weights: Sequence[float], inputs: Any) -> list[Any]:
+        from evoroc.models.card.sql import card_reasons
+
+        return card_reasons(basis, weights, inputs)
 
     def sql_fields(self) -> dict[type, str]:
         from evoroc.models.card.sql import FIELDS

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from evoroc.errors import InputError
 from evoroc.models.base import Fitted
 from evoroc.models.card.bins import CardBins
 from evoroc.models.card.certifiable import certifiable_target
@@ -23,6 +24,7 @@ from evoroc.search.monitor import Monitor
 from evoroc.search.trial import PhaseRates, Trial
 from evoroc.settings import Settings
 from evoroc.tables.table import Table
+from evoroc.wording import option
 
 FOLD_EVALUATIONS = 5000
 TIE = 0.002  # a shorter card ties if, less a standard error, it is behind by no more than this
@@ -49,6 +51,11 @@ class CardSpace(Space):
             CardOptions.of(settings.kind_options).questions or QUESTIONS,
         )
         steering = Steering.of(training, settings)
+        if len(steering.required) > length:
+            raise InputError(
+                f"{option('require')} names {len(steering.required)} columns, and each needs a "
+                f"question, but the card has at most {length}. Raise {option('questions')}."
+            )
         self._bins, *self._fold_bins = (
             CardBins.of(table, training.columns, steering)
             for table in (training.table, *training.fold_tables)
@@ -77,7 +84,7 @@ class CardSpace(Space):
         trial = CardTrial(rows, settings, self._cut_off, None, monitor).search()
         cards = [
             list(trial.shorter(trial.best)),
-            list(map(rows.stepwise_card, range(length, 0, -1))),
+            list(map(rows.stepwise_card, rows.lengths)),
         ]
         unseen = self.folds.unseen_rows(fold)
         bins, sample = self._bins_of(fold).take(unseen), self._sample.take(unseen)

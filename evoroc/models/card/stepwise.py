@@ -56,12 +56,13 @@ def stepwise(
     most: int,
     counts: np.ndarray | None = None,
     signs: np.ndarray | None = None,
+    required: tuple[int, ...] = (),
 ) -> Stepwise:
     """Add the question with the largest score statistic, refit, and repeat `most` times.
 
     `codes` is (columns, rows) of bins. A question takes a run of a column's ordered bins from
     either end, and never bin 0. Rows count by `counts`, and no question enters against its
-    column's entry in `signs`.
+    column's entry in `signs`. The first questions are about the `required` columns.
     """
     first = np.r_[0, sizes.cumsum()]
     order, candidates, runs, flat = _candidates(codes, first, unordered, positive, counts)
@@ -94,6 +95,8 @@ def stepwise(
         promise += strengths / strengths.sum()
         leaning += np.sign(effects) * strengths / strengths.sum()
         strengths[chosen] = 0
+        if waiting := list(set(required) - set(candidates[chosen, 0].tolist())):
+            strengths *= np.isin(candidates[:, 0], waiting)
         chosen.append(int(strengths.argmax()))
         column, bins = candidates[chosen[-1]]
         pattern_of, patterns = _split(pattern_of, patterns, bins >> codes[column] & 1)

@@ -39,6 +39,7 @@ class BinnedRows:
     def __init__(self, bins: CardBins, sample: Sample, line: np.ndarray, length: int) -> None:
         """`line` holds the rows' log odds by the linear model."""
         self.bins, self.sample, self.length = bins, sample, length
+        self.lengths = range(length, max(1, len(bins.required)) - 1, -1)  # that a card may have
         self._stepwise = stepwise(
             bins.codes,
             bins.sizes,
@@ -47,6 +48,7 @@ class BinnedRows:
             length + FURTHER_STEPS,
             mean_one(sample.weight),
             bins.signs,
+            bins.required,
         )
         self.log_odds = (self._stepwise.log_odds + line) / 2
 
@@ -62,6 +64,7 @@ class BinnedRows:
             candidates=found.candidates,
             promise=found.promise,
             signs=bins.signs,
+            required=bins.required,
         )
 
     def stepwise_card(self, length: int) -> np.ndarray:
@@ -111,7 +114,7 @@ class CardTrial(Trial):
     def shorter(self, card: np.ndarray) -> Iterator[np.ndarray]:
         """This card, then the best that a brief search finds for each smaller length in turn."""
         yield card
-        for length in range(self.rows.length - 1, 0, -1):
+        for length in self.rows.lengths[1:]:
             genome, asked = self.rows.genome(length), _asked(card)
             starts = genome.tidied(asked[None] if len(asked) <= length else _without_each(asked))
             starts = np.vstack([starts, self.rows.stepwise_card(length)])
@@ -155,8 +158,9 @@ class CardTrial(Trial):
         return self._fittest(self.genome.tidied(cards))
 
     def _drop_idle_questions(self) -> None:
-        while len(asked := _asked(self.best)) > 1:
-            card = self._fittest(self.genome.tidied(_without_each(asked)))
+        while len(asked := _asked(self.best)) > self.rows.lengths[-1]:
+            cards = self.genome.tidied(_without_each(asked))  # a required column comes back
+            card = self._fittest(cards[np.count_nonzero(cards[:, 2::3], axis=1) < len(asked)])
             if (gap := self.gap(card)) > self.gap(self.best):
                 return
             self.best, self.best_gap = card, gap

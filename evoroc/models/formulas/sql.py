@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from evoroc.errors import InputError
 from evoroc.models.formulas.model import Formula
 from evoroc.sql.generic import LARGEST, Dialect
 from evoroc.sql.layout import Query, case
 
 LOG_OF_UNDERFLOW = -745.13321910194  # a hair above log(2 ** -1075), which rounds to 0
+LONGEST_INLINE = 500_000  # characters
 
 
 def add_formulas(query: Query, formulas: Sequence[Formula], names: Mapping[str, str]) -> None:
@@ -35,6 +37,20 @@ def add_formulas(query: Query, formulas: Sequence[Formula], names: Mapping[str, 
         add(formula)
     for height in sorted(by_height):
         query.step("formulas", by_height[height], keep=True)
+
+
+def inline_formula(dialect: Dialect, formula: Formula, names: Mapping[str, str]) -> str:
+    """As one expression, in which each guard does repeat its operands."""
+
+    def join(step: str, left: str, right: str) -> str:
+        if len(value := _operation(dialect, step, left, right)) > LONGEST_INLINE:
+            raise InputError(
+                f"The formula {formula.name} is too long for one condition in {dialect.name}. "
+                "Export the whole SELECT, and keep its rows where flag = 1."
+            )
+        return f"({value})"
+
+    return formula.folded(names.__getitem__, join)
 
 
 def _operation(dialect: Dialect, step: str, a: str, b: str) -> str:

@@ -12,12 +12,12 @@ QUESTION_FIELDS: dict[type, str] = {
 
 def yes(question: Question, inputs: Inputs) -> str:
     """True for a yes, and false or NULL for a no. It may hold an OR outside any bracket."""
-    value = inputs.names[question.column]
     match question:
         case OneOf():
             return inputs.is_one_of(question.column, question.keys, question.names)
         case IsMissing():
-            return f"{value} IS NULL"
+            return f"{inputs.number(question.column, ())} IS NULL"
         case Cut():
+            value = inputs.number(question.column, [question.cut])
             known = f"{value} {question.comparison} {inputs.dialect.number(question.cut)}"
             return f"{known} OR {value} IS NULL" if question.if_missing else known

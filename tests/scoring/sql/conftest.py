@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 import evoroc
 from evoroc.model import Model
+from evoroc.scoring.condition import where
+from evoroc.sql.dialects import dialect_named, table_parts
 from scripts.benchmarks.sql_engines import DIALECTS, advised, started
 from scripts.benchmarks.sql_optional_engines import OPTIONAL
 
@@ -39,13 +41,24 @@ def check(engine):
         engine.load(table, {id: ("INTEGER", range(len(scores))), **columns})
         typed = '"' + table.replace('"', '""') + '"'
         found = engine.run(advised(model, engine, typed, id) + "ORDER BY 1")
-        assert list(found)[1:] == ["score", "probability", "flag"]
+        assert list(found)[1:4] == ["score", "probability", "flag"]
         assert next(iter(found.values())) == list(range(len(scores)))
         assert found["score"] == pytest.approx(scores.tolist(), rel=1e-12, abs=1e-10)
         chances = model.probabilities(X).tolist()
         assert found["probability"] == pytest.approx(chances, rel=0, abs=1e-10)
         assert found["flag"] == (scores >= model.threshold).tolist()
+        if model._stored.basis.integer_scores:
+            check_condition(model, typed, id, found["flag"])
         return found
+
+    def check_condition(model, table, id, flags):
+        dialect = dialect_named(engine.dialect)
+        table, id = dialect.table(table_parts(table)), dialect.identifier(id)
+        condition = where(model._stored, engine.dialect)
+        for flag, word in enumerate(("NOT", "")):
+            found = engine.run(f"SELECT {id} FROM {table} WHERE {word} {condition} ORDER BY 1")
+            rows = [row for row, own in enumerate(flags) if own == flag]
+            assert next(iter(found.values()), []) == rows
 
     return compare
 
