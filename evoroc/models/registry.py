@@ -10,6 +10,7 @@ from evoroc.models.card.kind import CardKind
 from evoroc.models.gam.kind import FunctionKind
 from evoroc.models.kind import KindOptions, ModelKind
 from evoroc.models.linear.kind import LINEAR
+from evoroc.models.rules.kind import RulesKind
 
 # By the name that `model` takes. A bare function fits a `Gam` to the training rows.
 MODELS: dict[str, ModelKind | Callable[..., Any]] = {
@@ -17,6 +18,7 @@ MODELS: dict[str, ModelKind | Callable[..., Any]] = {
     "additive": ADDITIVE,
     "blend": BlendKind(),
     "points": CardKind(),
+    "rules": RulesKind(),
 }
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from evoroc.tables.written import category_text, written
 
 REASONS = 3
 FORMULA_DIGITS = 4
+SEPARATOR = "; "  # between the columns of one reason, and between their values
 ROUNDING = 1e-9  # of a row's largest part: a smaller one is no reason
 
 
@@ -24,7 +26,7 @@ class Reasons:
     """Each row's first reason, or each row's second. Where it has none, NaN or None."""
 
     points: np.ndarray
-    names: np.ndarray  # a column, a formula, or a card's questions
+    names: np.ndarray  # a column, a formula, a card's questions, or a rule
     columns: np.ndarray
     values: np.ndarray  # a float, a bool, or a category's or a date's text
     shown: np.ndarray  # the value as the text gives it
@@ -46,12 +48,13 @@ def typical_values(table: Table, columns: Iterable[str]) -> dict[str, float | st
 
 
 def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]:
-    """The columns that count against each row, the weightiest first."""
+    """The columns or rules that count against each row, the weightiest first."""
     coded = {name: column.name for name, column in code_columns(stored.columns).items()}
     basis, extended = stored.basis, stored.extended(table)
     as_typed = Table({**extended.values, **table.values}, table.size, table.selection)
     parts = basis.reasons(extended, np.array(stored.weights), coded)
     names, amounts = list(parts), np.array(list(parts.values()))
+    columns_of = getattr(basis, "reason_columns", lambda name: [name])
     amounts[amounts <= ROUNDING * np.abs(amounts).max(axis=0)] = np.nan
     amounts = np.vstack(
         [amounts, np.full((REASONS, len(table)), np.nan)]
@@ -60,12 +63,23 @@ def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]
         points = amounts[which, np.arange(len(table))]
         reasons = Reasons(points, *np.full((5, len(table)), None))
         for place in np.unique(which[~np.isnan(points)]):
-            rows, column = np.flatnonzero((which == place) & ~np.isnan(points)), names[place]
-            reasons.names[rows] = basis.reason_names(extended.take(rows), column, coded)
-            reasons.columns[rows] = column
-            said = _said(stored, column, as_typed.take(rows).column(column))
-            reasons.values[rows], reasons.shown[rows], reasons.texts[rows] = said
+            rows, name = np.flatnonzero((which == place) & ~np.isnan(points)), names[place]
+            reasons.names[rows] = basis.reason_names(extended.take(rows), name, coded)
+            read = list(dict.fromkeys(coded.get(own, own) for own in columns_of(name)))
+            reasons.columns[rows] = SEPARATOR.join(read)
+            said = [_said(stored, column, as_typed.take(rows).column(column)) for column in read]
+            reasons.values[rows], reasons.shown[rows], reasons.texts[rows] = _together(said)
         yield reasons
+
+
+def _together(said: list[np.ndarray]) -> np.ndarray:
+    """What `_said` gives for each column of one reason. Several values become one text."""
+    if len(said) == 1:
+        return said[0]
+    shown = (np.where(np.equal(own[1], None), "missing", own[1]) for own in said)  # type: ignore[call-overload]
+    values = reduce(lambda some, more: some + SEPARATOR + more, shown)
+    texts = reduce(lambda some, more: some + " and " + more, (own[2] for own in said))
+    return np.array([values, values, texts])
 
 
 def _said(stored: StoredModel, name: str, cells: np.ndarray | Categories) -> np.ndarray:

@@ -1,0 +1,93 @@
+"""A rule set from its table, as a person may have edited it."""
+
+import re
+
+import numpy as np
+
+from evoroc.models.base import Fitted
+from evoroc.models.edited import EditedLine, EditedTable
+from evoroc.models.questions.model import OneOf, Question
+from evoroc.models.questions.reading import question_from
+from evoroc.models.rules.model import AND, HIGHEST_SCORE, OR_MISSING, Rule, RuleSet
+from evoroc.models.rules.options import LONGEST_RULE, MOST_RULES
+from evoroc.tables.words import fold, tidy
+from evoroc.wording import quoted
+
+_AND = re.compile(f"({AND})", re.IGNORECASE)
+_ASKS = r"( is | ?[<>≤≥=?])"
+_OR_MISSING = re.compile(r" ?\(or missing\)$| or missing$", re.IGNORECASE)
+
+
+def edited(saved: RuleSet, table: EditedTable) -> Fitted:
+    """Rules keep their `score`, and one without gets the lowest. With none, order decides."""
+    table.need("rule")
+    unchanged = {tidy(str(rule)): rule for rule in saved.rules}
+    read: dict[str, tuple[Rule, EditedLine]] = {}
+    for line in table.lines:
+        text = tidy(line.text("rule"))
+        rule = unchanged.get(text) or _rule(text, line, table)
+        if str(rule) in read:
+            raise line.error(f"this rule is on {read[str(rule)][1].place} too. Delete one of them.")
+        if len(read) == MOST_RULES:
+            raise line.error(f"a rule set has at most {MOST_RULES} rules. Delete some.")
+        said = line.text("if_missing")
+        if said not in ("", rule.if_missing) and (text in unchanged or said.startswith("yes")):
+            problem = (
+                f"if_missing is {quoted(said)}, but the rule's text decides, and gives "
+                f"{quoted(rule.if_missing)}. A cut that ends in '{OR_MISSING.strip()}' takes gaps."
+            )
+            table.warn(str(line.error(problem)))
+        read[str(rule)] = rule, line
+    rules, lines = zip(*read.values(), strict=True)
+    given = list(map(_score, lines))
+    lowest = min(filter(None, given), default=0)
+    scores = np.array([own or lowest or len(given) - place for place, own in enumerate(given)])
+    order = np.argsort(-scores, kind="stable")
+    return Fitted(RuleSet(tuple(rules[place] for place in order)), scores[order].astype(float))
+
+
+def _score(line: EditedLine) -> int | None:
+    if not line.text("score"):
+        return None
+    if not 1 <= (score := line.whole("score")) <= HIGHEST_SCORE:
+        raise line.error(
+            f"score is {score}. Give one from 1 to {HIGHEST_SCORE}, or delete the line to drop "
+            "the rule."
+        )
+    return score
+
+
+def _rule(text: str, line: EditedLine, table: EditedTable) -> Rule:
+    if not text:
+        raise line.error("rule is empty. Write one such as 'age > 40 AND plan is basic'.")
+    texts = _conditions_in(text, table)
+    if len(texts) > LONGEST_RULE:
+        raise line.error(
+            f"this rule has {len(texts)} conditions, and {LONGEST_RULE} is the most. Delete one."
+        )
+    return Rule(tuple(dict.fromkeys(_condition(own, line, table) for own in texts)))
+
+
+def _conditions_in(text: str, table: EditedTable) -> list[str]:
+    """A column's name or a category may hold an 'and' of its own, as 'Trinidad and Tobago' does."""
+    names = "|".join(re.escape(fold(name)) for name in table.columns)
+    begins, parts = re.compile(f"(?:{names}){_ASKS}"), _AND.split(text)
+    texts = [parts[0]]
+    for place in range(1, len(parts), 2):
+        joint, part, rest = parts[place], parts[place + 1], "".join(parts[place + 1 :])
+        in_a_name = any(fold(n).startswith(fold(texts[-1] + joint) + " ") for n in table.columns)
+        # One that names no column is still parted, so that its error says which name is wrong.
+        is_condition = begins.match(fold(rest)) or re.search(_ASKS, fold(part))
+        if is_condition and not in_a_name:
+            texts.append(part)
+        else:
+            texts[-1] += joint + part
+    return texts
+
+
+def _condition(text: str, line: EditedLine, table: EditedTable) -> Question:
+    plain = _OR_MISSING.sub("", text)
+    question = question_from(plain, plain != text, line, table)
+    if plain != text and isinstance(question, OneOf):
+        return question_from(f"{plain} or missing", True, line, table)
+    return question
