@@ -69,6 +69,8 @@ class ModelKind(ABC):
     complexity: ClassVar[int] = 100
     is_baseline: ClassVar[bool] = False  # unsearched, it is logistic regression
     searches_weights: ClassVar[bool] = True  # so a first run compiles that kernel early
+    # Whether its space meets `min_impact_ratio`: by a constraint of its GA, or by `Space.to_floor`.
+    takes_floor: ClassVar[bool] = False
 
     # Training
 
@@ -83,6 +85,10 @@ class ModelKind(ABC):
 
     def check(self, settings: Settings) -> None:  # noqa: B027  (most kinds refuse nothing)
         """Refuse the general options that it cannot honour."""
+
+    def why_no_floor(self) -> str:
+        """Where it does not take a floor on the impact ratio."""
+        return "its search knows nothing of groups"
 
     def warnings(self, training: TrainingSet, settings: Settings) -> Sequence[str]:
         """On its own options, as these rows bear on them."""

@@ -11,12 +11,14 @@ from evoroc.genetic.evolution import evolution
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.genetic.stopping import Record
 from evoroc.runtime.deadline import overdue, seconds_left
+from evoroc.search.floor import violations
 from evoroc.search.monitor import Monitor
 from evoroc.search.plan import plan_of
 from evoroc.settings import SearchSettings
 
 SEEDING_SHARE = 0.3  # of a trial's progress
 SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8  # as shares of its time
+FIGURES = ("median", "worst", "diversity", "survival", "feasible")  # of the GA's, in the history
 
 PhaseRates = dict[str, np.ndarray]  # by phase, (records, 2): `ca_at_cr` and `cr_at_ca`, or NaN
 
@@ -29,8 +31,13 @@ class Trial:
         best: np.ndarray,
         settings: SearchSettings,
         monitor: Monitor,
+        constraints: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        """`describe` gives each genome's two rates and its gap in rows. Time counts from here."""
+        """`describe` gives each genome's two rates and its gap in rows. Time counts from here.
+
+        With `constraints`, of shape (genomes, any), genomes rank by their violation first.
+        """
+        self.constraints, self.best_violation = constraints, math.inf if constraints else 0.0
         self.fitness, self._describe, self.best = fitness, describe, best
         self.settings, self.monitor = settings, monitor
         self._seconds = seconds_left()
@@ -65,9 +72,23 @@ class Trial:
     def gap(self, genome: np.ndarray) -> float:
         return float(values_of(self.fitness, genome[None])[0])
 
-    def keep_if_better(self, genome: np.ndarray, gap: float) -> None:
-        if gap < self.best_gap:
-            self.best, self.best_gap = genome, gap
+    def violations(self, genomes: np.ndarray) -> np.ndarray:
+        """0 for those that meet the constraints."""
+        if self.constraints is None:
+            return np.zeros(len(genomes))
+        return violations(self.constraints(genomes))
+
+    def fittest(self, genomes: np.ndarray) -> np.ndarray:
+        """Among those with the least violation."""
+        return np.asarray(genomes[np.lexsort((self.fitness(genomes), self.violations(genomes)))[0]])
+
+    def keep_if_better(
+        self, genome: np.ndarray, gap: float, violation: float | None = None
+    ) -> None:
+        if violation is None:
+            violation = float(self.violations(genome[None])[0])
+        if (violation, gap) < (self.best_violation, self.best_gap):
+            self.best, self.best_gap, self.best_violation = genome, gap, violation
 
     def record(
         self, phase: str, genome: np.ndarray, median: float, worst: float, **more: float
@@ -114,8 +135,8 @@ class Trial:
 
         def watch(record: Record, best: np.ndarray) -> bool:
             self.spent = record["evaluations"]
-            self.keep_if_better(np.array(best), record["best"])
-            figures = {name: record[name] for name in ("median", "worst", "diversity", "survival")}
+            self.keep_if_better(np.array(best), record["best"], record.get("violation", 0.0))
+            figures = {name: record[name] for name in FIGURES if name in record}
             self.record("evolution", self.best, **figures)
             self.report_progress(
                 SEEDING_SHARE + (1 - SEEDING_SHARE) * self.spent / self.plan.budget
@@ -123,8 +144,8 @@ class Trial:
             return self.should_stop(share_of_time)
 
         if not self.called_off:
-            members = evolution(genome, self.fitness, starts, self.plan, watch).population
-            self.population = np.array(members)
+            found = evolution(genome, self.fitness, starts, self.plan, watch, self.constraints)
+            self.population = np.array(found.population)
 
     def report_progress(self, share: float) -> None:
         self.monitor.report(share)

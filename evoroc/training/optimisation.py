@@ -39,7 +39,7 @@ class _Job:
 @dataclass(frozen=True)
 class _Search:
     genome: np.ndarray
-    gap: float
+    rank: tuple[float, float]  # its violation, then its fitness
     history: list[Record]
     stages: dict[str, dict[str, Any]]
     notes: list[str]
@@ -56,7 +56,7 @@ def optimise(space: Space, settings: Settings, workers: Workers, monitor: Monito
         monitor.stop.set()  # or the other threads would search on
         raise
     searches = [search for search in results[: settings.restarts] if search]
-    best = min(searches, key=lambda search: search.gap)
+    best = min(searches, key=lambda search: search.rank)
     interrupted = monitor.stop.is_set() and workers.client is None  # a cluster finishes anyway
     checks = [] if interrupted else results[settings.restarts :]
     unseen = [dict(space.unseen_rates(check)) for check in checks]
@@ -131,4 +131,5 @@ def _search(trial: Trial) -> _Search:
     notes = trial.notes + [OUT_OF_TIME] * trial.out_of_time
     spent = trial.spent if trial.called_off else None
     history, stages = trial.history(), trial.stages()
-    return _Search(trial.best, trial.best_gap, history, stages, notes, spent, trial.population)
+    rank = trial.best_violation, trial.best_gap
+    return _Search(trial.best, rank, history, stages, notes, spent, trial.population)

@@ -10,7 +10,7 @@ from evoroc.options import choice, declare
 from evoroc.search.methods import METHODS
 from evoroc.settings import AUTO, AUTO_FORMULAS, Roles, Settings
 from evoroc.tables.words import fold
-from evoroc.wording import option
+from evoroc.wording import listed, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,29 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
     if refusal := _refusal(model, typed, foreign_options(model)):
         raise InputError(refusal)
     kind_of(model).check(settings)
+    if settings.min_impact_ratio is not None:
+        _check_floor(settings)
     return settings
+
+
+def _check_floor(settings: Settings) -> None:
+    kind, floor = kind_of(settings.model), option("min_impact_ratio")
+    if not kind.takes_floor:
+        able = [name for name, own in kinds().items() if own.takes_floor]
+        raise InputError(
+            f"{option('model', settings.model)} cannot be trained under {floor}: "
+            f"{kind.why_no_floor()}. Those that can are {listed(able)}."
+        )
+    if not kind.searches_weights and settings.method != "ga":
+        raise InputError(
+            f"{option('model', settings.model)} meets {floor} by a constraint of the GA, which "
+            f"{option('method', settings.method)} does not run. Leave out {option('method')}."
+        )
+    if callable(settings.fitness):
+        raise InputError(
+            f"The fit that meets {floor} would undo what your own {option('fitness')} found. Leave "
+            "out one or the other, or give both to evoroc.evolve, which takes constraints."
+        )
 
 
 def _refusal(model: str, typed: Mapping[str, Any], foreign: Iterable[str]) -> str:

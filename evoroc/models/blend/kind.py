@@ -53,5 +53,8 @@ class BlendKind(ModelKind):
         }
         return [by_dialect[dialect]] if dialect in by_dialect else []
 
+    def why_no_floor(self) -> str:
+        return "its search sets only the mix of three models, none of which knows of groups"
+
     def why_no_table(self) -> str:
         return f"It has trees. For one that can be read, train with {option('model', 'additive')}."

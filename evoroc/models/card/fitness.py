@@ -89,12 +89,24 @@ class CardFitness:
     def _misses(self, cells: np.ndarray) -> np.ndarray:
         if not self._has_ties:
             return np.zeros(len(cells))
+        return self._target.misses(*self._counts(cells)).min(axis=1)
+
+    def cuts(self, cards: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray | None]:
+        """`Curve.counts` from the top cell down. With values, also the cells' rising order."""
+        cells, order = self._ordered_cells(cards, smoothed=True)
+        return self._counts(cells), order
+
+    def _counts(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
         flagged = cells[:, :, ::-1].cumsum(axis=2, dtype=float)
         caught = flagged[:, 1] / ONE
-        counts = self._prior_odds * caught, flagged[:, 0] - caught, flagged[:, -1]
-        return self._target.misses(*counts).min(axis=1)
+        return self._prior_odds * caught, flagged[:, 0] - caught, flagged[:, -1]
 
     def _cells(self, cards: np.ndarray, *, smoothed: bool) -> np.ndarray:
+        return self._ordered_cells(cards, smoothed=smoothed)[0]
+
+    def _ordered_cells(
+        self, cards: np.ndarray, *, smoothed: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
         cards, totals = np.array(cards), MOST_POINTS * cards.shape[1] + 1
         counts = [
             count_totals(
@@ -107,9 +119,9 @@ class CardFitness:
             )
             for own in self._bands
         ]
-        return self._by_expected_value(counts) if self._valued else counts[0]
+        return self._by_expected_value(counts) if self._valued else (counts[0], None)
 
-    def _by_expected_value(self, counts: list[np.ndarray]) -> np.ndarray:
+    def _by_expected_value(self, counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """A cell for each total and band of values, in order of probability times value."""
         cells, values = np.stack(counts, axis=2, dtype=float), [own.value for own in self._bands]
         rows, hits = cells.sum(axis=2).swapaxes(0, 1)
@@ -122,4 +134,4 @@ class CardFitness:
             (probabilities[:, None] * np.c_[values]).reshape(len(cells), -1).argsort(kind="stable")
         )
         cells = np.concatenate([cells, cells[:, 1:] * np.c_[values]], axis=1)
-        return np.take_along_axis(cells.reshape(len(cells), 3, -1), order[:, None], axis=2)
+        return np.take_along_axis(cells.reshape(len(cells), 3, -1), order[:, None], axis=2), order

@@ -28,6 +28,7 @@ class CardKind(SteeredKind):
         "batch": 128,
     }
     cost, complexity = 20, 10
+    takes_floor = True
     noun, summary_field, unsearched_name = "card", "card", "stepwise card"
     advice_if_behind = "Use this card only if its simplicity is worth that"
     captions: ClassVar[dict[str, str]] = {

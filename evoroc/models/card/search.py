@@ -10,10 +10,10 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.models.base import Fitted
 from evoroc.models.card.bins import CardBins
-from evoroc.models.card.certifiable import certifiable_target
 from evoroc.models.card.model import Card
 from evoroc.models.card.options import QUESTIONS, CardOptions
 from evoroc.models.card.trial import BinnedRows, CardTrial
+from evoroc.models.certifiable import certifiable_target
 from evoroc.models.questions.steering import Steering
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import TrainingSet
@@ -39,6 +39,7 @@ class _Check(NamedTuple):
     cards: list[list[np.ndarray]]
     rates: np.ndarray  # (2, lengths), on the unseen fold
     areas: np.ndarray  # the same of the area under the curve
+    fair: np.ndarray  # the same: whether a card meets any floor as well as the search's own
     settings: Settings
     along: PhaseRates  # the search's rates on the unseen fold
 
@@ -98,7 +99,8 @@ class CardSpace(Space):
         areas = np.array([[curve.area for curve in own] for own in curves])
         read = settings.target.kind.rates_across_ties
         along = trial.rates_by(lambda found: np.array([read(curve_of(card)) for card in found]))
-        return _Check(cards, rates, areas, settings, along)
+        fair = np.array([_as_fair(trial, own, trial.best) for own in cards])
+        return _Check(cards, rates, areas, fair, settings, along)
 
     def unseen_rates(self, check: _Check) -> PhaseRates:
         return check.along
@@ -107,17 +109,18 @@ class CardSpace(Space):
         if not checks:
             return Choice(best, None, [])
         rates, length = np.array([check.rates for check in checks]), self._rows.length
-        stepwise, dropped = card_to_keep(rates, np.array([check.areas for check in checks]))
+        stepwise, dropped = _kept_by(checks)
         settings = checks[0].settings
         trial = CardTrial(self._rows, settings, self._cut_off, None, Monitor())
         cards = list(islice(trial.shorter(best), dropped + 1))
         if stepwise:
             start = self._start
             cards.append(self._rows.stepwise_card(length - dropped) if start is None else start)
-        # The folds judge the ranking. No card that they prefer may lose the cut-off at the target.
+        # The folds judge the ranking. No card that they prefer may lose the cut-off, or the floor.
         fitness = self._rows.fitness(settings, self._cut_off)
         misses = np.concatenate([fitness.misses(card[None]) for card in cards])
-        place = int(np.flatnonzero(misses <= misses[0] + LOST_CUT_OFF)[-1])
+        allowed = (misses <= misses[0] + LOST_CUT_OFF) & _as_fair(trial, cards, best)
+        place = int(np.flatnonzero(allowed)[-1])
         card, stepwise, dropped = cards[place], place > dropped, min(place, dropped)
         lengths = [
             {"questions": length - place, "search": searched, "stepwise": unsearched}
@@ -128,8 +131,7 @@ class CardSpace(Space):
         return Choice(card, float(not stepwise), in_folds, tuple(reversed(lengths)), unsearched)
 
     def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
-        rates, areas = zip(*((check.rates, check.areas) for check in checks), strict=True)
-        stepwise, dropped = card_to_keep(np.array(rates), np.array(areas))
+        stepwise, dropped = _kept_by(checks)
         return [check.cards[stepwise][dropped] for check in checks]
 
     def fitted(self, genome: np.ndarray) -> Fitted:
@@ -146,19 +148,34 @@ class CardSpace(Space):
         return self._rows.log_odds
 
 
-def card_to_keep(rates: np.ndarray, areas: np.ndarray) -> tuple[int, int]:
+def _as_fair(trial: Trial, cards: list[np.ndarray], best: np.ndarray) -> np.ndarray:
+    violations = np.concatenate([trial.violations(card[None]) for card in (best, *cards)])
+    return np.asarray(violations[1:] <= violations[0])
+
+
+def _kept_by(checks: list[_Check]) -> tuple[int, int]:
+    rates, areas, fair = zip(*((own.rates, own.areas, own.fair) for own in checks), strict=True)
+    return card_to_keep(np.array(rates), np.array(areas), np.all(fair, axis=0))
+
+
+def card_to_keep(
+    rates: np.ndarray, areas: np.ndarray, allowed: np.ndarray | bool = True
+) -> tuple[int, int]:
     """From (folds, 2, lengths): whether to keep the stepwise card, and how many questions fewer.
 
     One fold's rate is too noisy to choose by alone. The search's card is shortened as far as it
     ties, both at the target and over the whole curve; the stepwise one must be surely better.
+    `allowed` is (2, lengths), and bars those that would lose a floor.
     """
 
     def lead(figures: np.ndarray, over: np.ndarray, errors: float) -> np.ndarray:
         gains = figures - over
         return np.asarray(gains.mean(0) + errors * gains.std(0, ddof=1) / math.sqrt(len(gains)))
 
-    ties = np.ones(rates.shape[2], bool)
+    allowed = np.broadcast_to(allowed, rates.shape[1:])
+    ties = allowed[0].copy()
     for figures in (rates[:, 0], areas[:, 0]):
         ties &= lead(figures, figures[:, :1], -1) >= -TIE
     dropped = int(np.flatnonzero(ties)[-1])
-    return int(lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0), dropped
+    is_better = lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0
+    return int(is_better and allowed[1, dropped]), dropped

@@ -12,10 +12,12 @@ from evoroc.gradient.logistic import UNTUNED_RIDGE, fit_logistic
 from evoroc.gradient.smooth import REFINE_TEMPERATURES
 from evoroc.models.card.bins import CardBins
 from evoroc.models.card.fitness import CardFitness
+from evoroc.models.card.floor import CardFloor
 from evoroc.models.card.genome import Cards
 from evoroc.models.card.options import MOST_POINTS
 from evoroc.models.card.stepwise import roundings, stepwise
 from evoroc.roc.sample import Sample, mean_one
+from evoroc.search.floor import Floor
 from evoroc.search.methods import (
     METHODS,
     SEED_METHODS,
@@ -89,7 +91,9 @@ class CardTrial(Trial):
         self.rows, self.start, self.genome = rows, start, rows.genome(rows.length)
         best = rows.stepwise_card(rows.length) if start is None else start
         fitness = rows.fitness(settings, cut_off)
-        super().__init__(fitness, fitness.describe, best, settings, monitor)
+        floor = Floor.of(settings, rows.sample, cut_off)
+        constraints = floor and CardFloor(floor, fitness, rows.bins.codes, rows.bins.sizes)
+        super().__init__(fitness, fitness.describe, best, settings, monitor, constraints)
 
     def search(self) -> "CardTrial":
         self.run(self._method, self._refinement)
@@ -118,10 +122,12 @@ class CardTrial(Trial):
             genome, asked = self.rows.genome(length), _asked(card)
             starts = genome.tidied(asked[None] if len(asked) <= length else _without_each(asked))
             starts = np.vstack([starts, self.rows.stepwise_card(length)])
-            card = self._fittest(starts)
+            card = self.fittest(starts)
             if self.settings.method == "ga" and not self.should_stop():
                 plan = replace(self.plan, budget=SHORTENING_EVALUATIONS, population=16)
-                card = evolution(genome, self.fitness, starts, plan, lambda *_: False).weights
+                card = evolution(
+                    genome, self.fitness, starts, plan, lambda *_: False, self.constraints
+                ).weights
             yield card
 
     def _seeds(self) -> np.ndarray:
@@ -155,18 +161,16 @@ class CardTrial(Trial):
         points = np.unique(np.concatenate(list(map(roundings, weights))), axis=0)
         cards = np.repeat(_asked(card)[None], len(points), axis=0)
         cards[:, :, 2] = points
-        return self._fittest(self.genome.tidied(cards))
+        return self.fittest(self.genome.tidied(cards))
 
     def _drop_idle_questions(self) -> None:
         while len(asked := _asked(self.best)) > self.rows.lengths[-1]:
             cards = self.genome.tidied(_without_each(asked))  # a required column comes back
-            card = self._fittest(cards[np.count_nonzero(cards[:, 2::3], axis=1) < len(asked)])
-            if (gap := self.gap(card)) > self.gap(self.best):
+            card = self.fittest(cards[np.count_nonzero(cards[:, 2::3], axis=1) < len(asked)])
+            violation, gap = float(self.violations(card[None])[0]), self.gap(card)
+            if (violation, gap) > (self.best_violation, self.gap(self.best)):
                 return
-            self.best, self.best_gap = card, gap
-
-    def _fittest(self, cards: np.ndarray) -> np.ndarray:
-        return np.asarray(cards[self.fitness(cards).argmin()])
+            self.best, self.best_gap, self.best_violation = card, gap, violation
 
 
 def _asked(card: np.ndarray) -> np.ndarray:

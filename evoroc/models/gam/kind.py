@@ -38,6 +38,8 @@ class InteractionOptions(KindOptions):
 
 
 class GamKind(ModelKind):
+    takes_floor = True
+
     @abstractmethod
     def __call__(self, training: TrainingSet) -> Gam:
         """Its terms, for these rows."""

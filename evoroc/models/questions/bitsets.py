@@ -49,10 +49,10 @@ def words_of(
             1.0 if sample.value is None else float(sample.value[band].mean()),
         )
 
-    return list(map(packed, _value_bands(sample)))
+    return list(map(packed, value_bands(sample)))
 
 
-def _value_bands(sample: Sample) -> list[np.ndarray]:
+def value_bands(sample: Sample) -> list[np.ndarray]:
     """Masks, with fewer rows where values are large and lie far apart."""
     if sample.value is None:
         return [np.ones(len(sample), bool)]

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from evoroc.errors import InputError
 from evoroc.models.base import Fitted
-from evoroc.models.card.certifiable import certifiable_target
 from evoroc.models.card.search import LOST_CUT_OFF, card_to_keep
+from evoroc.models.certifiable import certifiable_target
 from evoroc.models.questions.steering import Steering
 from evoroc.models.rules.bins import RuleBins
 from evoroc.models.rules.fitness import RuleFitness
