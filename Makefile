@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint data speed accuracy paper cards formulas business sql toolkit honesty figures
+.PHONY: demo test test-all lint data speed accuracy paper cards scorecards rules fairness formulas
+.PHONY: business sql toolkit honesty figures
 
 demo: .venv/has-evoroc
 	$(BIN)/python scripts/evolve.py --data set1.csv
@@ -25,7 +26,8 @@ data: .venv/has-tables
 	$(BIN)/python scripts/benchmarks/public_tables.py
 
 cards: .venv/has-fasterrisk
-speed accuracy paper cards formulas business toolkit: .venv/has-benchmarks .venv/has-tables
+speed accuracy paper cards scorecards rules fairness formulas business toolkit: \
+    .venv/has-benchmarks .venv/has-tables
 	$(BIN)/python scripts/benchmarks/$@.py
 
 sql: export PATH := $(PATH):$(CURDIR)/.venv/mysql/bin

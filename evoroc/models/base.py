@@ -78,6 +78,10 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
         """
         return summed(self.contributions(table, weights).items(), coded)
 
+    def reason_columns(self, reason: str) -> Sequence[str]:
+        """The columns that a key of `reasons` stands for."""
+        return [reason]
+
     def reason_names(self, table: Table, column: str, coded: Mapping[str, str]) -> np.ndarray:
         """What a call list calls this column's reason, in each row."""
         return np.full(len(table), column, object)
@@ -93,6 +97,14 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
     ) -> list[Line]:
         """The model as a table, or nothing where no table can hold it."""
         return []
+
+    def lines_at(self, lines: list[Line], threshold: float) -> list[Line]:
+        """`lines`, with what this threshold on the scores makes of each."""
+        return lines
+
+    def deployed(self, weights: np.ndarray, threshold: float) -> "Fitted | None":
+        """The model without its parts that only score below the threshold; None if it has none."""
+        return None
 
     def signs(self, columns: Mapping[str, Column]) -> np.ndarray | None:
         """That the weights must keep for the monotone constraints to hold; None if all are free."""

@@ -11,6 +11,7 @@ from evoroc.models.gam.kind import FunctionKind
 from evoroc.models.kind import KindOptions, ModelKind
 from evoroc.models.linear.kind import LINEAR
 from evoroc.models.rules.kind import RulesKind
+from evoroc.models.scorecard.kind import ScorecardKind
 
 # By the name that `model` takes. A bare function fits a `Gam` to the training rows.
 MODELS: dict[str, ModelKind | Callable[..., Any]] = {
@@ -18,6 +19,7 @@ MODELS: dict[str, ModelKind | Callable[..., Any]] = {
     "additive": ADDITIVE,
     "blend": BlendKind(),
     "points": CardKind(),
+    "scorecard": ScorecardKind(),
     "rules": RulesKind(),
 }
 

@@ -80,7 +80,7 @@ def precision(table: str, fold: Fold) -> Row:
 
 def optbinning_scores(fold: Fold) -> np.ndarray:
     """Its scorecard with the same directions and codes; other columns find their own trend."""
-    from optbinning import BinningProcess, Gam
+    from optbinning import BinningProcess, Scorecard
     from sklearn.linear_model import LogisticRegression
 
     rules: dict[str, Row] = {name: {"monotonic_trend": "ascending"} for name in INCREASING}
@@ -89,7 +89,7 @@ def optbinning_scores(fold: Fold) -> np.ndarray:
         # Its default smallest bin, 5% of the rows, would pool nearly all late payers.
         rules[name] |= {"special_codes": CODES, "min_prebin_size": 0.005}
     binning = BinningProcess(list(fold.X), binning_fit_params=rules)
-    card = Gam(binning, LogisticRegression(max_iter=1000))
+    card = Scorecard(binning, LogisticRegression(max_iter=1000))
     card.fit(fold.X, fold.y.astype(int), metric_special="empirical", metric_missing="empirical")
     return np.asarray(card.predict_proba(fold.X_new)[:, 1])
 
