@@ -17,6 +17,8 @@ from evoroc.tables.written import category_text, either, written
 
 ANY_OTHER = "any other"
 
+Holds = Literal["number", "date", "truth"]
+
 
 class _Binned(msgspec.Struct, frozen=True, tag_field="bins", forbid_unknown_fields=True):
     """Bins are numbered from 0."""
@@ -54,7 +56,7 @@ class Ranges(_Binned, frozen=True, tag="ranges"):
     """
 
     cuts: tuple[float, ...]
-    holds: Literal["number", "date", "truth"] = "number"  # dates are days since 1970
+    holds: Holds = "number"  # dates are days since 1970
 
     def __post_init__(self) -> None:
         if any(low >= high for low, high in pairwise(self.cuts)):
@@ -156,3 +158,7 @@ class Groups(_Binned, frozen=True, tag="groups"):
 
 
 Binned = Ranges | Groups
+
+
+def holding(column: Column) -> Holds:
+    return "date" if column.kind == "date" else "truth" if column.unit == "truth" else "number"

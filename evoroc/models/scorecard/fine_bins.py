@@ -11,7 +11,7 @@ from evoroc.errors import InputError
 from evoroc.models.columns import common_categories, known_numbers, refuse_no_columns
 from evoroc.models.questions.bins import FEW_MISSING
 from evoroc.models.questions.steering import Steering
-from evoroc.models.scorecard.bins import Binned, Groups, Ranges
+from evoroc.models.scorecard.bins import Binned, Groups, Ranges, holding
 from evoroc.tables.round_cuts import date_cuts, number_cuts
 from evoroc.tables.schema import Column
 from evoroc.tables.special import code_columns
@@ -145,8 +145,9 @@ def _finest(table: Table, column: Column, cuts: np.ndarray | None) -> tuple[Binn
     if len(known) and len(table) - len(known) - rows[apart].sum() < FEW_MISSING:
         missing = int(cuts.searchsorted(known[len(known) // 2]))
     key_bins = tuple(np.where(apart, ranges - 1 + apart.cumsum(), missing).tolist())
-    holds = "date" if column.kind == "date" else "truth" if column.unit == "truth" else "number"
-    return Ranges(column.name, missing, keys, key_bins, tuple(cuts.tolist()), holds), ranges  # type: ignore[arg-type]
+    return Ranges(
+        column.name, missing, keys, key_bins, tuple(cuts.tolist()), holding(column)
+    ), ranges
 
 
 def _last_moments(known: np.ndarray) -> np.ndarray:

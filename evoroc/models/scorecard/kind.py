@@ -1,6 +1,7 @@
 """The scorecard as a kind."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from evoroc.models.kind import Section, Summary
@@ -12,6 +13,7 @@ from evoroc.wording import option
 
 if TYPE_CHECKING:
     from evoroc.models.base import Basis, Fitted
+    from evoroc.models.edited import EditedTable
     from evoroc.models.space import Space
     from evoroc.models.training_set import TrainingSet
 
@@ -22,6 +24,10 @@ class ScorecardKind(SteeredKind):
     cost, complexity = 15, 15
     summary_field, unsearched_name = "scorecard", "stepwise scorecard"
     advice_if_behind = "Use this scorecard only if its simplicity is worth that"
+    captions: ClassVar[dict[str, str]] = {
+        "bins.png": "Each column's bins: their points, and their training rows, share of positives "
+        "and weight of evidence. Points allow for the other columns, and WoE does not."
+    }
 
     @property
     def stored(self) -> type["Basis"]:
@@ -48,6 +54,11 @@ class ScorecardKind(SteeredKind):
             for name, cuts in steering.cuts.items()
             for warning in closed_cuts(table, weight, training.columns[name], cuts, min_bin)
         ]
+
+    def edited(self, model: Any, table: "EditedTable") -> "Fitted":
+        from evoroc.models.scorecard.edited import edited
+
+        return edited(model.basis, table)
 
     def sql(self, basis: Any, weights: Sequence[float], inputs: Any) -> list[Any]:
         from evoroc.models.scorecard.sql import parts
@@ -89,3 +100,11 @@ class ScorecardKind(SteeredKind):
 
     def remedies_for_ties(self) -> list[str]:
         return [f"raise {option('max_cuts')} or {option('pdo')}"]
+
+    def figures(
+        self, model: "Fitted", columns: Sequence[Any], summary: Summary, prepared: Any
+    ) -> dict[str, Any]:
+        from evoroc.models.scorecard.figure import bins_figure
+
+        title = f"The scorecard's bins: {summary['data']}"
+        return {"bins.png": partial(bins_figure, title, summary["scorecard"]["bins"])}

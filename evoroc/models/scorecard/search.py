@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evoroc.models.base import Fitted
-from evoroc.models.card.certifiable import certifiable_target
+from evoroc.models.certifiable import certifiable_target
 from evoroc.models.questions.steering import Steering
 from evoroc.models.scorecard.fine_bins import FineBins
 from evoroc.models.scorecard.fitness import ScorecardFitness
