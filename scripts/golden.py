@@ -29,6 +29,7 @@ FILES = (
     "calls.csv",
     "duckdb.sql",
     "postgres.sql",
+    "refusal.txt",
 )
 ROWS = 2500
 # Each table's file, with a column to group or value by, and one to order or weigh by.
@@ -37,7 +38,7 @@ TABLES = {
     "telco": (ROOT / "data/telco.csv", "monthly_charges", "tenure"),
     "mlc": (ROOT / "data/mlc.csv", "total_day_minutes", "account_length"),
 }
-MODELS = ("linear", "additive", "blend", "points")
+MODELS = ("linear", "additive", "blend", "points", "scorecard", "rules")
 TARGETS = {
     "both": "",
     "cr": "--cr 95%",
@@ -87,14 +88,18 @@ def run_cases() -> None:
     """In the current folder, with whichever evoroc is first on the path."""
     from evoroc.cli import main
 
-    def evoroc(command: str) -> None:
+    def evoroc(command: str, may_refuse: bool = False) -> str:
+        """Its refusal, if any."""
         said = io.StringIO()
         with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
             try:
                 main(command.split())
             except SystemExit as stopped:
+                if stopped.code == 2 and may_refuse:
+                    return said.getvalue()
                 if stopped.code:
                     raise RuntimeError(f"{command}: {said.getvalue()}") from None
+        return ""
 
     if not TABLES["synthetic"][0].exists():
         evoroc("sample set1 --out ../set1.csv")
@@ -104,7 +109,11 @@ def run_cases() -> None:
     with mock.patch("evoroc.report.run_figures.draw_run", return_value={}):  # not compared
         for name, table, flags in cases():
             data = f"--data {table}.csv"
-            evoroc(f"evolve {data} --evaluations 400 --rounds 4 --threads 1 --out {name} {flags}")
+            train = f"evolve {data} --evaluations 400 --rounds 4 --threads 1 --out {name} {flags}"
+            if refusal := evoroc(train, may_refuse=True):  # not every kind takes every method
+                Path(name).mkdir()
+                Path(name, "refusal.txt").write_text(refusal, encoding="utf-8")
+                continue
             evoroc(f"score {name} {data} --top 100 --out {name}/calls.csv")
             for dialect in ("duckdb", "postgres"):
                 evoroc(f"export {name} --sql {dialect} --table rows --out {name}/{dialect}.sql")
@@ -131,6 +140,10 @@ def results_of(commit: str | None) -> Path:
     return folder
 
 
+def content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("old", nargs="?", default="HEAD", help="default: HEAD")
@@ -143,7 +156,7 @@ def main() -> None:
     old, new = results_of(options.old), results_of(options.new)
     files = [Path(name, file) for name, _, _ in cases() for file in FILES]
     files = [file for file in files if (old / file).exists() or (new / file).exists()]
-    changed = [file for file in files if (old / file).read_bytes() != (new / file).read_bytes()]
+    changed = [file for file in files if content(old / file) != content(new / file)]
     for file in changed:
         print(f"diff {old / file} {new / file}")
     print(f"{len(files) - len(changed)} of {len(files)} files are identical.")
