@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from evoroc.api.evaluation import Evaluation
     from evoroc.evaluation.new_rows import NewRows
     from evoroc.evaluation.summary import Findings
+    from evoroc.tables.examples import Checking
 
 __path__: list[str] = []  # old pickles name modules under this one: see moved.py
 
@@ -187,7 +188,7 @@ class Model(Viewable):
         model = f"this {self._stored.evidence.model} model"
         raise InputError(f"No table can hold {model}. {self._stored.kind.why_no_table()}".strip())
 
-    def sql(self, *, dialect: str, table: str, id: str | None = None) -> str:
+    def sql(self, *, dialect: str, table: str, id: str | None = None, reasons: bool = False) -> str:
         """Write the model as SQL, as `evoroc export` does.
 
         Parameters
@@ -198,6 +199,8 @@ class Model(Viewable):
             The table that holds the rows.
         id : str, optional
             Its id column, if not the model's.
+        reasons : bool, default False
+            Add each row's three strongest reasons and their points, for a card or a scorecard.
 
         Returns
         -------
@@ -206,7 +209,24 @@ class Model(Viewable):
         """
         from evoroc.scoring.export import select
 
-        return select(self._stored, dialect, table, id)
+        return select(self._stored, dialect, table, id, reasons=switch(option("reasons"), reasons))
+
+    def where(self, *, dialect: str) -> str:
+        """Write a card, a scorecard or a rule set as a condition, as `evoroc export --where` does.
+
+        Parameters
+        ----------
+        dialect : str
+            The database, such as "postgres" or "duckdb".
+
+        Returns
+        -------
+        str
+            An SQL condition that is true for just the flagged rows.
+        """
+        from evoroc.scoring.condition import where
+
+        return where(self._stored, dialect)
 
     def save(self, path: PathName, *, force: bool = False) -> None:
         """Write the model alone, whole or not at all, for `evoroc.load` and the commands.
@@ -229,29 +249,33 @@ class Model(Viewable):
     def evaluate(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
         against: "Model | Run | PathName | None" = None,
+        time: str | None = None,
         **roles: Unpack[RoleKeywords],
     ) -> "Evaluation":
-        """Measure the stored threshold on labelled rows, as `evoroc evaluate` does.
+        """Measure the stored threshold on new rows, as `evoroc evaluate` does.
 
         Parameters
         ----------
         X : frame or array
             Best, rows that training never saw.
-        y : array or series
-            Their outcomes.
+        y : array or series, optional
+            Their outcomes. Without any, only what needs none is measured.
         against : Model, Run or path, optional
             Compare with this other model.
+        time : str, optional
+            Also measure each month, or other period, of this column.
         **roles
-            `champion`, `by`, `weight`, `group`, `id`, `positive`, `base_rate`, `decimal` and
-            `dates`, as in `fit`.
+            `champion`, `by`, `protected`, `favourable`, `weight`, `group`, `id`, `positive`,
+            `base_rate`, `decimal` and `dates`, as in `fit`. By default the protected columns
+            are training's; here they can also be columns that the model reads.
 
         Returns
         -------
         Evaluation
-            Print it, or read its `summary`.
+            Print it, read its `summary`, or `save` it as a page.
 
         Examples
         --------
@@ -266,13 +290,15 @@ class Model(Viewable):
         from evoroc.api.evaluation import Evaluation
         from evoroc.evaluation.new_rows import Other
 
-        rows, other = self._new_rows("evaluate", X, y, roles), None
+        rows, other = self._new_rows("evaluate", X, y, roles, time), None
         if against is not None:
             name, theirs = _other_model(against)
-            other = Other(name, theirs._stored, theirs._examples(X, y, roles))
-        summary, messages = rows.evaluate(other)
-        warn_of(messages)
-        return Evaluation(summary, messages, self._stored)
+            other = Other(name, theirs._stored, theirs._examples(X, y, roles, "with or without"))
+        found = rows.evaluate(other)
+        warn_of(found.warnings)
+        given = {"against": against, "time": time, **roles}
+        given = {name: own for name, own in given.items() if own is not None}
+        return Evaluation(found, call_text("model.evaluate", given))
 
     def certify(
         self, X: Any, y: Any, confidence: float = CERTIFY_CONFIDENCE, **roles: Unpack[RoleKeywords]
@@ -358,18 +384,24 @@ class Model(Viewable):
         warn_of([*messages, *watch.warnings()], depth=2)
         return table, risks, scores
 
-    def _examples(self, X: Any, y: Any, roles: Mapping[str, Any]) -> Examples:
+    def _examples(self, X: Any, y: Any, roles: Mapping[str, Any], checking: "Checking") -> Examples:
         from evoroc.evaluation.new_rows import read_for
         from evoroc.tables.examples import frame_examples
 
-        return read_for(self._stored, partial(frame_examples, X, y, Roles.of(roles)))
+        return read_for(
+            self._stored, partial(frame_examples, X, y, Roles.of(roles), checking=checking)
+        )
 
-    def _new_rows(self, method: str, X: Any, y: Any, roles: Mapping[str, Any]) -> "NewRows":
+    def _new_rows(
+        self, method: str, X: Any, y: Any, roles: Mapping[str, Any], time: str | None = None
+    ) -> "NewRows":
         from evoroc.evaluation.new_rows import NewRows
 
-        hinted = [*RoleKeywords.__annotations__, *["against"] * (method == "evaluate")]
+        hinted = [*RoleKeywords.__annotations__, *["against", "time"] * (method == "evaluate")]
         refuse_unknown(method, roles, hinted)
-        return NewRows(self._stored, self._examples(X, y, roles), Proof.of(roles).base_rate)
+        checking: Checking = "with or without" if method == "evaluate" else None
+        examples = self._examples(X, y, {**roles, "time": time}, checking)
+        return NewRows(self._stored, examples, Proof.of(roles).base_rate, roles.get("favourable"))
 
     def _as_run(self, findings: "Findings", method: str, given: Mapping[str, Any]) -> "Run":
         from evoroc.training.repeating import stored_recipe
@@ -449,7 +481,7 @@ def call_text(function: str, given: Mapping[str, Any]) -> str:
     arguments = ["X", "y"]
     for name, value in given.items():
         is_array = name in ("weight", "start") and not isinstance(value, str | os.PathLike)
-        if callable(value) or isinstance(value, Run) or name == "toolbox" or is_array:
+        if callable(value) or isinstance(value, Run | Model) or name == "toolbox" or is_array:
             arguments.append(f"{name}=your_{name}")
         else:
             arguments.append(f"{name}={'evoroc.' * (name == 'target')}{value!r}")

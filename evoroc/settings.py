@@ -150,7 +150,7 @@ class Roles(Options):
         (), "Give the rates for each group in this column. Repeatable.", "COL", _columns
     )
     protected: tuple[str, ...] = declare(
-        (), "Never learn from this column; compare its groups. Repeatable.", "COL", _columns
+        (), "Compare its groups; no model learns from it. Repeatable.", "COL", _columns
     )
 
 

@@ -44,6 +44,7 @@ class OutcomeKeywords(ReadingKeywords, total=False):
 class RoleKeywords(OutcomeKeywords, total=False):
     champion: str | None
     by: Columns | None
+    favourable: Literal["flagged", "unflagged"] | None
 
 
 class CompareKeywords(OutcomeKeywords, total=False):
@@ -74,7 +75,6 @@ class CompareKeywords(OutcomeKeywords, total=False):
 
 class FitKeywords(CompareKeywords, RoleKeywords, total=False):
     min_impact_ratio: float | None
-    favourable: Literal["flagged", "unflagged"] | None
     like: AnyRun | PathName | None
     save_rate: float | None
     contact_cost: float | None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from evoroc.evaluation.new_rows import NewRows
     from evoroc.evaluation.summary import Findings
     from evoroc.scoring.file import StoredModel
+    from evoroc.tables.examples import Checking
     from evoroc.tables.table import Examples
 
 
@@ -83,24 +84,41 @@ def evaluate(
     json: f.Json = False,
     labels: f.Labels = None,
     against: Annotated[Path | None, flag("Compare with this other run.", "RUN")] = None,
+    time: Annotated[str | None, flag("Also measure each period of this column.", "COL")] = None,
+    out: Annotated[Path | None, flag("Write summary.json and report.html here.", "DIR")] = None,
+    force: f.Force = False,
 ) -> None:
-    """Measure a run on labelled rows, at its stored threshold."""
-    model, examples = _model_and_examples(run, data, labels, given)
-    from evoroc.evaluation import new_rows
+    """Measure a run on new rows at its stored threshold, and write a validation page."""
+    from evoroc.evaluation.new_rows import Other
     from evoroc.report import terminal
     from evoroc.report.run_folder import as_json
+    from evoroc.report.validation_folder import check_validation_folder, write_validation
     from evoroc.report.views import evaluation_view
 
+    if out:
+        refuse_to_overwrite(out, filter(None, [run, data, labels, against]))
+        check_validation_folder(out, force)
+    elif force:
+        raise InputError("--force replaces an earlier validation, so it needs --out.")
+    # Otherwise, missing outcomes are more likely a mistake.
+    checking: Checking = (
+        "with or without" if out or time or "protected" in given else "with outcomes"
+    )
+    model, examples = _model_and_examples(run, data, labels, given | {"time": time}, checking)
     other = None
     if against is not None:
-        read = _model_and_examples(against, data, labels, given, quietly=True)
-        other = new_rows.Other(str(against), *read)
-    block, warnings = new_rows.NewRows(model, examples, Proof.of(given).base_rate).evaluate(other)
-    terminal.warn(warnings)
+        read = _model_and_examples(against, data, labels, given, checking, quietly=True)
+        other = Other(str(against), *read)
+    found = _new_rows(model, examples, given).evaluate(other)
+    terminal.warn(found.warnings)
+    if out:
+        terminal.say(write_validation(found, given.command, out, force=force), stderr=True)
     if json:
-        print(as_json(block))
+        terminal.say([*found.notes, *[f"Saved in {out}."] * bool(out)], stderr=True)
+        print(as_json(found.summary))
     else:
-        terminal.show(evaluation_view(block, examples.source, model))
+        saved = [f"Saved in {out}; open report.html there for the rest."] * bool(out)
+        terminal.show([*evaluation_view(found), *saved])
 
 
 @takes(*OUTCOMES, *REFERENCES, *READING)
@@ -150,7 +168,6 @@ def _save_anew(
     verbose: bool,
 ) -> None:
     """Write the run with the threshold that `measure` gives it."""
-    from evoroc.evaluation.new_rows import NewRows
     from evoroc.report import terminal
     from evoroc.report.run_folder import as_json, history_path, read_history, write_run
     from evoroc.scoring.file import FILE_NAME
@@ -160,7 +177,7 @@ def _save_anew(
     refuse_to_overwrite(out, [run, data, labels or data])
     check_folder(out, FILE_NAME, force)
     history = read_history(run) if history_path(run).exists() else []
-    findings = measure(NewRows(model, examples, Proof.of(given).base_rate))
+    findings = measure(_new_rows(model, examples, given))
     findings = replace(findings, history=history)
     summary = findings.summary
     with suppress(InputError):  # a model.json alone has no recipe
@@ -204,8 +221,20 @@ def plot(
     say([f"Wrote {out}."])
 
 
+def _new_rows(model: "StoredModel", examples: "Examples", given: Given) -> "NewRows":
+    from evoroc.evaluation.new_rows import NewRows
+
+    return NewRows(model, examples, Proof.of(given).base_rate, given.get("favourable"))
+
+
 def _model_and_examples(
-    run: Path, data: Path, labels: Path | None, given: Given, *, quietly: bool = False
+    run: Path,
+    data: Path,
+    labels: Path | None,
+    given: dict[str, Any],
+    checking: "Checking" = None,
+    *,
+    quietly: bool = False,
 ) -> tuple["StoredModel", "Examples"]:
     from evoroc.evaluation.new_rows import read_for
     from evoroc.report.terminal import say
@@ -214,7 +243,7 @@ def _model_and_examples(
 
     model, source = read_model(run), Source.of(given | {"path": data})
     outcomes = Source(labels, skip_bad_rows=source.skip_bad_rows) if labels else None
-    read = partial(read_examples, source, Roles.of(given), labels=outcomes)
+    read = partial(read_examples, source, Roles.of(given), labels=outcomes, checking=checking)
     examples = read_for(model, read)
     say(() if quietly else examples.notes, stderr=True)
     return model, examples

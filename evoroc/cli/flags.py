@@ -17,7 +17,7 @@ from evoroc.cli.sections import in_sections
 from evoroc.errors import InputError
 from evoroc.models.registry import MODELS, kind_options
 from evoroc.options import Declaration, Options
-from evoroc.settings import Proof, Roles, Source
+from evoroc.settings import Fairness, Proof, Roles, Source
 from evoroc.target import Target
 from evoroc.wording import listed
 
@@ -125,7 +125,7 @@ OUTCOMES = [
     *flags_of(Roles, "label", "positive", "id", "group", "weight", "protected"),
     *flags_of(Proof, "base_rate"),
 ]
-REFERENCES = flags_of(Roles, "champion", "by")
+REFERENCES = [*flags_of(Roles, "champion", "by"), *flags_of(Fairness, "favourable")]
 
 _FORMATS = 'CSV, TSV, gzip, Parquet or Excel; or several, as "2025-*.csv".'
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its model.json.")]

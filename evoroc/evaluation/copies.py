@@ -56,7 +56,7 @@ class _Repeats:
 def find_copies(examples: Examples, base_rate: float | None) -> Copies:
     sample = Sample(examples.positive, examples.groups, base_rate, examples.weight, examples.value)
     as_it_is = Copies(examples.source, sample, np.zeros(len(sample), bool), [])
-    if isinstance(examples, Expanded):
+    if isinstance(examples, Expanded) or not examples.labelled:
         return as_it_is
     hashes = row_hashes(examples.table, examples.table.values)
     if not (share := share_of_copies(hashes)):

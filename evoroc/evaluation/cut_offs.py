@@ -54,7 +54,7 @@ def far_from_target(threshold: Threshold, target: Target, stored: StoredModel) -
     def lowest(cut: int) -> float:
         if totals:
             return math.ceil(curve.scores[cut - 1])
-        return _short(curve.threshold(cut), curve)
+        return short_threshold(curve.threshold(cut), curve)
 
     unit = "a total" if totals else "a score"
     sides = [own for own in (cut, other) if 0 < own < len(rates)]
@@ -70,7 +70,7 @@ def far_from_target(threshold: Threshold, target: Target, stored: StoredModel) -
     )
 
 
-def _short(threshold: float, curve: Curve) -> float:
+def short_threshold(threshold: float, curve: Curve) -> float:
     """With as few digits as flag the same rows."""
     rounded = (float(f"{threshold:.{digits}g}") for digits in range(2, 18))
     return next(own for own in rounded if curve.cut_at(own) == curve.cut_at(threshold))

@@ -11,7 +11,7 @@ import numpy as np
 from evoroc.evaluation.bootstrap import LEVEL
 from evoroc.evaluation.structure import Group
 from evoroc.roc.curve import Curve
-from evoroc.roc.guarantee import beta_interval
+from evoroc.roc.guarantee import beta_interval, share_interval, share_of
 from evoroc.roc.sample import Sample
 from evoroc.scoring.fairness import ImpactRules
 from evoroc.tables.round_cuts import date_cuts, number_cuts
@@ -90,7 +90,7 @@ class Grouping:
         """Of the large groups, then of the others pooled, and of the rows in none."""
         groups = [(self.names[code], self.codes == code) for code in self.large]
         groups += [(POOLED, (self.codes >= 0) & (self.judged < 0)), (MISSING, self.codes < 0)]
-        return [group_rates(name, rows, flags, sample) for name, rows in groups if rows.any()]
+        return [_group(name, rows, flags, sample) for name, rows in groups if rows.any()]
 
 
 def band_names(cuts: Sequence[float], is_date: bool) -> list[str]:
@@ -101,8 +101,18 @@ def band_names(cuts: Sequence[float], is_date: bool) -> list[str]:
     ]
 
 
-def group_rates(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) -> Group:
+def _group(name: str, members: np.ndarray, flags: np.ndarray, sample: Sample) -> Group:
     """As ratios of shares of the whole sample, which alone knows what each row stands for."""
+    if not sample.positives:  # there are no outcomes
+        return {
+            "group": name,
+            "rows": int(members.sum()),
+            "positives": None,
+            "flagged": share_of(sample, members, flags),
+            "ca": None,
+            "cr": None,
+            "intervals": {"flagged": list(share_interval(sample, members, flags, LEVEL))},
+        }
     whole, flagged = shares_of(members, sample), shares_of(members & flags, sample)
     rates = {
         "flagged": min(1.0, flagged.rows / whole.rows) if whole.rows else None,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from evoroc.evaluation.assessment import Scored
+from evoroc.evaluation.impact import limit_text, ratio_text
 from evoroc.evaluation.money import Campaign
 from evoroc.evaluation.structure import (
     BASELINE,
@@ -12,6 +13,7 @@ from evoroc.evaluation.structure import (
     Block,
     Gain,
     Headline,
+    Impact,
     Money,
     ReferenceGain,
     rate_of,
@@ -49,6 +51,12 @@ class Outcome:
     gain: Gain | None = None  # over logistic regression
     money: Money | None = None
     optimistic: bool = False  # training saw these rows
+    impacts: tuple[Impact, ...] = ()
+
+    @property
+    def unequal(self) -> list[Impact]:
+        """The ratios that are shown to lie under their limit."""
+        return [impact for impact in self.impacts if impact["finding"] == "under"]
 
     @property
     def earns_less(self) -> bool:
@@ -84,6 +92,19 @@ def standing(block: Block, verdict: str, rows: Scored) -> Standing:
 
 
 def headline(outcome: Outcome) -> Headline:
+    found = _on_merit(outcome)
+    if not outcome.unequal:
+        return found
+    ratios = "; and ".join(
+        f"for {impact['column']} is {ratio_text(impact)}, under {limit_text(impact)}"
+        for impact in outcome.unequal
+    )
+    useless = found["tone"] == "useless"
+    text = f"{found['text']}. {'And' if useless else 'But'} its impact ratio {ratios}"
+    return {"text": text, "tone": "useless" if useless else "bad"}
+
+
+def _on_merit(outcome: Outcome) -> Headline:
     """Whether it is of any use. If so, how it compares and stands, and what it delivers."""
     block, stands = outcome.block, outcome.standing
     if block["flagged"] == 0:

@@ -2,37 +2,50 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.evaluation.assessment import Scored
+from evoroc.evaluation.bootstrap import LEVEL
 from evoroc.evaluation.budgets import with_ranking
-from evoroc.evaluation.business import business
+from evoroc.evaluation.business import business, groups
 from evoroc.evaluation.champion import ReferenceModel, compare_with
 from evoroc.evaluation.copies import find_copies
 from evoroc.evaluation.counts import expanded
 from evoroc.evaluation.headline import Outcome, below_break_even, headline, standing
+from evoroc.evaluation.impact import by_notes, impact_warnings
+from evoroc.evaluation.periods import Calendar, period_figures
 from evoroc.evaluation.population import SEEN_SHARE, Familiarity
-from evoroc.evaluation.structure import Evaluation
-from evoroc.evaluation.summary import Findings, summarise
+from evoroc.evaluation.promise import promised
+from evoroc.evaluation.recommendation import Case, recommendation
+from evoroc.evaluation.structure import CUSTOMERS, Evaluation, Period
+from evoroc.evaluation.summary import Findings, model_fields, summarise
 from evoroc.evaluation.thresholds import Threshold, set_threshold
 from evoroc.evaluation.ties import with_ties_split
+from evoroc.evaluation.validation import Validation
 from evoroc.evaluation.verdict import verdict
 from evoroc.evaluation.warnings import lost_weights, trend
 from evoroc.options import number
+from evoroc.roc.guarantee import share_interval, share_of
+from evoroc.roc.sample import Sample
 from evoroc.scoring.drift import population_weight
+from evoroc.scoring.fairness import ImpactRules
 from evoroc.scoring.file import StoredModel
 from evoroc.scoring.fingerprint import row_hashes
 from evoroc.scoring.value import valued
-from evoroc.settings import Prices, Proof, Settings
+from evoroc.settings import Fairness, Prices, Proof, Settings
 from evoroc.tables.schema import Schema
 from evoroc.tables.table import Examples
-from evoroc.wording import option, percent
+from evoroc.wording import brief, option, percent, quoted
 
 LARGEST_THRESHOLD = 1e100
+NEED_OUTCOMES = (
+    *("positives", "ca_at_cr", "cr_at_ca", "ca", "cr", "precision", "chance", "met"),
+    *("beats_chance", "auc", "gini", "ks", "champion", "against", "verdict", "headline"),
+)
 
 
 class Other(NamedTuple):
@@ -56,25 +69,61 @@ def read_for(stored: StoredModel, read: Callable[[Schema], Examples]) -> Example
 class NewRows:
     """The one way in for `evaluate`, `certify` and `revise`."""
 
-    def __init__(self, stored: StoredModel, examples: Examples, base_rate: float | None) -> None:
-        self._stored, self._as_read = stored, examples
-        self._examples = examples = valued(expanded(examples), stored.value)
+    def __init__(
+        self,
+        stored: StoredModel,
+        examples: Examples,
+        base_rate: float | None,
+        favourable: str | None = None,
+    ) -> None:
+        self._stored, self._as_read = _with_favourable(stored, examples, favourable), examples
+        if examples.labelled:
+            examples = valued(expanded(examples), stored.value)
+        elif base_rate:
+            raise InputError(
+                f"{option('base_rate')} weighs each row by its outcome, and {examples.source} has "
+                f"none. Leave it out, or give {option('weight')}."
+            )
+        self._examples = examples
         self._copies, self._seen = find_copies(examples, base_rate), _share_seen(stored, examples)
         scores, self._watch = stored.scored(examples.table)[1], stored.drift_watch()
         self._watch.add(examples.table, scores, population_weight(self._copies.sample))
         self._rows = Scored({"model": scores}, self._copies.sample, stored.target)
 
-    def evaluate(self, other: Other | None = None) -> tuple[Evaluation, list[str]]:
-        """The rates at the stored threshold, and any warnings."""
+    def evaluate(self, other: Other | None = None) -> Validation:
+        """What the stored threshold does to these rows, and what to do about it."""
+        stored, rows, examples = self._stored, self._rows, self._examples
+        labelled, shifts = examples.labelled, self._watch.shifts()
+        figures, warnings = self._measured(other) if labelled else self._unmeasured(other)
+        periods, latest = self._periods()
+        result: Evaluation = figures | {
+            "promised": promised(stored),
+            "periods": periods,
+            "psi": self._watch.psi(),
+            "score_psi": self._watch.score_psi(),
+        }
+        loses = labelled and below_break_even(result, stored, rows.curves["model"])
+        case = Case(stored, result, rows, shifts, labelled, loses, self._seen > SEEN_SHARE, latest)
+        result["recommendation"] = recommendation(case)
+        model = model_fields(stored, examples.table, slice(None), rows if labelled else None) | {
+            "data": stored.evidence.source,
+            "counted_by": {"value": stored.value.column} if stored.value else {},
+            "settings": {"target": vars(stored.target)},
+            "threshold": stored.threshold,
+            "search": None,
+        }
+        notes = list(by_notes(result, stored.features))
+        warnings = [*self._warnings(), *warnings, *impact_warnings(result["impact"])]
+        return Validation(result, warnings, notes, stored, examples.source, model, shifts)
+
+    def _measured(self, other: Other | None) -> tuple[Any, list[str]]:
         stored, rows, prices = self._stored, self._rows, Prices(**self._stored.prices)
         against = self._against(other, prices) if other else None
-        figures, champion = business(rows, stored.threshold, self._examples, prices=prices)
-        result: Evaluation = {
+        figures, champion = business(rows, stored, self._examples, prices=prices)
+        result: Any = {
             **with_ranking(rows, "model", stored.threshold, with_ties_split(rows)),
             **figures,
             "against": against.result if against else None,
-            "psi": self._watch.psi(),
-            "score_psi": self._watch.score_psi(),
         }
         result["verdict"] = found = verdict(result, stored.target, certified=False, set_here=False)
         references = [own for own in (champion, against) if own]
@@ -86,11 +135,59 @@ class NewRows:
             self._examples.counted_by.get("value"),
             tuple(own.result for own in references),
             optimistic=self._seen > SEEN_SHARE,
+            impacts=tuple(figures["impact"]),
         )
         result["headline"] = headline(outcome)
         copied = self._copies.warnings if self._copies.later.any() else []
-        warnings = [*self._warnings(), *copied, *self._familiar()]
+        warnings = [*copied, *self._familiar()]
         return result, warnings + [warning for own in references for warning in own.warnings]
+
+    def _unmeasured(self, other: Other | None) -> tuple[Any, list[str]]:
+        """The same fields, for rows that have no outcomes yet."""
+        rows, examples = self._rows, self._examples
+        flags, everyone = rows.scores["model"] >= self._stored.threshold, ~examples.positive
+        flagged = share_of(rows.sample, everyone, flags)
+        in_each = brief(CUSTOMERS * flagged)
+        result = dict[str, Any].fromkeys(NEED_OUTCOMES) | {
+            "rows": len(flags),
+            "flagged": flagged,
+            "intervals": {"flagged": list(share_interval(rows.sample, everyone, flags, LEVEL))},
+            "opening": f"Of every {CUSTOMERS:,} rows, the model flags {in_each}.",
+            "budgets": [],
+            "calibration": [],
+            **groups(rows, self._stored, examples),
+            "counted_by": dict(examples.counted_by),
+        }
+        given = {"champion": "champion" in examples.by_role, "against": other}
+        left_out = "".join(f" {option(role)} needs them too." for role in given if given[role])
+        return result, [
+            f"{examples.source} has no outcomes in {quoted(self._stored.label.name)}, so nothing "
+            f"shows what the model finds. Once they are known, give {option('label')}.{left_out}"
+        ]
+
+    def _periods(self) -> tuple[list[Period] | None, tuple[str, np.ndarray, Sample] | None]:
+        """With the rows of the last that has both outcomes, if there is an earlier one."""
+        examples, threshold = self._examples, self._stored.threshold
+        if "time" not in examples.by_role:
+            return None, None
+        all_rows, sample = examples.all_rows or examples, self._rows.sample.rebased
+        calendar, periods, latest = Calendar.of(all_rows.by_role["time"]), list[Period](), None
+        members = dict(calendar.members(examples.by_role["time"]))
+        for name, everyone in calendar.members(all_rows.by_role["time"]):
+            if (rows := members[name]).any():
+                scores, own = self._rows.scores["model"][rows], sample.take(rows)
+            elif everyone.any():
+                scores = self._stored.scored(all_rows.table.part(everyone))[1]
+                own = Sample(all_rows.positive, all_rows.groups, None, all_rows.weight).take(
+                    everyone
+                )
+            else:
+                continue
+            labelled = examples.labelled and bool(rows.any())
+            periods.append(period_figures(name, scores, own, labelled, threshold, self._watch))
+            if periods[-1]["gini"] is not None and len(periods) > 1 and name in calendar.names:
+                latest = name, scores, own
+        return periods, latest
 
     def certify(self, confidence: float) -> Findings:
         """The same weights, with a threshold that these rows guarantee."""
@@ -178,7 +275,7 @@ class NewRows:
                 f"{examples.source} lacks columns that training read, so nothing shows whether "
                 "training saw its rows. If it did, these figures are optimistic."
             )
-        if self._rows.sample.base_rate is None and evidence.base_rate:
+        if self._rows.sample.base_rate is None and evidence.base_rate and examples.labelled:
             warnings.append(
                 f"Training had {option('base_rate', evidence.base_rate)}. Give it here too if the "
                 f"negatives of {examples.source} were also sampled down."
@@ -198,6 +295,21 @@ class NewRows:
         return (
             f"About {self._seen:.0%} of the rows of {self._examples.source} were used in training"
         )
+
+
+def _with_favourable(stored: StoredModel, examples: Examples, given: str | None) -> StoredModel:
+    if given is None:
+        return stored
+    asked = Fairness.of({"favourable": given})
+    asked.refuse_without(examples.protected)
+    rules, replace = stored.evidence.impact or ImpactRules(), msgspec.structs.replace
+    if rules.floor and rules.favourable != given:
+        raise InputError(
+            f"The model was trained under a floor with {option('favourable', rules.favourable)}. "
+            f"Leave out {option('favourable')}, or train again."
+        )
+    impact = replace(rules, favourable=asked.favourable)
+    return replace(stored, evidence=replace(stored.evidence, impact=impact))
 
 
 def _share_seen(stored: StoredModel, examples: Examples) -> float:

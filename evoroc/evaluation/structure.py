@@ -85,26 +85,97 @@ class Budget(TypedDict):
 class Group(TypedDict):
     group: str
     rows: int
-    positives: int
+    positives: int | None  # None: the rows have no outcomes
     flagged: float | None
     ca: float | None
     cr: float | None
     intervals: dict[str, list[float]]
 
 
-class Business(TypedDict):
+class ProtectedGroup(Group):
+    favourable: float  # its share with that outcome
+    judged: bool  # it counts in the ratio
+
+
+class Proxy(TypedDict):
+    column: str
+    association: float
+
+
+class Impact(TypedDict):
+    column: str
+    ratio: float | None
+    interval: list[float] | None
+    favourable: str
+    floor: float | None
+    limit: float  # 0.8, or a higher floor
+    finding: str  # 'under' the limit, 'over' it, 'unclear' or 'not judged'
+    groups: list[ProtectedGroup]
+    too_small: list[str]
+    proxies: list[Proxy]
+
+
+class Band(TypedDict):
+    """Rows of like probability, and their share of positives."""
+
+    predicted: float
+    observed: float
+    interval: list[float]
+    rows: int
+
+
+class Period(TypedDict):
+    """A figure is None where the period has no rows for it."""
+
+    period: str
+    rows: int
+    positives: int | None
+    flagged: float | None
+    ca: float | None
+    precision: float | None
+    gini: float | None
+    score_psi: float | None
+    intervals: dict[str, list[float]]
+
+
+class Promised(TypedDict):
+    """The rates on the rows that set the threshold."""
+
+    flagged: float
+    precision: float | None
+    ca: float
+    cr: float
+
+
+class Recommendation(TypedDict):
+    action: Literal["keep", "move threshold", "retrain"]
+    text: str
+    threshold: float | None  # to move to, as `revise` takes it
+
+
+class Groups(TypedDict):
+    by: list[Group] | None
+    by_column: str | None  # these two are of the last
+    by_columns: dict[str, list[Group]]
+    impact: list[Impact]
+
+
+class Business(Groups):
     """What a run's summary and an evaluation both tell a manager."""
 
     opening: str
     budgets: list[Budget]
     champion: ReferenceGain | None
-    by: list[Group] | None
-    by_column: str | None  # these two are of the last
-    by_columns: dict[str, list[Group]]
+    calibration: list[Band]
     counted_by: dict[str, str]
 
 
 class Evaluation(Block, Business):
+    """For rows with no outcomes, each figure that needs them is None, and each list empty."""
+
+    recommendation: NotRequired[Recommendation]
+    promised: Promised
+    periods: list[Period] | None
     against: ReferenceGain | None
     psi: dict[str, float]
     score_psi: float
@@ -216,7 +287,7 @@ class Compared(Described):
     warnings: list[str]
 
 
-def rate_of(block: Block, name: str) -> float:
+def rate_of(block: Block | Period, name: str) -> float:
     """A rate whose name is only known at run time."""
     return dict[str, Any](block)[name]
 

@@ -12,6 +12,7 @@ from evoroc.evaluation.business import business
 from evoroc.evaluation.cut_offs import cut_offs, far_from_target
 from evoroc.evaluation.drivers import drivers
 from evoroc.evaluation.headline import Outcome, Standing, below_break_even, headline, standing
+from evoroc.evaluation.impact import by_notes, impact_warnings
 from evoroc.evaluation.population import population
 from evoroc.evaluation.structure import (
     Block,
@@ -47,6 +48,7 @@ class Findings:
     formula_history: Sequence[dict[str, Any]] = ()
     for_figures: Callable[[], Any] | None = None  # see `ModelKind.for_figures`
     population: np.ndarray | None = None  # the GA's last, best first, if its members are weights
+    calibrated_here: bool = False  # the deciding rows also fitted the probabilities
 
 
 def summarise(
@@ -75,7 +77,7 @@ def summarise(
     chosen: np.ndarray | slice = slice(None) if held_out is None else held_out
     if not holdout:  # training rows have their positives first
         chosen = np.argsort(~examples.positive, kind="stable")
-    figures, champion = business(deciding, stored.threshold, examples, chosen, settings)
+    figures, champion = business(deciding, stored, examples, chosen, settings)
     gains = {name: split.gain(name) for name in blocks if split and name != "model"}
     certified = bool(settings.confidence)
     found = verdict(block, target, certified=certified, set_here=threshold is not None)
@@ -83,7 +85,6 @@ def summarise(
     if threshold and _is_far(threshold, deciding, stands):
         warnings.append(far_from_target(threshold, target, stored))
         stands = "far" if stands in ("held", "nearly") else stands
-    dates = [column.name for column in stored.columns if column.kind == "date"]
     summary: Any = {
         **described(examples),
         "settings": settings.recorded(),
@@ -101,14 +102,12 @@ def summarise(
         ),
         "guarantee": _guarantee(deciding, block, population(examples)),
         "search": search,
-        "columns": {column.name: column.describe() for column in stored.columns},
-        "drivers": drivers(stored.fitted, stored.extended(examples.table), dates),
-        **_of_the_kind(stored, examples.table, chosen, deciding, gains.get("baseline")),
-        "formulas": [formula.name for formula in stored.formulas],
-        "chosen": stored.evidence.model,
+        **model_fields(stored, examples.table, chosen, deciding, gains.get("baseline")),
         "notes": [*examples.notes, *_unused(stored, examples.table)],
         "warnings": [*warnings, *(champion.warnings if champion else ())],
     }
+    summary["notes"] += by_notes(figures, stored.features)
+    summary["warnings"] += impact_warnings(figures["impact"])
     outcome = Outcome(
         block,
         target,
@@ -119,6 +118,7 @@ def summarise(
         summary["gain"],
         summary["money"],
         optimistic or not holdout,
+        tuple(figures["impact"]),
     )
     summary["headline"], summary["advice"] = (
         headline(outcome),
@@ -153,17 +153,39 @@ def _is_far(threshold: Threshold, rows: Scored, stands: Standing) -> bool:
     return bool(rows.target.kind.misses(*curve.counts)[curve.cut_at(threshold.score)] > NEAR)
 
 
+def model_fields(
+    stored: StoredModel,
+    table: Table,
+    chosen: np.ndarray | slice,
+    rows: Scored | None,
+    gain: Gain | None = None,
+) -> dict[str, Any]:
+    """Those that describe the model. `rows` are the `chosen` ones, or None with no outcomes."""
+    dates = [column.name for column in stored.columns if column.kind == "date"]
+    return {
+        "columns": {column.name: column.describe() for column in stored.columns},
+        "drivers": drivers(stored.fitted, stored.extended(table), dates),
+        **_of_the_kind(stored, table, chosen, rows, gain),
+        "formulas": [formula.name for formula in stored.formulas],
+        "chosen": stored.evidence.model,
+    }
+
+
 def _of_the_kind(
-    stored: StoredModel, table: Table, chosen: np.ndarray | slice, rows: Scored, gain: Gain | None
+    stored: StoredModel,
+    table: Table,
+    chosen: np.ndarray | slice,
+    rows: Scored | None,
+    gain: Gain | None,
 ) -> dict[str, Any]:
     """Every kind's own field, of which only this model's is filled."""
     fields = {kind.summary_field: None for kind in kinds().values() if kind.summary_field}
     if (name := stored.kind.summary_field) is None:
         return fields
-    listed = cut_offs(stored, table, chosen, rows) if stored.basis.integer_scores else []
+    listed = cut_offs(stored, table, chosen, rows) if rows and stored.basis.integer_scores else []
     own = stored.kind.describe(stored.lines(), listed, gain)
-    table = stored.extended(table.take(np.arange(len(table))[chosen]))
-    measured = stored.kind.measured(stored.fitted, table, rows.sample)
+    table = stored.extended(table.part(chosen))
+    measured = rows and stored.kind.measured(stored.fitted, table, rows.sample)
     return fields | {name: own | measured if measured else own}
 
 

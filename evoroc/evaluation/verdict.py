@@ -2,7 +2,7 @@
 
 from evoroc.errors import InputError
 from evoroc.evaluation.headline import Outcome
-from evoroc.evaluation.structure import Block, Summary
+from evoroc.evaluation.structure import Block, Impact, Summary
 from evoroc.models.kind import ModelKind
 from evoroc.target import Target
 from evoroc.wording import option
@@ -50,6 +50,8 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
         return "Do not use this model yet: look for better columns, or add rows."
     if outcome.loses_money:
         return "At these prices you would lose money, so do not act on these flags."
+    if outcome.unequal:
+        return _on_impact(outcome.unequal)
     if (champion := summary["champion"]) and champion["finding"] == "loss":
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":
@@ -73,6 +75,16 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
     if may_certify and low >= target.kind.promises["ca"]:  # only the held rate is in doubt
         return f"You can {expect}; {again}."
     return f"You can {expect}, but do not promise the target until more rows confirm it."
+
+
+def _on_impact(unequal: list[Impact]) -> str:
+    columns = " and ".join(impact["column"] for impact in unequal)
+    remedy = f"train with {option('min_impact_ratio', 0.9)} to see what a fairer model would cost"
+    if any(impact["floor"] for impact in unequal):
+        remedy = (
+            f"try a higher {option('min_impact_ratio')}, another kind of model or another target"
+        )
+    return f"Have its effect on the groups of {columns} reviewed before you use it, and {remedy}."
 
 
 def _can_certify(block: Block, target: Target) -> bool:

@@ -1,6 +1,6 @@
 """Budgets, references, groups and drift as lines and rows, shared by the terminal and the page."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from evoroc.evaluation.structure import CUSTOMERS, Block, Business, Driver, Group, ReferenceGain
 from evoroc.report.sentences import TIES_SPLIT, gain_line, positives_name, rate_names, with_limits
@@ -55,13 +55,17 @@ def reference_line(figures: Business, reference: ReferenceGain, target: Target) 
     return f"{line} At the prices given, it is worth {reference['money']:+,.0f} {EACH}."
 
 
-def group_rows(figures: Business) -> list[list[str]]:
-    names = rate_names(figures["counted_by"])
-    header = ["Rows", "Positives", "Flagged", names["ca"], names["cr"]]
-    return [[str(figures["by_column"]), *header]] + [
-        [own["group"], f"{own['rows']:,}", f"{own['positives']:,}", *_group_rates(own)]
-        for own in figures["by"] or ()
+def group_rows(
+    column: str, groups: Sequence[Group], counted_by: Mapping[str, str]
+) -> list[list[str]]:
+    names = rate_names(counted_by)
+    rows = [[column, "Rows", "Positives", "Flagged", names["ca"], names["cr"]]] + [
+        [own["group"], f"{own['rows']:,}", f"{own['positives'] or 0:,}", *_group_rates(own)]
+        for own in groups
     ]
+    if groups[0]["positives"] is None:
+        return [[name, size, flagged] for name, size, _, flagged, *_ in rows]
+    return rows
 
 
 def _group_rates(group: Group) -> Iterator[str]:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
+from evoroc.drawing.calibration import calibration_figure
 from evoroc.drawing.canvas import new_figure, png
 from evoroc.drawing.catch import catch_figure
 from evoroc.drawing.curves import draw_score_line, roc_figure
@@ -24,7 +25,10 @@ Maker = Callable[[], Figure]
 
 def draw_run(findings: Findings, forks: int = 0) -> dict[str, bytes]:
     """Adds to the summary's notes where a font is missing. Only a fork may ask for `forks`."""
-    makers, notes = _makers(findings), findings.summary["notes"]
+    return draw_all(_makers(findings), findings.summary["notes"], forks)
+
+
+def draw_all(makers: dict[str, Maker], notes: list[str], forks: int = 0) -> dict[str, bytes]:
     with Forks(min(forks, len(makers))) as pool:
         begun = [pool.begin(partial(_drawn, make)) for make in makers.values()]
         pictures, remarks = zip(*(result() for result in begun), strict=True)
@@ -69,6 +73,9 @@ def _makers(findings: Findings) -> dict[str, Maker]:
         "roc.png": partial(roc_figure, f"ROC: {rows}", curves, target, stored.threshold, False),
         "score-line.png": partial(
             _score_line, f"Scores: {rows}", curves[name], target, stored.threshold
+        ),
+        "calibration.png": partial(
+            calibration_figure, f"Calibration: {rows}", summary["calibration"]
         ),
     }
     if findings.history:

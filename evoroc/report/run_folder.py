@@ -67,7 +67,7 @@ def write_run(
             (folder / "points.csv").write_bytes(as_csv(lines))
         for name in set(file_names()) & set(pictures):
             (folder / name).write_bytes(pictures[name])
-        page = render_page(findings.summary, pictures, recipe)
+        page = render_page(findings, pictures, recipe)
         (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 

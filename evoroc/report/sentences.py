@@ -125,6 +125,8 @@ def counting(counted_by: Mapping[str, str]) -> str:
 
 
 def with_interval(block: Block, rate: str) -> str:
+    if rate_of(block, rate) is None:
+        return "needs outcomes"
     return with_limits(rate_of(block, rate), block.get("intervals", {}).get(rate))
 
 

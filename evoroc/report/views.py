@@ -1,21 +1,21 @@
 """What is shown of a run, a model, an evaluation and a comparison, as lines and tables."""
 
 import math
+from collections.abc import Sequence
 
 from evoroc.evaluation.structure import (
-    Block,
     Business,
     Compared,
-    Evaluation,
     Summary,
     deciding_block,
 )
+from evoroc.evaluation.validation import Validation
+from evoroc.models.base import Line
 from evoroc.models.kind import Section
 from evoroc.models.registry import kind_of
-from evoroc.report import business_text, sentences
+from evoroc.report import business_text, impact_text, sentences, validation_text
 from evoroc.runtime.display import Bold, View
 from evoroc.scoring.file import StoredModel
-from evoroc.target import Target
 from evoroc.wording import listed, percent
 
 SHOWN_DRIVERS, SHOWN_LINES = 5, 16
@@ -30,7 +30,8 @@ def run_view(summary: Summary, *, verbose: bool = False) -> View:
     model = f"Target: {target}. Model: {sentences.model_name(summary)}."
     yield from ["", f"{sentences.data_line(summary)}. {model}", sentences.rows_line(summary)]
     integers = kind.stored.integer_scores and "value" not in summary["counted_by"]
-    yield _delivery(summary, deciding_block(summary), target, summary["threshold"], integers)
+    delivered = sentences.delivery_rows(deciding_block(summary), target, summary["counted_by"])
+    yield _at(delivered, summary["threshold"], integers, kind.stored.negated_as)
     if champion := summary["champion"]:
         yield business_text.reference_line(summary, champion, target)
     yield from [*sentences.baseline_lines(summary), *sentences.money_lines(summary)]
@@ -64,22 +65,29 @@ def model_view(model: StoredModel) -> View:
     evidence, label = model.evidence, model.label
     name = f"{evidence.model} {model.kind.noun or 'model'}"
     yield Bold(f"An evoroc {name} for {model.target}, trained by {evidence.method}.")
-    at = f"a total of {math.ceil(model.threshold)}"
-    at = at if model.cuts_integers else f"a score of {model.threshold:,.6g}"
+    at = f"from a total of {math.ceil(model.threshold)}"
+    if not model.cuts_integers:
+        at = f"from a score of {model.threshold:,.6g}"
+    elif model.basis.negated_as:
+        at = model.flagged_scores(model.threshold)
     sure = (
         evidence.confidence
         and f", which is guaranteed with {percent(evidence.confidence)} confidence"
     )
-    yield f"It looks for {label.name} = {label.positive}, and flags from {at}{sure or ''}."
-    yield f"It reads {listed([c.name for c in model.columns if c.kind != 'ignored'], 20)}."
+    yield f"It looks for {label.name} = {label.positive}, and flags {at}{sure or ''}."
+    yield f"It reads {listed(model.features, 20)}."
     if lines := model.lines():
-        shown = lines[:SHOWN_LINES]
-        names = [
-            n for n in shown[0] if n != "note" and any(own.get(n) is not None for own in shown)
-        ]
-        yield [names, *([_cell(line.get(name)) for name in names] for line in shown)]
+        yield line_rows(lines[:SHOWN_LINES])
     if len(lines) > SHOWN_LINES:
         yield f"These are {SHOWN_LINES} of the {len(lines):,} lines of model.table()."
+
+
+def line_rows(lines: Sequence[Line]) -> list[list[str]]:
+    """Lines of a model's table under their header, or nothing where there are none."""
+    if not lines:
+        return []
+    names = [n for n in lines[0] if n != "note" and any(own.get(n) is not None for own in lines)]
+    return [names, *([_cell(line.get(name)) for name in names] for line in lines)]
 
 
 def _cell(value: object) -> str:
@@ -88,27 +96,32 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def evaluation_view(result: Evaluation, source: str, model: StoredModel) -> View:
+def evaluation_view(found: Validation) -> View:
+    result, model, labelled = found.summary, found.stored, found.labelled
     target, counted_by = model.target, result["counted_by"]
-    useless = result["headline"]["tone"] == "useless"
-    headline = result["headline"]["text"] + ", so do not use it" * useless
-    yield from [Bold(result["opening"]), Bold(f"{headline}."), ""]
-    counting = sentences.counting(counted_by)
-    yield f"{source}: {result['rows']:,} rows, {result['positives']:,} positive{counting}"
-    yield from [f"Target: {target}. Brackets hold 95% intervals.", "", *_budgets(result)]
+    yield Bold(result["opening"])
+    useless = labelled and result["headline"]["tone"] == "useless"
+    if labelled:
+        yield Bold(f"{result['headline']['text']}{', so do not use it' * useless}.")
+    yield from [Bold(result["recommendation"]["text"]), ""]
+    yield validation_text.rows_line(result, found.source) + sentences.counting(counted_by)
+    yield from [f"Target: {target}. Brackets hold 95% intervals.", ""]
+    yield from _budgets(result) if labelled else ()
     for reference in filter(None, (result["champion"], result["against"])):
         yield business_text.reference_line(result, reference, target)
         yield from [business_text.switch_rows(reference), ""]
-    yield from _groups(result)
-    yield _delivery(result, result, target, model.threshold, model.cuts_integers)
-    yield from business_text.ranking_lines(result, counted_by)
-    for measure in target.measures:
+    yield from [*_groups(result), *found.notes]
+    yield from [validation_text.period_rows(result), ""] if result["periods"] else ()
+    delivered = validation_text.promise_rows(result, model)
+    yield _at(delivered, model.threshold, model.cuts_integers, model.basis.negated_as)
+    yield from business_text.ranking_lines(result, counted_by) if labelled else ()
+    for measure in target.measures if labelled else ():
         name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
         name += sentences.TIES_SPLIT * ("ties_split" in result)
         yield f"{name}: {sentences.with_interval(sentences.as_compared(result), measure)}"
     yield business_text.drift_line(result["psi"], result["score_psi"])
     # One rate can hold by flagging too few, so there the headline alone judges.
-    if target.two_sided and (not useless or result["verdict"] == "missed"):
+    if labelled and target.two_sided and (not useless or result["verdict"] == "missed"):
         yield f"On these rows the target is {'met' if result['met'] else 'missed'}."
         yield Bold(f"Verdict for more rows like them: {result['verdict']}.")
 
@@ -130,12 +143,20 @@ def _budgets(figures: Business) -> View:
 
 
 def _groups(figures: Business) -> View:
-    return [business_text.group_rows(figures), ""] if figures["by"] else []
+    counted_by = figures["counted_by"]
+    for impact in figures["impact"]:
+        yield impact_text.impact_rows(impact, counted_by)
+        yield from [*impact_text.impact_lines(impact), ""]
+    for column, groups in figures["by_columns"].items():
+        yield from [business_text.group_rows(column, groups, counted_by), ""]
 
 
-def _delivery(
-    figures: Business, block: Block, target: Target, threshold: float, integers: bool
+def _at(
+    rows: list[list[str]], threshold: float, integers: bool, negated_as: str | None
 ) -> list[list[str]]:
-    header, *rows = sentences.delivery_rows(block, target, figures["counted_by"])
-    at = f"From a total of {math.ceil(threshold)}" if integers else f"{header[0]} {threshold:,.6g}"
-    return [[at, *header[1:]], *rows]
+    """The rates' table, with the threshold in its first cell."""
+    (name, *header), total = rows[0], math.ceil(threshold)
+    at = f"From a total of {total}" if integers else f"{name} {threshold:,.6g}"
+    if integers and negated_as:
+        at = f"Up to a {negated_as.replace('_', ' ')} of {-total}"
+    return [[at, *header], *rows[1:]]

@@ -44,13 +44,17 @@ def upper_bound(hits: np.ndarray | float, rows: float, risk: float) -> np.ndarra
     return np.where(misses > 0, betaincinv(hits + 1, np.maximum(misses, 1e-9), 1 - risk), 1.0)
 
 
+def share_of(sample: Sample, rows: np.ndarray, hits: np.ndarray) -> float:
+    """The share of these rows' weight that `hits` marks."""
+    weighted_value = rows * (1 if sample.weighted_value is None else sample.weighted_value)
+    return min(1.0, float((weighted_value * hits).sum() / (weighted_value.sum() or 1)))
+
+
 def share_interval(
     sample: Sample, rows: np.ndarray, hits: np.ndarray, level: float
 ) -> tuple[float, float]:
-    """For the share of these rows' weight that `hits` marks."""
-    weighted_value = rows * (1 if sample.weighted_value is None else sample.weighted_value)
-    share = min(1.0, float((weighted_value * hits).sum() / (weighted_value.sum() or 1)))
-    return beta_interval(share, sample.effective_units(rows, hits), level)
+    """For `share_of` these rows."""
+    return beta_interval(share_of(sample, rows, hits), sample.effective_units(rows, hits), level)
 
 
 def beta_interval(rate: float, rows: float, level: float) -> tuple[float, float]:

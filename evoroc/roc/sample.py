@@ -59,6 +59,18 @@ class Sample:
         return odds if self.weight is None else odds * self.weight
 
     @property
+    def rebased(self) -> "Sample":
+        """With the base rate in the weights, so that any part of it stands for the population."""
+        if self.base_rate is None:
+            return self
+        return replace(self, base_rate=None, weight=self.population_weight)
+
+    @property
+    def population(self) -> "Sample":
+        """For a share of rows of both classes."""
+        return self.rebased.by_heads
+
+    @property
     def by_heads(self) -> "Sample":
         """For a share of rows, in which value plays no part."""
         return self if self.value is None else replace(self, value=None)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -55,12 +56,19 @@ class Reference(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scores: Histogram | None
 
 
+class Shift(NamedTuple):
+    """A column's bins with training's shares, and the new rows' shares of them."""
+
+    column: str | None  # None: the score
+    psi: float
+    then: Histogram
+    now: np.ndarray
+    unstable: bool
+
+
 def population_weight(sample: Sample) -> np.ndarray | None:
     """What each row stands for, by its weight and the base rate. None: all count alike."""
-    if sample.base_rate is None:
-        return sample.weight
-    by_class = np.where(sample.positive, sample.prior_odds, 1)
-    return by_class if sample.weight is None else by_class * sample.weight
+    return sample.rebased.weight
 
 
 def drawn(weight: np.ndarray, size: int | None = None) -> tuple[np.ndarray, float]:
@@ -133,6 +141,7 @@ class DriftWatch:
             rows = drawn(weight)[0]
             for reference in self._references:
                 self._comparisons.append(weighted := _Comparison(reference, self._threshold))
+                weighted.by_weight = True
                 weighted.add(table.take(rows), scores[rows])
 
     def psi(self) -> dict[str, float]:
@@ -141,6 +150,20 @@ class DriftWatch:
 
     def score_psi(self) -> float:
         return self._nearest().score_psi()
+
+    def shifts(self) -> list[Shift]:
+        """The score's, then the columns' with the highest PSI first."""
+        return self._nearest().shifts()
+
+    def part_psi(
+        self, scores: np.ndarray, sample: Sample, level: float
+    ) -> tuple[float, list[float]]:
+        """Of some of the rows, compared as all of them are; and its interval."""
+        bins, units = (nearest := self._nearest()).score_bins, sample.effective_units()
+        if nearest.by_weight and sample.weight is not None:
+            scores = scores[drawn(sample.weight)[0]]
+        counts = bins.counts(scores)
+        return bins.psi(counts), bins.psi_interval(counts, units, level)
 
     def warnings(self) -> list[str]:
         found = [
@@ -194,15 +217,16 @@ class _Comparison:
             if before.uncommon
         }
         cut = math.nextafter(threshold, -math.inf)
-        self._score_bins = scores or Histogram(PROFILE_ROWS, (1 - flagged, flagged, 0), (cut,))
-        self._score_counts = np.zeros(len(self._score_bins.shares))
+        self.score_bins = scores or Histogram(PROFILE_ROWS, (1 - flagged, flagged, 0), (cut,))
+        self._score_counts = np.zeros(len(self.score_bins.shares))
         self._rows = self._flagged = 0
+        self.by_weight = False  # its rows were drawn by their weights
         self._sums = {column: np.zeros(4) for column in profiles}
 
     def add(self, table: Table, scores: np.ndarray) -> None:
         self._rows += len(table)
         self._flagged += int((scores >= self._threshold).sum())
-        self._score_counts += self._score_bins.counts(scores)
+        self._score_counts += self.score_bins.counts(scores)
         for column, bins in self._bins.items():
             self._counts[column] += bins.counts(table.column(column))
         for column, before in self._profiles.items():
@@ -221,7 +245,15 @@ class _Comparison:
         return dict(sorted(found.items(), key=lambda item: -item[1]))
 
     def score_psi(self) -> float:
-        return self._score_bins.psi(self._score_counts)
+        return self.score_bins.psi(self._score_counts)
+
+    def shifts(self) -> list[Shift]:
+        def shift(column: str | None, bins: Histogram, counts: np.ndarray) -> Shift:
+            unstable = self._rows >= LEAST_ROWS and bins.is_unstable(counts)
+            return Shift(column, bins.psi(counts), bins, counts / counts.sum(), unstable)
+
+        columns = (shift(own, self._histogram(own), self._counts[own]) for own in self.psi())
+        return [shift(None, self.score_bins, self._score_counts), *columns]
 
     def warnings(self) -> list[str]:
         found = []
@@ -239,12 +271,12 @@ class _Comparison:
         found: list[str] = []
         if self._rows < LEAST_ROWS:
             return found
-        if self._score_bins.is_unstable(self._score_counts):
+        if self.score_bins.is_unstable(self._score_counts):
             found.append(f"The score has drifted: its {_above_limit(self.score_psi())}. {_ADVICE}")
         share, expected = self._flagged / self._rows, self._expected
         noise = math.hypot(  # of these rows, and of those that measured training's share
             4 * math.sqrt(max(expected * (1 - expected), 1 / self._rows) / self._rows),
-            3 * math.sqrt(share * (1 - share) / self._score_bins.rows),
+            3 * math.sqrt(share * (1 - share) / self.score_bins.rows),
         )
         odds = (share * (1 - expected), expected * (1 - share))
         if abs(share - expected) > noise and max(odds) > FLAGGED_FACTOR * min(odds):

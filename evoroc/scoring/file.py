@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import operator
 from functools import reduce
 from pathlib import Path
@@ -44,6 +45,14 @@ KindOption = bool | int | float | str | tuple[str | tuple[str, tuple[float | str
 AnyBasis = TypeVar("AnyBasis", bound=Basis)
 
 
+class Split(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The table that training was given, with its held-out rows."""
+
+    rows: int
+    positives: int
+    times: tuple[str, str, str] | None = None  # the first, the first held out, and the last
+
+
 class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """Where the model came from, and what it did there."""
 
@@ -73,6 +82,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     # From format 3 on.
     options: dict[str, KindOption] = {}  # of its kind, that are not the default
     population: Reference | None = None  # that weighted or sampled-down rows stood for
+    split: Split | None = None
     impact: ImpactRules | None = None  # where it has protected columns
 
     @property
@@ -145,6 +155,26 @@ class StoredModel(
     def cuts_integers(self) -> bool:
         """Whether the scores that the threshold cuts are integers."""
         return self.basis.integer_scores and not self.value
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that scoring reads."""
+        return [column.name for column in self.columns if column.kind != "ignored"]
+
+    def as_typed(self, threshold: float) -> float:
+        """A threshold as a person reads and types it."""
+        if not self.cuts_integers:
+            return threshold
+        return -math.ceil(threshold) if self.basis.negated_as else math.ceil(threshold)
+
+    def flagged_scores(self, threshold: float) -> str:
+        """Such as 'a total of 7 or more'."""
+        typed = self.as_typed(threshold)
+        if not self.cuts_integers:
+            return f"a score of {typed:.6g} or more"
+        if name := self.basis.negated_as:
+            return f"a {name.replace('_', ' ')} of {typed} or less"
+        return f"a total of {typed} or more"
 
     def drift_watch(self) -> DriftWatch:
         return DriftWatch(self.evidence.references, self.threshold)
@@ -227,7 +257,8 @@ class StoredModel(
     @property
     def fairness(self) -> dict[str, Any]:
         """As the options that training was given."""
-        return self.evidence.impact.options if self.evidence.impact else {}
+        rules = self.evidence.impact
+        return rules.options if rules and self.schema.protected else {}
 
     @property
     def training_schema(self) -> Schema:

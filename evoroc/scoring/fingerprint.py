@@ -63,6 +63,10 @@ class Fingerprint(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
             b"" if ids is None else _id_sketch(ids, held_out).astype("<u8").tobytes(),
         )
 
+    @property
+    def held_out_count(self) -> int:
+        return int.from_bytes(self.held_out).bit_count()
+
     def held_out_rows(self, hashes: np.ndarray, positive: np.ndarray) -> np.ndarray | None:
         """The holdout's mask, or None if these are not the very same rows in the same order."""
         if _name(hashes + positive) != self.in_order:

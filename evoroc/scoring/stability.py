@@ -55,6 +55,9 @@ class Histogram(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
         return cls(rows, tuple(kept.tolist()), cuts, keys, cast(Any, hashed))
 
     def counts(self, values: np.ndarray | Categories) -> np.ndarray:
+        return np.bincount(self.bins(values), minlength=len(self.shares))
+
+    def bins(self, values: np.ndarray | Categories) -> np.ndarray:
         gaps = len(self.shares) - 1
         if isinstance(values, Categories):
             known = {key: place for place, key in enumerate(self.keys)}
@@ -62,16 +65,31 @@ class Histogram(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
                 known[key] if key in known else gaps - self.hashed + _hash(key) % self.hashed
                 for key in values.keys
             )
-            bins = np.array([*places, gaps])[values.codes]
-        else:
-            bins = np.where(np.isnan(values), gaps, np.searchsorted(self.cuts, values))
-        return np.bincount(bins, minlength=len(self.shares))
+            return np.asarray(np.array([*places, gaps])[values.codes])
+        return np.where(np.isnan(values), gaps, np.searchsorted(self.cuts, values))
 
     def psi(self, counts: np.ndarray) -> float:
         """An empty bin counts as half a row, so that it is not infinitely surprising."""
         least = max(LEAST_SHARE, 0.5 / min(self.rows, counts.sum()))
         then, now = np.maximum(self._compared(counts), least)
         return float(((now - then) * np.log(now / then)).sum())
+
+    def psi_interval(self, counts: np.ndarray, units: float, level: float) -> list[float]:
+        """PSI over (1 / rows then + 1 / units now) is about a noncentral chi-square.
+
+        Chance only ever adds to a PSI, so the interval is stretched to hold the estimate.
+        """
+        from scipy.special import chdtr, chndtrinc
+
+        psi, scale = self.psi(counts), 1 / self.rows + 1 / units
+        freedom = max(1, np.count_nonzero(sum(self._compared(counts))) - 1)
+        low, high = (
+            scale * float(chndtrinc(psi / scale, freedom, below))
+            if chdtr(freedom, psi / scale) > below
+            else 0.0
+            for below in ((1 + level) / 2, (1 - level) / 2)
+        )
+        return [low, max(high, psi)]
 
     def is_unstable(self, counts: np.ndarray) -> bool:
         """Above 0.25, and above what so few rows give by chance: a multiple of a chi-square."""

@@ -1,6 +1,8 @@
 """Labelled rows from a file or a frame, for training, evaluating and certifying."""
 
-from typing import Any
+import dataclasses
+from contextlib import suppress
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,7 +16,9 @@ from evoroc.tables.labels import (
     Outcomes,
     find_label,
     given_outcomes,
+    is_blank,
     joined_outcomes,
+    no_outcomes,
     other_labels,
     read_outcomes,
 )
@@ -34,10 +38,17 @@ from evoroc.wording import counted, option, quoted
 _ROLES = {"id": "category", "time": None, "group": "category"}
 # Those whose column is read into Examples.by_role, and whether it may be a feature as well.
 _READ_ROLES: dict[str, bool] = {"champion": False, "value": True, "weight": False}
+# For `evaluate`, whose time only names periods: whether the rows must have outcomes.
+Checking = Literal["with outcomes", "with or without", "without"] | None
 
 
 def read_examples(
-    source: Source, roles: Roles, stored: Schema | None = None, *, labels: Source | None = None
+    source: Source,
+    roles: Roles,
+    stored: Schema | None = None,
+    *,
+    labels: Source | None = None,
+    checking: Checking = None,
 ) -> Examples:
     """Read a file. Its types are decided here, or else are those of `stored`.
 
@@ -46,14 +57,16 @@ def read_examples(
     from evoroc.tables.sources.files import open_file  # brings in Polars, which arrays do without
 
     table = open_file(source)
-    return examples_of(table, roles, stored, labels=open_file(labels) if labels else None)
+    return examples_of(table, roles, stored, None, open_file(labels) if labels else None, checking)
 
 
-def frame_examples(X: Any, y: Any, roles: Roles, stored: Schema | None = None) -> Examples:
+def frame_examples(
+    X: Any, y: Any, roles: Roles, stored: Schema | None = None, *, checking: Checking = None
+) -> Examples:
     """Read an array or a frame by the same rules. With y=None, the label is a column of X."""
     table = open_frame(X, [column.name for column in stored.columns] if stored else None)
     table.warnings += index_warnings(X, y)
-    return examples_of(table, roles, stored, y=y)
+    return examples_of(table, roles, stored, y, None, checking)
 
 
 def examples_of(
@@ -62,11 +75,13 @@ def examples_of(
     stored: Schema | None,
     y: Any = None,
     labels: RawTable | None = None,
+    checking: Checking = None,
 ) -> Examples:
     """The outcomes are `y`, or in the table `labels`, or else in a column."""
     # The header says what each column is for.
     needed = adopt_schema(table, stored) if stored else {}
     named = _role_columns(table, roles, stored, labels)
+    time = named.pop("time", None) if checking else named.get("time")
     categorical = {table.find(n, option("categorical")) for n in roles.categorical if not stored}
     aside: dict[str, Any] = {
         table.find(n, option("drop")): "dropped" for n in roles.drop if not stored
@@ -85,7 +100,10 @@ def examples_of(
     protected = _protected_columns(table, roles, stored, named | read)
     aside |= dict.fromkeys(protected, "protected")
     known = stored.label if stored else None
-    label = find_label(table, roles.label, known, aside) if y is None and not labels else None
+    label, in_column = None, y is None and not labels and checking != "without"
+    may_lack = checking == "with or without" and known
+    if in_column and not (may_lack and roles.label is None and not table.look_up(may_lack.name)):
+        label = find_label(table, roles.label, known, aside)
     _refuse_second_role(label, aside)
 
     # One pass over the rows gathers their cells.
@@ -93,13 +111,22 @@ def examples_of(
     wanted = {name: "category" if name in categorical else None for name in free}
     wanted |= {name: column.kind for name, column in needed.items()}
     wanted |= {name: _ROLES[role] for role, name in named.items()}
-    wanted |= {name: None for name in (*read.values(), *by, *protected) if name not in wanted}
+    for_roles = dict.fromkeys([*read.values(), *by, *protected, *filter(None, [time])])
+    wanted |= {name: None for name in for_roles if name not in wanted}
     block = gather(table, wanted | {label: "category"} if label else wanted)
     if not len(block):
         raise InputError(f"{table.name} has no rows of data, only a header.")
 
     # Rows with no outcome go before anything is inferred.
-    if label:
+    if (
+        known
+        and checking
+        and y is None
+        and not labels
+        and (not label or (may_lack and is_blank(block.cells[label])))
+    ):
+        outcomes = no_outcomes(len(block), known)
+    elif label:
         outcomes = read_outcomes(
             table, label, block.cells[label], block.places, roles.positive, known
         )
@@ -136,6 +163,7 @@ def examples_of(
                 weight[weight > 0],
             )
     counted_by = {} if weight is None else {"weight": read.pop("weight", "the weights given")}
+    read |= {"time": time} if time else {}
     for_roles = dict.fromkeys([*read.values(), *by, *protected])
     columns = {name: _role_column(table, name, block, converter) for name in for_roles}
     by_role = {role: columns[name] for role, name in read.items()}
@@ -150,14 +178,13 @@ def examples_of(
             schema, typed = with_value_column(schema, typed, by_role["value"], table.name)
         schema = with_codes_as_read(with_rules(schema, roles), typed)
         table.warnings += absent_codes(schema, typed, roles, table.name)
-    time = named.get("time")
     ids, groups = _ids_and_groups(table, block, schema, named.get("group"))
-    return Examples(
+    examples = Examples(
         typed,
         positive,
         schema,
         table.name,
-        times=None if time is None else _times(table, time, block, converter),
+        times=_times(table, columns[time], block) if time and not checking else None,
         groups=groups,
         notes=(*table.notes, *outcomes.notes),
         warnings=(*dict.fromkeys(table.warnings), *converter.warnings(schema)),
@@ -167,7 +194,13 @@ def examples_of(
         protected=tuple(columns[name] for name in protected),
         weight=weight,
         counted_by=counted_by,
+        labelled=outcomes.known,
     )
+    if checking and time and (outcomes.values < 0).any():
+        with suppress(InputError):  # a row that was skipped may be no row at all
+            all_rows = examples_of(table, roles, stored, checking="without")
+            return dataclasses.replace(examples, all_rows=all_rows)
+    return examples
 
 
 def _refuse_second_role(label: str | None, aside: dict[str, Any]) -> None:
@@ -312,13 +345,17 @@ def _weight(
             raise InputError(f"{what} must hold a number for each row. Name another column.")
         weight = read.values
     refuse_bad_weights(what, weight, lambda bad: table.cite(block.places[bad]))
-    refuse_weightless_class(what, weight, outcomes.values[labelled] == 1)
+    if outcomes.known:
+        refuse_weightless_class(what, weight, outcomes.values[labelled] == 1)
+    elif not weight.any():
+        raise InputError(f"{what} is zero for every row. Give some a weight above zero.")
     return weight
 
 
-def _times(table: RawTable, name: str, block: CellBlock, converter: Converter) -> np.ndarray:
-    if isinstance(times := _role_column(table, name, block, converter).values, Categories):
-        example = "".join(f", such as {quoted(text)}" for text in block.cells[name].texts[:1])
+def _times(table: RawTable, time: RoleColumn, block: CellBlock) -> np.ndarray:
+    name = time.column.name
+    if isinstance(times := time.values, Categories):
+        example = "".join(f", such as {quoted(text)}" for text in times.names[:1])
         raise InputError(
             f"{table.name}: {option('time')} needs dates or numbers, but column {quoted(name)} "
             f"has other values{example}. Write them as 2024-06-05, or sort the rows and use "

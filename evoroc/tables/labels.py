@@ -15,7 +15,7 @@ from evoroc.tables.sources.frames import open_outcomes
 from evoroc.tables.sources.raw import RawTable
 from evoroc.tables.table import Categories
 from evoroc.tables.words import TRUTH, are_truth_values, category_key, fold
-from evoroc.wording import counted, listed, option, quoted
+from evoroc.wording import counted, listed, on_command_line, option, quoted
 
 _USUAL_NAMES = ("label", "target", "churn", "class", "y")
 _MOST_SPELLINGS = 100
@@ -26,6 +26,16 @@ class Outcomes:
     label: Label
     values: np.ndarray  # by row: 1 positive, 0 negative, -1 unknown
     notes: tuple[str, ...] = ()
+    known: bool = True
+
+
+def no_outcomes(rows: int, stored: Label) -> Outcomes:
+    """Every row is kept, and counts as a negative."""
+    return Outcomes(stored, np.zeros(rows, np.int8), known=False)
+
+
+def is_blank(cells: Cells) -> bool:
+    return not _classes(cells).keys
 
 
 def find_label(
@@ -41,6 +51,8 @@ def find_label(
             f"{table.name} has no column {quoted(stored.name)}, which held the outcomes in "
             f"training. Name their column with {option('label')}, or their file with "
             f"{option('labels')}."
+            + " With --out, evaluate checks what needs no outcomes."
+            * on_command_line.get()
         )
     free = [name for name in table.columns if name not in taken]
     usual = [name for name in free if fold(name) in _USUAL_NAMES]

@@ -33,6 +33,10 @@ class Table:
         chosen = rows if self.selection is None else self.selection[rows]
         return Table(self.values, len(rows), chosen)
 
+    def part(self, rows: np.ndarray | slice) -> "Table":
+        """As `take`, but also by a mask or a slice."""
+        return self.take(np.arange(self.size)[rows])
+
     def numbers(self, name: str) -> np.ndarray:
         """float64, NaN where missing. Dates are days since 1970."""
         column = self.values[name]
@@ -82,3 +86,5 @@ class Examples:
     weight: np.ndarray | None = None  # as in a Sample
     value: np.ndarray | None = None
     counted_by: Mapping[str, str] = field(default_factory=dict)  # the column of each of those two
+    labelled: bool = True  # or else no row has an outcome yet, and `positive` is all false
+    all_rows: "Examples | None" = None  # for periods, where only some rows have outcomes yet

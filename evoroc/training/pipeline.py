@@ -122,6 +122,7 @@ def train(
         history=learnt.optimised.history,
         formula_history=learnt.found.history,
         for_figures=for_figures,
+        calibrated_here=not holdout or (not value and (latest or not learnt.out_of_fold)),
         population=learnt.optimised.population,
     )
 

@@ -16,7 +16,7 @@ from evoroc.runtime.threads import on_threads
 from evoroc.scoring.calibration import Calibration
 from evoroc.scoring.drift import PROFILE_ROWS, Reference, drawn, population_weight, profile
 from evoroc.scoring.fairness import ImpactRules
-from evoroc.scoring.file import FORMAT, Evidence, StoredModel
+from evoroc.scoring.file import FORMAT, Evidence, Split, StoredModel
 from evoroc.scoring.fingerprint import Fingerprint, row_hashes
 from evoroc.scoring.reasons import typical_values
 from evoroc.scoring.stability import Histogram
@@ -25,6 +25,7 @@ from evoroc.settings import Prices
 from evoroc.tables.schema import Column
 from evoroc.tables.special import code_columns
 from evoroc.tables.table import Examples, Table
+from evoroc.tables.written import written
 from evoroc.training.learning import Learnt
 from evoroc.training.options import defaults
 
@@ -92,12 +93,25 @@ def stored_model(
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
             population=_population(as_typed, used, training.sample, deciding, threshold),
+            split=_split(examples, held_out),
             impact=impact,
         ).with_kind_options(changed),
         formulas=formulas,
         tallies=tallies,
         value=value,
     )
+
+
+def _split(examples: Examples, held_out: np.ndarray) -> Split:
+    rows, positives = len(held_out), int(examples.positive.sum())
+    if (times := examples.times) is None or not held_out.any():
+        return Split(rows, positives)
+    is_date = examples.by_role["time"].column.kind == "date"
+    first, cut, last = (
+        written(float(own), True) if is_date else f"{own:.15g}"
+        for own in (times.min(), times[held_out].min(), times.max())
+    )
+    return Split(rows, positives, (first, cut, last))
 
 
 def _population(

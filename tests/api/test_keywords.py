@@ -26,7 +26,7 @@ def test_the_types_name_every_keyword_of_fit():
     [
         (training.evolve, keywords.FitKeywords, "target progress toolbox callback"),
         (training.compare, keywords.CompareKeywords, "target progress folds"),
-        (applying.evaluate, keywords.RoleKeywords, "against"),
+        (applying.evaluate, keywords.RoleKeywords, "against time"),
         (applying.certify, keywords.RoleKeywords, "confidence"),
         (applying.revise, keywords.RoleKeywords, "threshold"),
         (applying.score, keywords.ReadingKeywords, "top reasons"),

@@ -1,0 +1,29 @@
+"""Whether the probabilities hold: predicted against observed, in bands of like risk."""
+
+import numpy as np
+
+from evoroc.evaluation.bootstrap import LEVEL
+from evoroc.evaluation.structure import Band
+from evoroc.roc.guarantee import share_interval
+from evoroc.roc.sample import Sample
+
+BANDS, LEAST_ROWS = 10, 20
+
+
+def calibration_bands(probabilities: np.ndarray, sample: Sample) -> list[Band]:
+    """About a tenth of the rows each, the lowest first. Equal probabilities stay together."""
+    _, places, sizes = np.unique(probabilities, return_inverse=True, return_counts=True)
+    bands = np.clip(len(sample) // LEAST_ROWS, 1, BANDS)
+    band_of = ((sizes.cumsum() - sizes / 2) / len(sample) * bands).astype(int)[places]
+    table: list[Band] = []
+    for rows in (band_of == band for band in np.unique(band_of)):
+        weight, positive = sample.population_weight[rows], sample.positive
+        table.append(
+            {
+                "predicted": float(np.average(probabilities[rows], weights=weight)),
+                "observed": float(np.average(positive[rows], weights=weight)),
+                "interval": list(share_interval(sample.population, rows, positive, LEVEL)),
+                "rows": int(rows.sum()),
+            }
+        )
+    return table
