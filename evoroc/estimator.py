@@ -58,7 +58,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         What rows count for. `weight` names a column, and stands in for `sample_weight`.
     categorical, special, increasing, decreasing, interactions, decimal, dates
         How columns are read and used.
-    cuts, require
+    rules, conditions, cuts, require
         What steers a model that is read and applied by hand.
     time_limit, threads, scheduler
         Where the work runs, and for how long.
@@ -127,6 +127,8 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     increasing: Columns | None = None
     decreasing: Columns | None = None
     interactions: bool = True
+    rules: int | None = None
+    conditions: int | None = None
     cuts: Any = None
     require: Columns | None = None
     decimal: str | None = None

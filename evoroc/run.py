@@ -56,9 +56,9 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
         The share of flags that must be right, instead of the two rates.
     target : Target, optional
         The same four, as one object.
-    model : {"linear", "additive", "blend", "points", "auto"}, default "linear"
-        Weights; a curve for each column; those with boosted trees; a points card; or whichever
-        does best on inner folds.
+    model : {"linear", "additive", "blend", "points", "rules", "auto"}, default "linear"
+        Weights; a curve for each column; those with boosted trees; a points card; a few rules;
+        or whichever does best on inner folds.
     questions : int, default 6
         A points card's most questions, up to 16.
     formulas : int, default 0
@@ -118,6 +118,10 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
         The score never rises as these columns rise.
     interactions : bool, default True
         Let one column's effect depend on another, for "additive", "blend" and "auto".
+    rules : int, default 5
+        A rule set's most rules, up to 20.
+    conditions : int, default 12
+        Its most conditions, in all rules together.
     cuts : dict, optional
         A column's only allowed cuts, as in ``{"age": [25, 40, 60]}``, for a model that chooses
         cuts. With any model, those of a protected column make its groups.

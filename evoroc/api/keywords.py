@@ -55,6 +55,8 @@ class CompareKeywords(OutcomeKeywords, total=False):
     target: Target | None
     model: str | None
     questions: int | None
+    rules: int | None
+    conditions: int | None
     cuts: Mapping[str, Sequence[float | str | date]] | Columns | None
     require: Columns | None
     formulas: int | None

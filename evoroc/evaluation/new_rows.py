@@ -106,7 +106,9 @@ class NewRows:
         case = Case(stored, result, rows, shifts, labelled, loses, self._seen > SEEN_SHARE, latest)
         result["recommendation"] = recommendation(case)
         model = model_fields(stored, examples.table, slice(None), rows if labelled else None) | {
-            "data": stored.evidence.source,
+            "data": examples.source,
+            "train": None,
+            "holdout": result,
             "counted_by": {"value": stored.value.column} if stored.value else {},
             "settings": {"target": vars(stored.target)},
             "threshold": stored.threshold,

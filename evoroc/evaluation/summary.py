@@ -180,12 +180,12 @@ def _of_the_kind(
 ) -> dict[str, Any]:
     """Every kind's own field, of which only this model's is filled."""
     fields = {kind.summary_field: None for kind in kinds().values() if kind.summary_field}
-    if (name := stored.kind.summary_field) is None:
+    if (name := stored.kind.summary_field) is None or rows is None:
         return fields
-    listed = cut_offs(stored, table, chosen, rows) if rows and stored.basis.integer_scores else []
+    listed = cut_offs(stored, table, chosen, rows) if stored.basis.integer_scores else []
     own = stored.kind.describe(stored.lines(), listed, gain)
     table = stored.extended(table.part(chosen))
-    measured = rows and stored.kind.measured(stored.fitted, table, rows.sample)
+    measured = stored.kind.measured(stored.fitted, table, rows.sample)
     return fields | {name: own | measured if measured else own}
 
 

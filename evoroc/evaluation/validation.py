@@ -19,3 +19,8 @@ class Validation(NamedTuple):
     @property
     def labelled(self) -> bool:
         return self.summary["positives"] is not None
+
+    @property
+    def has_kind_fields(self) -> bool:
+        """A kind that has a field of its own in the summary fills it from outcomes."""
+        return self.labelled or not self.stored.kind.summary_field

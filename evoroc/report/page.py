@@ -64,7 +64,7 @@ def render_validation(found: "Validation", pictures: Mapping[str, bytes], recipe
         stored=stored,
         target=stored.target,
         kind=stored.kind,
-        section=stored.kind.section(found.model),
+        section=stored.kind.section(found.model) if found.has_kind_fields else None,
         lines=line_rows(stored.lines()),
     )
 

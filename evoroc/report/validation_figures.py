@@ -34,7 +34,9 @@ def validation_makers(found: Validation) -> dict[str, Maker]:
         ]
         known = [p for p in panels if any(dict(own)[p.key] is not None for own in periods)]
         makers["periods.png"] = partial(periods_figure, f"By period: {source}", periods, known)
-    return makers | stored.kind.figures(stored.fitted, stored.columns, found.model, None)
+    if found.has_kind_fields:
+        makers |= stored.kind.figures(stored.fitted, stored.columns, found.model, None)
+    return makers
 
 
 def _bars(shift: Shift, stored: StoredModel) -> Bars:

@@ -93,6 +93,10 @@ def line_rows(lines: Sequence[Line]) -> list[list[str]]:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return listed(value)
     return "" if value is None else str(value)
 
 

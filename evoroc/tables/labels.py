@@ -51,7 +51,7 @@ def find_label(
             f"{table.name} has no column {quoted(stored.name)}, which held the outcomes in "
             f"training. Name their column with {option('label')}, or their file with "
             f"{option('labels')}."
-            + " With --out, evaluate checks what needs no outcomes."
+            + f" With {option('out')}, evaluate checks what needs no outcomes."
             * on_command_line.get()
         )
     free = [name for name in table.columns if name not in taken]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from impact_coverage import SCENARIOS, impact_coverage, period_coverage
 from joblib import Parallel, delayed
 from markdown_tables import markdown
 from noise import OPTIONS, is_fooled
@@ -27,7 +28,8 @@ TARGET = evoroc.Target(ca=0.5, cr=0.9)
 COLUMNS = 6
 GROUPS = 200
 MOST_FOOLED, BATCH, MOST_RUNS = 0.08, 40, 400
-PARTS = ("options", "relatives", "coverage")
+LEAST_COVERED = 0.93
+PARTS = ("options", "relatives", "coverage", "impact", "periods")
 
 Noise = tuple[pd.DataFrame, np.ndarray, dict[str, Any]]
 
@@ -212,6 +214,17 @@ def main() -> None:
         covered = {
             name: champion_coverage(*own, options.samples) for name, own in CHAMPIONS.items()
         }
+        print(markdown((100 * pd.DataFrame(covered).T).round(1)))
+    if options.samples and "impact" in options.parts:
+        covered = {
+            name: impact_coverage(own, 5 * options.samples) for name, own in SCENARIOS.items()
+        }
+        print(markdown((100 * (found := pd.DataFrame(covered).T)).round(1)), end="\n\n")
+        if found["covered"].min() < LEAST_COVERED:
+            raise SystemExit(f"The impact ratio's interval covers under {LEAST_COVERED:.0%}.")
+    if options.samples and "periods" in options.parts:
+        sizes = {"300 rows": (300, 1), "3,000 rows": (3000, 1), "600 groups of 5": (3000, 5)}
+        covered = {name: period_coverage(*own, 5 * options.samples) for name, own in sizes.items()}
         print(markdown((100 * pd.DataFrame(covered).T).round(1)))
     if not honest:
         raise SystemExit(f"Noise may fool some model in over {MOST_FOOLED:.0%} of its runs.")

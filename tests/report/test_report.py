@@ -44,7 +44,7 @@ def test_users_text_stays_text_in_the_terminal_the_figures_and_the_page(cli, cus
 
 def test_the_page_stands_alone_with_the_verdict_first_and_the_drivers_in_order(saved_run):
     page, summary = (saved_run.path / "report.html").read_text(encoding="utf-8"), saved_run.summary
-    assert re.findall(r'(?:src|href)="(.{14})', page) == ["data:image/png"] * 4
+    assert re.findall(r'(?:src|href)="(.{14})', page) == ["data:image/png"] * 5
     assert page.index(summary["advice"]) < page.index("<h2>")
     assert (summary["drivers"][0]["column"], summary["drivers"][0]["raised_by"]) == (
         "usage",
@@ -72,7 +72,7 @@ def test_every_figure_of_a_stand_in_says_synthetic(cli, monkeypatch):
         run_figures, "png", lambda figure: titles.append(figure.texts[0].get_text()) or b""
     )
     cli("evolve", "--method", "logistic")
-    assert len(titles) == 4
+    assert len(titles) == 5
     assert all("synthetic" in title for title in titles)
 
 

@@ -48,12 +48,12 @@ def test_a_trained_run_has_its_pictures(options, own, xy):
     X, y = xy(800)
     X = X.assign(old=X["usage"] // 50, w=1 + np.arange(800) % 3, due=X["usage"] * X["tenure"])
     run = evoroc.fit(X, y, evaluations=100, init="logistic", **options)
-    assert drawn_in(run) == ({"roc", "trajectory"} | own, 4 + len(own))
+    assert drawn_in(run) == ({"roc", "trajectory"} | own, 5 + len(own))
 
 
 def test_a_run_with_no_search_has_no_trajectory(saved_run, xy):
     model = evoroc.load(saved_run.path)
-    assert drawn_in(model.revise(*xy(seed=1), threshold=model.threshold)) == ({"roc"}, 3)
+    assert drawn_in(model.revise(*xy(seed=1), threshold=model.threshold)) == ({"roc"}, 4)
 
 
 @pytest.mark.parametrize("threshold", [0.25, 1e100])

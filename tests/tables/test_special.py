@@ -74,3 +74,20 @@ def test_codes_that_mean_nothing_are_refused(special, message, bureau):
 def test_a_code_that_no_row_has_is_pointed_out(bureau):
     with pytest.warns(InputWarning, match="no row has the special code 97"):
         evoroc.fit(*bureau, special={"late": [96, 97, 98]}, method="logistic")
+
+
+def test_a_star_gives_the_codes_to_every_column_of_amounts():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1000, 3)), columns=["late", "debt", "worth"]).abs()
+    X["owner"], y = X.index % 2, X["late"] + X["debt"] + rng.normal(size=1000) > 2
+    X.loc[:99, "late"] = -9
+    options = {"value": "worth", "method": "logistic"}
+    run = evoroc.fit(X, y, special={"*": [-8, -9]}, **options)
+    coded = [name for name, reading in run.summary["columns"].items() if "codes -9 -8" in reading]
+    assert coded == ["late", "debt"]
+    assert not [name for name in run.model.feature_names if name.startswith("debt (code)")]
+    [warning] = [own for own in run.summary["warnings"] if "special" in own]
+    assert "-8 in any column" in warning
+    assert (run.model.scores(X.assign(debt=-9)) == run.model.scores(X.assign(debt=np.nan))).all()
+    again = evoroc.fit(X, y, start=run, special={"*": [-8, -9]}, **options)
+    assert again.summary["columns"] == run.summary["columns"]
