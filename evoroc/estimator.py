@@ -58,7 +58,7 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
         What rows count for. `weight` names a column, and stands in for `sample_weight`.
     categorical, special, increasing, decreasing, interactions, decimal, dates
         How columns are read and used.
-    rules, conditions, cuts, require
+    max_cuts, min_bin, base_score, base_odds, pdo, rules, conditions, cuts, require
         What steers a model that is read and applied by hand.
     time_limit, threads, scheduler
         Where the work runs, and for how long.
@@ -127,6 +127,11 @@ class EvoROCClassifier(ClassifierMixin, BaseEstimator):
     increasing: Columns | None = None
     decreasing: Columns | None = None
     interactions: bool = True
+    max_cuts: int | None = None
+    min_bin: float | None = None
+    base_score: float | None = None
+    base_odds: float | None = None
+    pdo: float | None = None
     rules: int | None = None
     conditions: int | None = None
     cuts: Any = None

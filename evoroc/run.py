@@ -56,9 +56,9 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
         The share of flags that must be right, instead of the two rates.
     target : Target, optional
         The same four, as one object.
-    model : {"linear", "additive", "blend", "points", "rules", "auto"}, default "linear"
-        Weights; a curve for each column; those with boosted trees; a points card; a few rules;
-        or whichever does best on inner folds.
+    model : {"linear", "additive", "blend", "points", "scorecard", "rules", "auto"}
+        Weights, by default; a curve for each column; those with boosted trees; a points card; a
+        credit scorecard; a few rules; or whichever does best on inner folds.
     questions : int, default 6
         A points card's most questions, up to 16.
     formulas : int, default 0
@@ -118,6 +118,16 @@ def fit(X: Any, y: Any, **options: Unpack[FitKeywords]) -> Run:
         The score never rises as these columns rise.
     interactions : bool, default True
         Let one column's effect depend on another, for "additive", "blend" and "auto".
+    max_cuts : int, default 30
+        A scorecard's most cuts, in all columns together, up to 100.
+    min_bin : float, default 0.01
+        The least share of the rows in one of its bins.
+    base_score : float, default 600
+        Its credit score at `base_odds`.
+    base_odds : float, default 50
+        The negatives to one positive at `base_score`.
+    pdo : float, default 20
+        The points that double those odds.
     rules : int, default 5
         A rule set's most rules, up to 20.
     conditions : int, default 12

@@ -65,7 +65,8 @@ def compare(
         Each method is trained this many times.
     **options
         As in `fit`: the target (`ca`, `cr`, `contact`, `precision` or `target`), `model` (but not
-        "auto"), `questions`, `formulas`, `interactions`, `seed`, `progress`, `positive`, `id`,
+        "auto") and its own options, such as `questions`,
+        `formulas`, `interactions`, `seed`, `progress`, `positive`, `id`,
         `drop`, `categorical`, `special`, `increasing`, `decreasing`, `value` (a column), `weight`,
         `protected` (which is only kept out of the models), `base_rate`, `group`, `decimal`,
         `dates`, `evaluations`, `rounds`, `threads` and `scheduler`.

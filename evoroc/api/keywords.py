@@ -55,6 +55,11 @@ class CompareKeywords(OutcomeKeywords, total=False):
     target: Target | None
     model: str | None
     questions: int | None
+    max_cuts: int | None
+    min_bin: float | None
+    base_score: float | None
+    base_odds: float | None
+    pdo: float | None
     rules: int | None
     conditions: int | None
     cuts: Mapping[str, Sequence[float | str | date]] | Columns | None

@@ -221,12 +221,13 @@ class StoredModel(
         """Those of points.csv; none for a model that no table can hold."""
         columns = {column.name: column for column in self.columns}
         try:
-            return self.basis.lines(np.array(self.weights), self.tallies, columns)
+            lines = self.basis.lines(np.array(self.weights), self.tallies, columns)
         except (ValueError, IndexError):
             raise InputError(
                 "The model file is damaged: its tallies do not fit its basis. Restore it from a "
                 "copy, or train again."
             ) from None
+        return self.basis.lines_at(lines, self.threshold) if self.cuts_integers else lines
 
     @property
     def schema(self) -> Schema:

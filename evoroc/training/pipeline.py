@@ -12,18 +12,20 @@ from evoroc.evaluation.copies import find_copies
 from evoroc.evaluation.counts import expanded
 from evoroc.evaluation.structure import Search
 from evoroc.evaluation.summary import Findings, summarise
-from evoroc.evaluation.thresholds import set_threshold
+from evoroc.evaluation.thresholds import Threshold, set_threshold
 from evoroc.evaluation.warnings import leaks, lost_weights, overlap_in_time, too_good, trend
-from evoroc.models.base import scores_of
+from evoroc.models.base import Fitted, scores_of
 from evoroc.models.formulas.model import extended
 from evoroc.models.training_set import TrainingSet
+from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import granting, single_threaded_blas, thread_count
+from evoroc.scoring.calibration import Calibration
 from evoroc.scoring.file import StoredModel
 from evoroc.scoring.value import value_for, valued
 from evoroc.search.monitor import Monitor
 from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.special import with_codes
-from evoroc.tables.table import Examples
+from evoroc.tables.table import Examples, Table
 from evoroc.training.calibrating import expected, plain_calibration, value_calibrations
 from evoroc.training.holdout import check_enough, check_values, choose_holdout, groups_were_named
 from evoroc.training.learning import Learnt, learn
@@ -65,27 +67,16 @@ def train(
     if request.weights is not None and held_out.any():
         warnings.append(holdout_warning())
 
-    calibrations = value_calibrations(learnt, training.sample)  # none without values
-    scores = expected(learnt.scores, calibrations, training.sample)
-    seen = Scored(scores, training.sample, settings.target, settings.confidence, threads)
-    holdout = None
-    if held_out.any():
-        table = with_codes(examples.table, examples.schema.columns).take(np.flatnonzero(held_out))
-        table = extended(table, learnt.found.formulas)
-        with granting(threads):
-            risks, unseen = scores_of(learnt.models, table), sample.take(held_out)
-        holdout = replace(seen, scores=expected(risks, calibrations, unseen), sample=unseen)
-    by_time, out_of_fold = times is not None, None
-    if folds := learnt.out_of_fold:
-        scores = expected(folds.scores, calibrations, folds.sample)
-        out_of_fold = replace(seen, scores=scores, sample=folds.sample)
+    by_time = times is not None
     # Where time matters, the latest rows alone say what the next will be like.
-    latest = by_time and holdout is not None
-    earlier = None if latest else seen
-    chosen = {name: set_threshold(name, earlier, holdout, out_of_fold) for name in seen.scores}
-    thresholds = {name: own.score for name, own in chosen.items()}
-    seen = replace(seen, thresholds=thresholds)
-    holdout = holdout and replace(holdout, thresholds=thresholds)
+    latest = by_time and bool(held_out.any())
+    table = with_codes(examples.table, examples.schema.columns).part(held_out)
+    unseen = (table, sample.take(held_out)) if held_out.any() else None
+    seen, holdout, chosen, calibrations = _decided(learnt, training, unseen, settings, latest)
+    basis, weights = learnt.models["model"]
+    if not value and (kept := basis.deployed(weights, chosen.score)):
+        learnt = _reduced(learnt, kept, chosen.score)
+        seen, holdout, chosen, calibrations = _decided(learnt, training, unseen, settings, latest)
     deciding = holdout or seen
     calibration = calibrations["model"] if value else plain_calibration(learnt, deciding, latest)
     stored = stored_model(
@@ -94,7 +85,7 @@ def train(
         training,
         held_out,
         deciding,
-        thresholds["model"],
+        chosen.score,
         calibration,
         value,
         impact,
@@ -110,7 +101,7 @@ def train(
     warnings += overlap_in_time(times, held_out)
     search = _search(learnt, stored)
     findings = summarise(
-        stored, examples, settings, seen, holdout, chosen["model"], search, warnings, held_out
+        stored, examples, settings, seen, holdout, chosen, search, warnings, held_out
     )
     findings.summary["recipe"], for_figures = recipe_of(stored, request), None
     if not settings.time_limit:
@@ -125,6 +116,45 @@ def train(
         calibrated_here=not holdout or (not value and (latest or not learnt.out_of_fold)),
         population=learnt.optimised.population,
     )
+
+
+def _decided(
+    learnt: Learnt,
+    training: TrainingSet,
+    unseen: tuple[Table, Sample] | None,
+    settings: Settings,
+    latest: bool,
+) -> tuple[Scored, Scored | None, Threshold, dict[str, Calibration]]:
+    """The training and the held-out rows at each model's threshold, and how the model's was set."""
+    calibrations = value_calibrations(learnt, training.sample)  # none without values
+    scores = expected(learnt.scores, calibrations, training.sample)
+    seen = Scored(scores, training.sample, settings.target, settings.confidence, training.threads)
+    holdout = out_of_fold = None
+    if unseen:
+        table, sample = extended(unseen[0], learnt.found.formulas), unseen[1]
+        with granting(training.threads):
+            risks = scores_of(learnt.models, table)
+        holdout = replace(seen, scores=expected(risks, calibrations, sample), sample=sample)
+    if folds := learnt.out_of_fold:
+        scores = expected(folds.scores, calibrations, folds.sample)
+        out_of_fold = replace(seen, scores=scores, sample=folds.sample)
+    earlier = None if latest else seen
+    chosen = {name: set_threshold(name, earlier, holdout, out_of_fold) for name in seen.scores}
+    thresholds = {name: own.score for name, own in chosen.items()}
+    holdout = holdout and replace(holdout, thresholds=thresholds)
+    return replace(seen, thresholds=thresholds), holdout, chosen["model"], calibrations
+
+
+def _reduced(learnt: Learnt, model: Fitted, least: float) -> Learnt:
+    """With the part of its model that scores `least` or more. Other rows score 0."""
+
+    def floored(scores: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return scores | {"model": np.where(scores["model"] >= least, scores["model"], 0.0)}
+
+    folds = learnt.out_of_fold
+    folds = folds and folds._replace(scores=floored(folds.scores))
+    models = learnt.models | {"model": model}
+    return replace(learnt, models=models, scores=floored(learnt.scores), out_of_fold=folds)
 
 
 def _times(examples: Examples, settings: Settings) -> np.ndarray | None:

@@ -99,7 +99,7 @@ def test_every_kind_is_shown_with_its_holdout_by_time(kind, new):
 
 
 @pytest.mark.parametrize(
-    "run", sorted(SAVED.glob("format-[12]/*/model.json")), ids=lambda p: str(p.parent)[-17:]
+    "run", sorted(SAVED.glob("format-[12]/*/model.json")), ids=lambda p: "-".join(p.parts[-3:-1])
 )
 def test_an_old_model_file_alone_is_enough(run, cli):
     Path("alone.json").write_bytes(run.read_bytes())
