@@ -4,15 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from evoroc.evaluation.bootstrap import LEVEL
 from evoroc.evaluation.structure import Promised
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.scoring.file import StoredModel
 
-Z = float(ndtri((1 + LEVEL) / 2))
+# Standard errors, for 99%: several changes are tested, and rows that set a threshold flatter it.
+Z = 2.58
 
 
 def promised(stored: StoredModel) -> Promised:

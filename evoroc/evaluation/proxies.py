@@ -25,15 +25,18 @@ def proxies(stored: StoredModel, table: Table, groups: np.ndarray, sample: Sampl
     units = min(len(rows), sample.population.effective_units(groups >= 0))
     table, found = stored.extended(table.take(rows)), list[Proxy]()
     read = [name for name, _ in stored.basis.uses()]
-    for column in dict.fromkeys([*read, *([stored.value.column] if stored.value else ())]):
+    columns = dict.fromkeys([*read, *([stored.value.column] if stored.value else ())])
+    for column in columns:
         values = table.column(column)
-        strength = association(Histogram.of(values).bins(values), groups[rows], units)
+        strength = association(
+            Histogram.of(values).bins(values), groups[rows], units, RISK / len(columns)
+        )
         if strength >= LEAST_ASSOCIATION:
             found.append({"column": column, "association": strength})
     return sorted(found, key=lambda proxy: -proxy["association"])[:MOST_PROXIES]
 
 
-def association(bins: np.ndarray, groups: np.ndarray, units: float) -> float:
+def association(bins: np.ndarray, groups: np.ndarray, units: float, risk: float) -> float:
     """Cramér's V, less what so few independent `units` give by chance. 0 if that may be all."""
     bins, groups = (np.unique(own, return_inverse=True)[1] for own in (bins, groups))
     shares = np.zeros((bins.max() + 1, groups.max() + 1))
@@ -41,6 +44,6 @@ def association(bins: np.ndarray, groups: np.ndarray, units: float) -> float:
     expected = np.outer(shares.sum(axis=1), shares.sum(axis=0))
     square = float(((shares - expected) ** 2 / expected).sum())
     freedom = math.prod(size - 1 for size in shares.shape)
-    if not freedom or chdtrc(freedom, units * square) > RISK:
+    if not freedom or chdtrc(freedom, units * square) > risk:
         return 0.0
     return math.sqrt((square - freedom / units) / (min(shares.shape) - 1))

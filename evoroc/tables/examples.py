@@ -102,7 +102,9 @@ def examples_of(
     known = stored.label if stored else None
     label, in_column = None, y is None and not labels and checking != "without"
     may_lack = checking == "with or without" and known
-    if in_column and not (may_lack and roles.label is None and not table.look_up(may_lack.name)):
+    # A y that was computed from a feature has that feature's name.
+    lacks = may_lack and roles.label is None and table.look_up(may_lack.name) in (None, *needed)
+    if in_column and not lacks:
         label = find_label(table, roles.label, known, aside)
     _refuse_second_role(label, aside)
 

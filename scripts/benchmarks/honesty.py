@@ -29,7 +29,7 @@ COLUMNS = 6
 GROUPS = 200
 MOST_FOOLED, BATCH, MOST_RUNS = 0.08, 40, 400
 LEAST_COVERED = 0.93
-PARTS = ("options", "relatives", "coverage", "impact", "periods")
+PARTS = ("options", "relatives", "coverage", "impact", "periods", "advice")
 
 Noise = tuple[pd.DataFrame, np.ndarray, dict[str, Any]]
 
@@ -191,6 +191,27 @@ def champion_coverage(
     return {"true gain": truth} | {name: count / samples for name, count in counts.items()}
 
 
+ADVISED = (evoroc.Target(contact=0.1), evoroc.Target(cr=0.9), evoroc.Target(precision=0.6), TARGET)
+CHANGES = {"no change": (0, 1.5), "all scores higher": (0.5, 1.5), "a weaker signal": (0, 0.8)}
+
+
+def recommendations(target: evoroc.Target, runs: int) -> dict[str, str]:
+    """How often `evaluate` says keep, move and retrain. Each table has 5,000 rows, 20% positive."""
+    warnings.simplefilter("ignore", evoroc.InputWarning)
+    rng, said = np.random.default_rng(0), {name: Counter[str]() for name in CHANGES}
+
+    def table(shift: float, separation: float) -> tuple[np.ndarray, np.ndarray]:
+        y = rng.random(5000) < 0.2
+        return (rng.normal(size=5000) + separation * y + shift)[:, None], y
+
+    for _ in range(runs):
+        model = evoroc.fit(*table(0, 1.5), target=target, method="logistic", threads=1).model
+        for name, change in CHANGES.items():
+            said[name][model.evaluate(*table(*change)).summary["recommendation"]["action"]] += 1
+    actions = ("keep", "move threshold", "retrain")
+    return {name: " / ".join(str(own[action]) for action in actions) for name, own in said.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="of each model on each table")
@@ -226,6 +247,9 @@ def main() -> None:
         sizes = {"300 rows": (300, 1), "3,000 rows": (3000, 1), "600 groups of 5": (3000, 5)}
         covered = {name: period_coverage(*own, 5 * options.samples) for name, own in sizes.items()}
         print(markdown((100 * pd.DataFrame(covered).T).round(1)))
+    if options.runs and "advice" in options.parts:
+        found = pd.DataFrame({str(t): recommendations(t, options.runs) for t in ADVISED})
+        print(markdown(found.T))
     if not honest:
         raise SystemExit(f"Noise may fool some model in over {MOST_FOOLED:.0%} of its runs.")
 

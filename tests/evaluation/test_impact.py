@@ -32,7 +32,7 @@ def test_a_ratio_under_four_fifths_is_in_the_headline_and_stops_the_advice(run, 
     assert sum(group["rows"] for group in sex["groups"]) == run.summary["holdout"]["rows"]
     run.save(tmp_path / "run")
     for shown in (str(run), (tmp_path / "run/report.html").read_text(encoding="utf-8")):
-        assert "stand in most for sex" in shown and "is shown to stand in for town" in shown
+        assert "stand in most for sex" in shown and "The impact ratio for town" in shown
 
 
 @pytest.mark.parametrize("favourable", ["unflagged", "flagged"])
@@ -52,7 +52,8 @@ def test_the_ratio_is_that_of_the_rows_that_the_weights_stand_for(run, favourabl
 
 def test_a_proxy_has_cramers_v(run):
     X, y = people(seed=1)
-    [proxy] = run.model.evaluate(X, y).summary["impact"][0]["proxies"]
+    [proxy], none = (own["proxies"] for own in run.model.evaluate(X, y).summary["impact"])
+    assert not none
     plain = association(pd.crosstab(pd.qcut(X["height"], 10), X["sex"]))
     assert proxy == {"column": "height", "association": pytest.approx(plain, abs=0.01)}
 
