@@ -101,7 +101,7 @@ def _held_change(case: Case) -> Change:
     (held, aim), sample = case.stored.target.held, case.rows.sample
     flags = case.rows.scores["model"] >= case.stored.threshold
     counted, rows = {
-        "flagged": (sample.population, slice(None)),
+        "flagged": (sample.population, np.ones_like(flags)),
         "cr": (sample, ~sample.positive),
         "ca": (sample, sample.positive),
         "precision": (sample.population, flags),
