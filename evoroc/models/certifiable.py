@@ -16,7 +16,9 @@ from evoroc.target import Target
 MARGIN = 1.3
 
 
-def certifiable_target(settings: Settings, scores: np.ndarray, sample: Sample) -> Target:
+def certifiable_target(
+    settings: Settings, scores: np.ndarray, sample: Sample, margin: float = MARGIN
+) -> Target:
     """From the training rows' smooth scores, as if those rows were as few as the held-out ones."""
     target, kind, share = settings.target, settings.target.kind, settings.holdout
     if not settings.confidence:
@@ -24,7 +26,7 @@ def certifiable_target(settings: Settings, scores: np.ndarray, sample: Sample) -
     rows, plain = kind.certifying(sample)
     curve, scale = Curve.of(scores[rows], plain), share / (1 - share)
     few = replace(curve, caught=scale * curve.caught, alarms=scale * curve.alarms)
-    for confidence in (float(ndtr(ndtri(settings.confidence) + MARGIN)), settings.confidence):
+    for confidence in (float(ndtr(ndtri(settings.confidence) + margin)), settings.confidence):
         try:
             cut = kind.certified_cut(few, confidence)
         except InputError:  # too few rows for so much confidence

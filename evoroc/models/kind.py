@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from evoroc.errors import InputError
 from evoroc.options import Options
 from evoroc.runtime.deadline import within_share
-from evoroc.runtime.threads import sharing_time
-from evoroc.settings import INNER_FOLDS, Settings
+from evoroc.settings import Settings
 from evoroc.wording import option
 
 if TYPE_CHECKING:
@@ -102,13 +101,15 @@ class ModelKind(ABC):
         self, training: TrainingSet, settings: Settings, monitor: Monitor
     ) -> list[np.ndarray]:
         """For `auto`: each inner fold's scores by a model of this kind that never saw it."""
+        from evoroc.models.space import Choice
+
         space = self.space(training, settings, None)
-        aimed = replace(space.aimed(settings, training), threads=1)
+        aimed = replace(space.aimed(settings, training), threads=training.threads)
         with within_share(SEARCHES_SHARE):
-            checks = sharing_time(
-                lambda f: space.check(f, aimed, monitor), INNER_FOLDS, training.threads
-            )
-        return [space.fold_scores(genome, f) for f, genome in enumerate(space.in_folds(checks))]
+            choice = Choice(space.unsearched, None, space.searched_in_folds(aimed, monitor))
+            if floor := space.floor(settings, training):
+                choice = space.to_floor(choice, floor, training.threads)
+        return [space.fold_scores(genome, fold) for fold, genome in enumerate(choice.in_folds)]
 
     def edited(self, model: Fitted, table: EditedTable) -> Fitted:
         """The model that a person's edit of its `lines` stands for."""

@@ -8,11 +8,14 @@ import numpy as np
 
 from evoroc.errors import InputError
 from evoroc.models.base import Fitted, scores_of
+from evoroc.models.certifiable import certifiable_target
 from evoroc.models.training_set import InnerFolds, TrainingSet
+from evoroc.runtime.threads import sharing_time, thread_count
 from evoroc.search.expected import ranked
+from evoroc.search.floor import Floor
 from evoroc.search.monitor import Monitor
 from evoroc.search.trial import PhaseRates, Trial
-from evoroc.settings import Settings
+from evoroc.settings import INNER_FOLDS, Settings
 from evoroc.tables.table import Table
 from evoroc.target import Target
 from evoroc.wording import option
@@ -77,6 +80,37 @@ class Space(ABC):
         sample = training.sample
         rates = kind.for_search(sample, lambda: ranked(self.smooth_scores(training.table), sample))
         return replace(settings, target=Target(**rates)) if rates else settings
+
+    def searched_in_folds(self, settings: Settings, monitor: Monitor) -> list[np.ndarray]:
+        """What the guard keeps of a search without each inner fold."""
+        threads, alone = thread_count(settings.threads), replace(settings, threads=1)
+        checks = sharing_time(lambda fold: self.check(fold, alone, monitor), INNER_FOLDS, threads)
+        return self.in_folds(list(checks))
+
+    # A floor on the impact ratio. As they are, these suit a search that takes it as a constraint.
+
+    def floor(self, settings: Settings, training: TrainingSet) -> Floor | None:
+        """On the training rows, from the settings before they are `aimed`."""
+        if settings.min_impact_ratio is None:
+            return None
+        scores = ranked(self.smooth_scores(training.table), training.sample)
+        cut_off = certifiable_target(settings, scores, training.sample)
+        return Floor.of(settings, training.sample, cut_off)
+
+    def to_floor(self, choice: Choice, floor: Floor, threads: int) -> Choice:
+        """The last step, where the search itself knew nothing of the floor."""
+        return choice
+
+    def in_folds_under(
+        self,
+        ratio: float | None,
+        choice: Choice,
+        floor: Floor,
+        settings: Settings,
+        monitor: Monitor,
+    ) -> list[np.ndarray]:
+        """Each inner fold's model under another floor, or none. `choice` is before `to_floor`."""
+        return self.searched_in_folds(replace(settings, min_impact_ratio=ratio), monitor)
 
     def smooth_scores(self, table: Table) -> np.ndarray:
         """Of the training rows before any search, with few ties."""

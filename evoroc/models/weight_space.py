@@ -9,9 +9,13 @@ from evoroc.errors import InputError
 from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import fit_logistic
 from evoroc.models.base import Basis, Fitted
+from evoroc.models.floor_in_folds import FloorInFolds, floor_for_weights
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import FoldFits, InnerFolds, TrainingSet, tuned_logistic
+from evoroc.runtime.threads import thread_count
 from evoroc.search.expected import exact_fitness
+from evoroc.search.floor import Floor
+from evoroc.search.floor_fit import fit_to_floor
 from evoroc.search.guard import SHARES, part_way, share_to_keep, unseen_merits
 from evoroc.search.methods import run_method
 from evoroc.search.monitor import Monitor
@@ -129,6 +133,39 @@ class WeightSpace(Space):
     def in_folds(self, checks: list[Check]) -> list[np.ndarray]:
         kept = share_to_keep([check.merits for check in checks])
         return [check.candidates[SHARES.index(kept)] for check in checks]
+
+    def floor(self, settings: Settings, training: TrainingSet) -> Floor | None:
+        return floor_for_weights(
+            settings, training.sample, lambda: self.rows.scores(self.unsearched)
+        )
+
+    def to_floor(self, choice: Choice, floor: Floor, threads: int) -> Choice:
+        """The penalised fit, to a floor that is raised by what the inner folds lose of it."""
+        ratio, in_folds = floor.ratio, choice.in_folds
+        if self.folds:
+            ratio, moved = self._floor_in_folds(choice, floor, threads).with_allowance()
+            in_folds = moved if in_folds else []
+        genome = fit_to_floor(self.rows, choice.genome, self.logistic.ridge, floor.at(ratio))
+        return choice._replace(genome=genome, in_folds=in_folds)
+
+    def in_folds_under(
+        self,
+        ratio: float | None,
+        choice: Choice,
+        floor: Floor,
+        settings: Settings,
+        monitor: Monitor,
+    ) -> list[np.ndarray]:
+        folds = self._floor_in_folds(choice, floor, thread_count(settings.threads))
+        return folds.starts if ratio is None else folds.under(ratio)[0]
+
+    def _floor_in_folds(self, choice: Choice, floor: Floor, threads: int) -> FloorInFolds:
+        """Where the folds did not repeat the search, their logistic fits stand in for it."""
+        assert self.folds is not None
+        starts = choice.in_folds or [fit.weights for fit in self._fold_fits]
+        return FloorInFolds(
+            self.folds, self._fold_rows, starts, self.logistic.ridge, floor, threads
+        )
 
     def fitted(self, genome: np.ndarray) -> Fitted:
         return Fitted(self.basis, genome)

@@ -1,8 +1,11 @@
 """The floor on the impact ratio, as a constraint on candidate models."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evoroc.roc.curve import Curve
+from evoroc.roc.impact import impact_ratios
 from evoroc.roc.sample import Sample
 from evoroc.settings import Fairness
 from evoroc.target import Target
@@ -45,11 +48,22 @@ class Floor:
         ratio = settings.min_impact_ratio
         return None if ratio is None else cls(ratio, settings.favourable, sample, cut_off)
 
+    def at(self, ratio: float, rows: np.ndarray | None = None) -> "Floor":
+        """Another floor, on these of its rows or on all."""
+        sample = self.sample if rows is None else self.sample.take(rows)
+        return Floor(ratio, self.favourable, sample, self.cut_off, self.margin)
+
+    def ratio_of(self, scores: Sequence[np.ndarray], samples: Sequence[Sample]) -> float:
+        """The lowest of the columns' ratios, over sets of rows that each have their own cut-off."""
+        flags = [flags_at(*own, self.cut_off) for own in zip(scores, samples, strict=True)]
+        ratios = impact_ratios(np.concatenate(flags), Sample.joined(samples), self.favourable)
+        return float(ratios.min())
+
     def shares(self, flags: np.ndarray) -> np.ndarray:
         """(..., groups): the share of each that is flagged, from flags of shape (..., rows)."""
         shares = np.empty((*flags.shape[:-1], len(self.members)))
         for group, (rows, parts) in enumerate(zip(self.members, self.parts, strict=True)):
-            shares[..., group] = flags[..., rows] @ parts
+            shares[..., group] = flags.take(rows, axis=-1) @ parts
         return shares
 
     def of_shares(self, flagged: np.ndarray) -> np.ndarray:
@@ -87,10 +101,14 @@ class Floor:
         return self.of_shares(above + (below - above) * (places % 1)[..., None]).max(axis=1)
 
 
-def flags_at(scores: np.ndarray, sample: Sample, cut_off: Target) -> np.ndarray:
-    """The rows that the cut-off nearest the target flags."""
+def threshold_at(scores: np.ndarray, sample: Sample, cut_off: Target) -> float:
+    """That of the cut-off nearest the target."""
     curve = Curve.of(scores, sample)
-    return np.asarray(scores >= np.float64(curve.threshold(cut_off.kind.nearest_cut(curve))))
+    return curve.threshold(cut_off.kind.nearest_cut(curve))
+
+
+def flags_at(scores: np.ndarray, sample: Sample, cut_off: Target) -> np.ndarray:
+    return np.asarray(scores >= np.float64(threshold_at(scores, sample, cut_off)))
 
 
 def _places(target: Target, caught: np.ndarray, alarms: np.ndarray, won: np.ndarray) -> np.ndarray:

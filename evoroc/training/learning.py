@@ -1,10 +1,11 @@
 """All that is learned from the training rows: the model, its baselines, and fair scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from evoroc.evaluation.trade import Trade
 from evoroc.models.base import Fitted, scores_of
 from evoroc.models.formulas.search import Found, with_formulas
 from evoroc.models.monotone import against_monotone_constraints
@@ -22,12 +23,14 @@ from evoroc.training.model_selection import Selection, select_model
 from evoroc.training.optimisation import OUT_OF_TIME, Optimised, optimise
 from evoroc.training.options import AutoSettings
 from evoroc.training.start_weights import guard_note
+from evoroc.training.trade import out_of_reach, trade_of
 
 # Of the progress bar, and for formulas also of a time limit.
 FORMULAS_SHARE, SELECTION_SHARE = 0.35, 0.4
 SMOOTH_SHARE, EVIDENCE_SHARE = 0.1, 0.05
 # Of the time that is left: for a stage before the search, and within that for the baseline.
 BEFORE_SEARCH, BASELINE_SHARE = 0.7, 0.3
+BEFORE_TRADE = 0.6  # the search's share of what is left of both, where there is a floor
 
 
 class OutOfFold(NamedTuple):
@@ -50,6 +53,7 @@ class Learnt:
     settings: Settings  # of the kind that was trained
     warnings: list[str]
     from_start: bool  # the guard falls back on a start, and not on the logistic fit
+    trade: Trade | None = None
 
 
 def learn(
@@ -91,8 +95,17 @@ def learn(
         training.shared.clear()
         aimed = space.aimed(settings, training)
         from_start = start is not None if weights is None else space.start_at(weights, aimed)
-        stage = monitor.stage("searching", done, 1 - EVIDENCE_SHARE)
-        optimised = optimise(space, aimed, workers, stage)
+        floor, trade = space.floor(settings, training), None
+        share = BEFORE_TRADE if floor else 1
+        stage = monitor.stage("searching", done, done := done + share * (1 - EVIDENCE_SHARE - done))
+        with within_share(share):
+            optimised = optimise(space, aimed, workers, stage)
+        if floor:
+            stage = monitor.stage("weighing the floor", done, 1 - EVIDENCE_SHARE)
+            free = optimised.choice
+            optimised = replace(optimised, choice=space.to_floor(free, floor, training.threads))
+            trade = trade_of(space, free, optimised.choice, training.table, floor, aimed, stage)
+            warnings += out_of_reach(trade)
     if deadline.cut_short and OUT_OF_TIME not in optimised.notes:
         optimised.notes.append(OUT_OF_TIME)
     if weights is not None and optimised.choice.kept is not None:
@@ -106,7 +119,7 @@ def learn(
     out_of_fold = _out_of_fold(space, optimised.choice, scores, training)
     models = own | baseline
     return Learnt(
-        models, scores, optimised, out_of_fold, found, tried, settings, warnings, from_start
+        models, scores, optimised, out_of_fold, found, tried, settings, warnings, from_start, trade
     )
 
 

@@ -33,9 +33,13 @@ class AdditiveKind(GamKind):
 
     def fold_scores(self, training: "TrainingSet", settings: Settings, monitor: Any) -> list[Any]:
         """With each fold's own interactions, and unsearched: the search adds little here."""
+        from evoroc.models.floor_in_folds import unseen_scores
         from evoroc.models.training_set import FoldFits
 
-        return FoldFits.of(training, self.fit_for(settings)).log_odds()
+        fits = FoldFits.of(training, self.fit_for(settings))
+        if settings.min_impact_ratio is None:
+            return fits.log_odds()
+        return unseen_scores(fits, training, settings)
 
     def figures(
         self, model: "Fitted", columns: Sequence[Any], summary: Summary, prepared: Any
