@@ -37,7 +37,7 @@ class Scale(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return (self.base_score - credit_scores) / self.factor - math.log(self.base_odds)
 
 
-class Scorecard(Basis, frozen=True, tag="scorecard"):
+class Scorecard(Basis, frozen=True, tag="bins"):
     """It has a weight for each bin of each column in turn, which is minus that bin's points."""
 
     columns: Annotated[tuple[Ranges | Groups, ...], msgspec.Meta(min_length=1)]
