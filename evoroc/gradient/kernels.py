@@ -3,14 +3,16 @@
 As NumPy expressions they take dozens of short steps, and threads then spend their time handing
 the GIL to and fro. Scores have their positives first. Sums are in float64. `counts` are the
 rows' weights, with a mean of 1, or None.
+
+A first run waits for these to compile. So they make no arrays, and do without `min` and `max`,
+which Numba compiles as functions of their own.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from evoroc.runtime.compiled import count_of, inlined, summing_callee, summing_kernel
+from evoroc.runtime.compiled import count_of, frugal_summing_kernel, summing_callee
 
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))
@@ -19,7 +21,7 @@ _ATANH_SERIES = tuple(1 / power for power in range(23, 0, -2))
 @summing_callee
 def _decay(value: float) -> float:
     """exp(-|value|), and no less than exp(-40). By a series, since a call would not vectorise."""
-    small, result = -min(abs(value), 40.0) / 128, 0.0
+    small, result = -(40.0 if abs(value) > 40 else abs(value)) / 128, 0.0
     for coefficient in _EXP_SERIES:
         result = result * small + coefficient
     for _ in range(7):
@@ -40,44 +42,59 @@ def _softplus(value: float) -> float:
     ratio = decay / (2 + decay)
     for coefficient in _ATANH_SERIES:
         series = series * (ratio * ratio) + coefficient
-    return max(value, 0.0) + 2 * ratio * series
+    return (0.0 if value < 0 else value) + 2 * ratio * series
 
 
-@summing_kernel
 def steepness(scores: np.ndarray) -> np.ndarray:
     """The sigmoid's slope at each score."""
-    slopes = np.empty_like(scores)
-    for row in range(len(scores)):
-        chance = _sigmoid(np.float64(scores[row]))
-        slopes[row] = chance * (1 - chance)
+    _steepness(scores, slopes := np.empty_like(scores))
     return slopes
 
 
-@summing_kernel
+@frugal_summing_kernel
+def _steepness(scores: np.ndarray, slopes: np.ndarray) -> None:
+    for row in range(len(scores)):
+        chance = _sigmoid(np.float64(scores[row]))
+        slopes[row] = chance * (1 - chance)
+
+
 def log_loss(
     scores: np.ndarray, positives: int, counts: np.ndarray | None
 ) -> tuple[float, np.ndarray]:
     """The mean, and its slope in each score."""
-    total, share, slopes = 0.0, 1 / len(scores), np.empty_like(scores)
+    return _log_loss(scores, positives, counts, slopes := np.empty_like(scores)), slopes
+
+
+@frugal_summing_kernel
+def _log_loss(
+    scores: np.ndarray, positives: int, counts: np.ndarray | None, slopes: np.ndarray
+) -> float:
+    total, share = 0.0, 1 / len(scores)
     for row in range(len(scores)):
         score, label = np.float64(scores[row]), 1.0 if row < positives else 0.0
         total += count_of(counts, row) * (_softplus(score) - label * score)
         slopes[row] = share * count_of(counts, row) * (_sigmoid(score) - label)
-    return share * total, slopes
+    return share * total
 
 
-@summing_kernel
 def squared_error(
     scores: np.ndarray, positives: int, shares: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The sum of shares * (sigmoid(score) - label)^2, and its slope in each score."""
-    total, slopes = 0.0, np.empty_like(scores)
+    return _squared_error(scores, positives, shares, slopes := np.empty_like(scores)), slopes
+
+
+@frugal_summing_kernel
+def _squared_error(
+    scores: np.ndarray, positives: int, shares: np.ndarray, slopes: np.ndarray
+) -> float:
+    total = 0.0
     for row in range(len(scores)):
         chance = _sigmoid(np.float64(scores[row]))
         error = chance - (1.0 if row < positives else 0.0)
         total += shares[row] * error * error
         slopes[row] = _tidy(2 * shares[row] * error * chance * (1 - chance))
-    return total, slopes
+    return total
 
 
 @summing_callee
@@ -86,7 +103,7 @@ def _tidy(slope: float) -> float:
     return slope if abs(slope) > 1e-30 else 0.0
 
 
-@summing_kernel
+@frugal_summing_kernel
 def smooth_share(
     scores: np.ndarray, beta: float, t: float, slopes: np.ndarray, counts: np.ndarray | None
 ) -> tuple[float, float]:
@@ -102,28 +119,6 @@ def smooth_share(
     return share * total, in_t
 
 
-@inlined
-def _soft_count(
-    scores: np.ndarray, t: float, width: float, pulls: np.ndarray, counts: Any, first: int
-) -> tuple[float, float]:
-    """The sum of sigmoid((score - t) / width), and that of the slopes, which go in `pulls`."""
-    count, pull, scale = 1e-30, 1e-30, 1 / width
-    for row in range(len(scores)):
-        flag = _sigmoid((scores[row] - t) * scale)
-        counted = flag * count_of(counts, first + row)
-        count += counted
-        pull += counted * (1 - flag)
-        pulls[row] = counted * (1 - flag)
-    return count, pull
-
-
-@inlined
-def _add(values: np.ndarray, factor: float, sums: np.ndarray) -> None:
-    for row in range(len(values)):
-        sums[row] += factor * values[row]
-
-
-@summing_kernel
 def add_soft_count(
     scores: np.ndarray,
     setters: tuple[int, int],
@@ -139,23 +134,50 @@ def add_soft_count(
 
     `t` comes as a first guess. Adds the slope in each score to `slopes`, t's own move included.
     """
-    setting, counting = scores[setters[0] : setters[1]], scores[counted[0] : counted[1]]
-    pulls, direct = np.empty_like(setting), np.empty_like(counting)
     precision = 1e-3 if scores.itemsize == 4 else 1e-8
-    for _ in range(50):
-        count, pull = _soft_count(setting, t, width, pulls, counts, setters[0])
-        # Newton's step for the log of the count, which is nearly linear in the tail.
-        step = math.log(count / wanted) * count / pull
-        t += width * min(max(step, -2.0), 2.0)
-        if abs(step) < precision:
+    ranges, pulls = np.array([setters, counted], np.uintp), np.empty((2, len(scores)), scores.dtype)
+    settings = wanted, factor, width, precision
+    return _add_soft_count(scores, ranges, float(t), *map(float, settings), slopes, counts, pulls)
+
+
+@frugal_summing_kernel
+def _add_soft_count(
+    scores: np.ndarray,
+    ranges: np.ndarray,
+    t: float,
+    wanted: float,
+    factor: float,
+    width: float,
+    precision: float,
+    slopes: np.ndarray,
+    counts: np.ndarray | None,
+    pulls: np.ndarray,
+) -> float:
+    """Side 0 is the setters, and side 1 the counted rows. One loop serves both."""
+    side, scale, count, pull, push = 0, 1 / width, 0.0, 0.0, 0.0
+    for done in range(1, 52):
+        count = push = 1e-30
+        for row in range(ranges[side, 0], ranges[side, 1]):
+            flag = _sigmoid((scores[row] - t) * scale)
+            counted = flag * count_of(counts, row)
+            count += counted
+            push += counted * (1 - flag)
+            pulls[side, row] = counted * (1 - flag)
+        if side:
             break
-    count, push = _soft_count(counting, t, width, direct, counts, counted[0])
-    _add(direct, factor / width, slopes[counted[0] : counted[1]])
-    _add(pulls, -factor / width * push / pull, slopes[setters[0] : setters[1]])
-    return float(factor * count)
+        # Newton's step for the log of the count, which is nearly linear in the tail.
+        step, pull = math.log(count / wanted) * count / push, push
+        t += width * (2.0 if step > 2 else -2.0 if step < -2 else step)
+        if abs(step) < precision or done == 50:
+            side = 1
+    for side in range(1, -1, -1):
+        times = factor / width if side else -factor / width * push / pull
+        for row in range(ranges[side, 0], ranges[side, 1]):
+            slopes[row] += times * pulls[side, row]
+    return factor * count
 
 
-@summing_kernel
+@frugal_summing_kernel
 def mean_and_spread(scores: np.ndarray) -> tuple[float, float]:
     mean = squares = 0.0
     for row in range(len(scores)):
@@ -166,7 +188,7 @@ def mean_and_spread(scores: np.ndarray) -> tuple[float, float]:
     return mean, math.sqrt(squares / len(scores))
 
 
-@summing_kernel
+@frugal_summing_kernel
 def ignore_scale(scores: np.ndarray, mean: float, spread: float, slopes: np.ndarray) -> None:
     """Correct `slopes` for a loss whose width follows the scores' spread."""
     along = 0.0

@@ -1,5 +1,6 @@
 """How every Numba kernel is compiled."""
 
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.extending import overload
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# For code that makes no array: it counts no references, and has no array expression to rewrite.
+_FRUGAL: dict[str, Any] = {"_nrt": False, "no_rewrites": True}
 _REGROUPING = {"reassoc", "contract", "nsz"}
 
 
@@ -58,14 +60,33 @@ def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False, **mo
 
 
 def frugal_kernel(function: Callable[..., Any]) -> Any:
-    """One that makes no array, and so counts no references: far less code to compile."""
-    return kernel(function, _nrt=False)
+    """One that makes no array, and so is far less work to compile.
+
+    It unpacks its tuples, since Numba would compile a function for each index into one.
+    """
+    return kernel(function, **_FRUGAL)
 
 
 def callee(function: Callable[..., Any], fastmath: set[str] | bool = False) -> Any:
     """Only for kernels to call. It makes no array, is cached with them, and has no wrapper."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = _OPTIONS | _FRUGAL | {"no_cpython_wrapper": True}
     return numba.njit(fastmath=fastmath, **options)(function)
+
+
+def intrinsic(function: Callable[..., Any]) -> Any:
+    """A function that writes LLVM code. Its callers leave out its first argument."""
+    return numba.extending.intrinsic(function)
+
+
+@intrinsic
+def keep_small(_: Any) -> Any:
+    """Called in a function that LLVM should neither unroll nor copy into its callers."""
+
+    def generate(_: Any, builder: Any, *__: Any) -> None:
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("noinline")
+
+    return numba.types.void(), generate
 
 
 def summing_kernel(function: Callable[..., Any]) -> Any:
@@ -73,21 +94,26 @@ def summing_kernel(function: Callable[..., Any]) -> Any:
     return kernel(function, _REGROUPING)
 
 
+def frugal_summing_kernel(function: Callable[..., Any]) -> Any:
+    return kernel(function, _REGROUPING, **_FRUGAL)
+
+
 def summing_callee(function: Callable[..., Any]) -> Any:
     """A function of one number, for a summing kernel's loop."""
     return callee(function, _REGROUPING)
 
 
-def count_of(counts: Any, row: int) -> float:
+@intrinsic
+def count_of(_: Any, counts: Any, row: Any) -> Any:
     """A row's weight in a kernel. With None it is 1, and the compiled code has no trace of it."""
-    return 1.0 if counts is None else counts[row]
+    alike = isinstance(counts, numba.types.NoneType)
 
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if alike:
+            return context.get_constant(numba.float64, 1)
+        return context.get_function(operator.getitem, signature)(builder, arguments)
 
-@overload(count_of)
-def _count_of(counts, row):  # type: ignore[no-untyped-def]  # Numba compares the signatures
-    if isinstance(counts, numba.types.NoneType):
-        return lambda counts, row: 1.0
-    return lambda counts, row: counts[numba.uintp(row)]
+    return (numba.float64 if alike else counts.dtype)(counts, numba.uintp), generate
 
 
 def inlined(function: Callable[..., Any]) -> Any:

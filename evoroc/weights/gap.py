@@ -12,10 +12,13 @@ from evoroc.roc.sample import Sample
 from evoroc.tables.arrays import checked_numbers
 from evoroc.target import Target
 from evoroc.targets.kind import SLACK
-from evoroc.weights.gap_kernel import ABOVE, THETA_CA, TILE, Question, count_gaps, room_for
+from evoroc.weights.gap_kernel import FIELDS, THETA_CA, TILE, Question, count_gaps, room_for
 from evoroc.weights.matrix import Matrix
 from evoroc.weights.sample_weights import LogOdds, SampleWeights
 from evoroc.weights.screening import Screening
+
+# The head's negatives, as multiples of those that theta_CA and theta_CR flag: children flag others.
+PER_ALARM, PER_ALLOWED = 1.5, 3
 
 
 class Gap:
@@ -129,13 +132,13 @@ class Gap:
         except IndexError:  # one for each thread that is in here at once
             room = room_for(cells)
         arrays = sample_weights.row_weight, sample_weights.weighted_value, sample_weights.value
-        results = np.full((len(candidates), ABOVE + 1), np.nan)
+        results = np.full((len(candidates), FIELDS), np.nan)
         count_gaps(tiles, arrays, tuple(self._question), candidates, head, limit, room, results)
         self._buffers.append(room)
         return results[:, :THETA_CA]
 
     def put_hardest_first(self, weights: np.ndarray) -> None:
-        """Order the negatives by this score, so that early rows give a tight bound.
+        """Bring the negatives with the highest scores into the head, so that it bounds tightly.
 
         No result depends on the order, and other threads keep the tiles that they began with.
         """
@@ -147,20 +150,21 @@ class Gap:
             scores = (1 + np.tanh((scores + question.bias) / 2)) * sample_weights.value[
                 : len(scores)
             ]
-        order = np.r_[: self._positives, self._positives + np.argsort(-scores[self._positives :])]
+        alarms, positives = self.count(weights)[0, 2], self._positives
+        per_alarm = PER_ALLOWED if question.alarms_a_catch else PER_ALARM
+        room = max(per_alarm * alarms, PER_ALLOWED * (question.allowed + 1))
+        hardest = positives + np.argsort(-scores[positives:])
+        if len(sample_weights.row_weight):
+            room = 1 + sample_weights.row_weight[hardest].cumsum().searchsorted(room)
+        self._head = min(math.ceil((positives + max(room, TILE)) / TILE) * TILE, question.rows)
+        # Each part keeps its order, in which rows are far quicker to copy.
+        in_tail = np.zeros(question.rows, bool)
+        in_tail[hardest[self._head - positives :]] = True
+        order = in_tail.argsort(kind="stable")
         if self._in_place:
             self._order = order if self._order is None else self._order[order]
-        self._rows = (
-            cells.reorder(order, self._in_place),
-            (sample_weights := sample_weights.reordered(order)),
-        )
-        # The head takes in the negatives that either threshold flags, with room for children.
-        alarms = self.count(weights)[0, 2]
-        room = max((2 if question.alarms_a_catch else 1.3) * alarms, 2.5 * (question.allowed + 1))
-        if len(sample_weights.row_weight):
-            room = 1 + sample_weights.row_weight[self._positives :].cumsum().searchsorted(room)
-        needed = self._positives + max(room, TILE)
-        self._head = min(math.ceil(needed / TILE) * TILE, question.rows)
+        moved = cells.reorder(order) if self._in_place else cells.take(order)
+        self._rows = moved, sample_weights.reordered(order)
 
     def restore_order(self) -> None:
         """Put the rows of a matrix that was reordered in place back in their first order."""

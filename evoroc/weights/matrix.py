@@ -149,16 +149,13 @@ class Matrix:
                 compiled.take_rows(source, tiled, taken)
         return replace(self, numbers=numbers, codes=codes, rows=len(rows))
 
-    def reorder(self, order: np.ndarray, in_place: bool = True) -> "Matrix":
-        """As `take` of every row. A column at a time, since `take` is slow out of order."""
-        tiled, moved = in_tiles(order), self
-        if not in_place:
-            numbers = aligned(self.numbers.shape, self.dtype)
-            moved = replace(self, numbers=numbers, codes=np.empty_like(self.codes))
-        for tiles, into in ((self.numbers, moved.numbers), (self.codes, moved.codes)):
+    def reorder(self, order: np.ndarray) -> "Matrix":
+        """As `take` of every row, but in place: a column at a time."""
+        tiled = in_tiles(order)
+        for tiles in (self.numbers, self.codes):
             for column in range(tiles.shape[1]):
-                into[:, column] = tiles[:, column].flatten().take(tiled, mode="wrap")
-        return moved
+                tiles[:, column] = tiles[:, column].flatten().take(tiled, mode="wrap")
+        return self
 
     def beside(self, columns: np.ndarray) -> "Matrix":
         """With these further features, of shape (features, rows), which share one source."""

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoroc.roc.sample import Sample, integer_weights
-from evoroc.weights.gap_kernel import TILE
-from evoroc.weights.matrix import Matrix
+from evoroc.weights.matrix import Matrix, in_tiles
 
 
 @dataclass(frozen=True)
 class SampleWeights:
-    """In the order of the tiles' rows. An empty array means that all rows are alike in it."""
+    """In the order of the tiles' rows. An empty array means that all rows are alike in it.
+
+    The others are padded with zeros to whole tiles.
+    """
 
     row_weight: np.ndarray  # int32, of each row
     weighted_value: np.ndarray  # int32, of each positive: what CA counts
-    value: np.ndarray  # float32, of each row, padded to whole tiles
+    value: np.ndarray  # float32, of each row
 
     @classmethod
     def of(cls, sample: Sample) -> "SampleWeights":
@@ -26,19 +28,23 @@ class SampleWeights:
         weight = np.ones(len(sample)) if sample.weight is None else sample.weight
         weighted_value = sample.weighted_value[: sample.positives]
         if sample.value is not None:
-            value = np.pad(sample.value, (0, -len(sample) % TILE)).astype(np.float32)
+            value = _padded(sample.value.astype(np.float32))
             weighted_value = weighted_value * (
                 weight[: sample.positives].sum() / (weighted_value.sum() or 1)
             )
-        return cls(integer_weights(weight), integer_weights(weighted_value, weight.sum()), value)
+        whole = integer_weights(weight), integer_weights(weighted_value, weight.sum())
+        return cls(_padded(whole[0]), _padded(whole[1]), value)
 
     def reordered(self, order: np.ndarray) -> "SampleWeights":
         """`order` leaves the positives in their places."""
-        padded = np.pad(order, (0, -len(order) % TILE))
-        row_weight = self.row_weight[order] if len(self.row_weight) else self.row_weight
-        return replace(
-            self, row_weight=row_weight, value=self.value[padded] if len(self.value) else self.value
+        row_weight, value = (
+            _padded(own[order]) if len(own) else own for own in (self.row_weight, self.value)
         )
+        return replace(self, row_weight=row_weight, value=value)
+
+
+def _padded(by_row: np.ndarray) -> np.ndarray:
+    return in_tiles(by_row).reshape(-1)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from speed_search import prepared
 from speed_timing import CPU, Timing, medians
 
 import evoroc
-from evoroc.models.card.kernel import WORD, count_totals, pack
+from evoroc.models.card.kernel import count_totals
 from evoroc.models.formulas import kernel as formula
+from evoroc.models.questions.kernel import WORD, pack
 from evoroc.roc.sample import Sample
 from evoroc.target import DEFAULT_TARGET
 from evoroc.weights.gap import Gap

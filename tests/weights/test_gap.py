@@ -3,6 +3,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,10 +14,9 @@ from sklearn.metrics import roc_curve
 from evoroc import Fitness, InputError, Target
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
-from evoroc.runtime.compiled import kernel
 from evoroc.weights.gap import Gap
-from evoroc.weights.gap_kernel import FEW, kth_highest
-from evoroc.weights.matrix import Matrix
+from evoroc.weights.gap_kernel import FEW, TILE, at, kth_highest
+from evoroc.weights.matrix import Matrix, in_tiles
 from evoroc.weights.sample_weights import LogOdds
 from tests.properties import tries
 
@@ -130,7 +130,10 @@ def test_early_rejection_is_exact_up_to_the_limit_and_a_bound_beyond(
     assert ((screened > limit) & (screened <= exact))[exact > limit].all()
 
 
-from_python, few = kernel(kth_highest.py_func), (np.empty(FEW, np.float32), np.empty(FEW, np.int32))
+@numba.njit
+def from_python(scores, masses, first, stop, k, picked, heavy, guess):
+    scratch = at(picked, 0), at(heavy, 0), at(guess, 0)
+    return kth_highest(at(scores, 0), at(masses, 0), first, stop, k, scratch)
 
 
 @tries(300)
@@ -144,10 +147,14 @@ def test_selection_equals_sorting_on_any_distribution(seed, size, place, shape):
         1 + rng.integers(0, 3, size) * 2.0**-23,
         rng.choice([-1, 1], size) * 10 ** rng.uniform(-44, 34, size),
     ][shape].astype(np.float32)
+    first, stop = np.sort(rng.choice(size + 1, 2, replace=False))
+    few = np.empty(FEW + TILE, np.float32), np.empty(FEW + TILE, np.int32)
+    guess = rng.choice([0, 1, -1, 1e30, np.nan, np.inf], 2).astype(np.float32)
     for masses in (np.empty(0, np.int32), rng.choice([1, 1, 2, 40], size).astype(np.int32)):
-        rising = np.sort(scores.repeat(masses if len(masses) else 1))
+        rising = np.sort(scores[first:stop].repeat(masses[first:stop] if len(masses) else 1))
         k = max(1, round(place * len(rising)))
-        assert from_python(scores, masses, k, few) == rising[-k]
+        rows = in_tiles(scores), in_tiles(masses), first, stop
+        assert from_python(*rows, k, *few, guess) == rising[-k]
 
 
 def test_rates_agree_with_scikit_learns_roc_curve():
