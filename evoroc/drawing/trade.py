@@ -12,7 +12,7 @@ from evoroc.target import Target
 def trade_figure(title: str, trade: Mapping[str, Any], target: Target) -> Figure:
     """`trade` is the summary's. Of two rates it shows CA, since the threshold holds CR."""
     figure, [ax] = new_figure(title, (9, 4.2), right=0.72)
-    measure, points = target.measures[0], trade["points"]
+    measure, points = target.measures[0], trade["models"]
     line = sorted((point["ratio"], point[measure]) for point in points)
     others = "other floors" if len(points) > 2 else None
     ax.plot(*zip(*line, strict=True), "o-", color=GREY, markersize=5, linewidth=1, label=others)

@@ -17,4 +17,4 @@ class Trade(TypedDict):
     floor: float
     ratio: float  # of the model on its training rows; where not `reached`, the best that was found
     reached: bool
-    points: list[TradePoint]  # by rising floor
+    models: list[TradePoint]  # by rising floor

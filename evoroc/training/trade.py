@@ -33,7 +33,7 @@ def trade_of(
     """`free` is the guard's choice, and `chosen` the same after `to_floor`."""
     scores = space.training_scores({"": space.fitted(chosen.genome)}, table)[""]
     ratio = floor.ratio_of([ranked(scores, floor.sample)], [floor.sample])
-    trade = Trade(floor=floor.ratio, ratio=ratio, reached=ratio >= floor.ratio, points=[])
+    trade = Trade(floor=floor.ratio, ratio=ratio, reached=ratio >= floor.ratio, models=[])
     if space.folds is None:
         return trade
     samples = [floor.sample.take(space.folds.unseen_rows(fold)) for fold in range(INNER_FOLDS)]
@@ -46,16 +46,16 @@ def trade_of(
             genomes = genomes or space.in_folds_under(ratio, free, floor, settings, unwatched)
         if not monitor.stop.is_set():
             scores = [space.fold_scores(own, fold) for fold, own in enumerate(genomes)]
-            trade["points"].append(_point(ratio, list(zip(scores, samples, strict=True)), floor))
+            trade["models"].append(_point(ratio, list(zip(scores, samples, strict=True)), floor))
         monitor.report(1 / left)
 
     add(None, len(STEPS) + 2)
     add(floor.ratio, len(STEPS) + 1, chosen.in_folds)
-    if len(trade["points"]) == 2 and (way := 1 - trade["points"][0]["ratio"]) > LEAST_WAY:
+    if len(trade["models"]) == 2 and (way := 1 - trade["models"][0]["ratio"]) > LEAST_WAY:
         for place, step in enumerate(STEPS):
             if abs((other := round(1 - way * (1 - step), 3)) - floor.ratio) > APART * way:
                 add(other, len(STEPS) - place)
-    trade["points"].sort(key=lambda point: point["floor"] or 0)
+    trade["models"].sort(key=lambda point: point["floor"] or 0)
     return trade
 
 
