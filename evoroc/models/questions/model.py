@@ -12,7 +12,8 @@ from evoroc.tables.words import MISSING_KEY
 from evoroc.tables.written import category_text, either, written
 
 COMPARISONS = {">": operator.gt, "<=": operator.le, ">=": operator.ge, "<": operator.lt}
-_WORDS = {">": ">", "<=": "≤", ">=": "is on or after", "<": "is before"}
+SIGNS = {">": ">", "<=": "≤", ">=": "≥", "<": "<"}
+DATE_WORDS = {">": "is after", "<=": "is on or before", ">=": "is on or after", "<": "is before"}
 
 
 class _Question(msgspec.Struct, frozen=True, tag_field="asks", forbid_unknown_fields=True):
@@ -35,7 +36,8 @@ class Cut(_Question, frozen=True, tag="cut"):
     def __str__(self) -> str:
         if self.holds == "truth":
             return f"{self.column} is {'yes' if self.comparison == '>' else 'no'}"
-        return f"{self.column} {_WORDS[self.comparison]} {written(self.cut, self.holds == 'date')}"
+        words = DATE_WORDS if (is_date := self.holds == "date") else SIGNS
+        return f"{self.column} {words[self.comparison]} {written(self.cut, is_date)}"
 
 
 class OneOf(_Question, frozen=True, tag="one of"):

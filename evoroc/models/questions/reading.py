@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 from evoroc.models.edited import EditedLine, EditedTable
-from evoroc.models.questions.model import Cut, IsMissing, OneOf, Question
+from evoroc.models.questions.model import DATE_WORDS, SIGNS, Cut, IsMissing, OneOf, Question
 from evoroc.tables.schema import Column
 from evoroc.tables.words import MISSING_KEY, TRUTH, category_key, fold, tidy
 from evoroc.wording import quoted
 
-_COMPARISONS: dict[str, Any] = {"≤": "<=", "≥": ">=", "is on or after": ">=", "is before": "<"}
-_COMPARISONS |= {"is after": ">", "is on or before": "<="}
+_COMPARISONS: dict[str, Any] = {
+    text: comparison for words in (SIGNS, DATE_WORDS) for comparison, text in words.items()
+}
 _JOINT = re.compile(r" ?(<=|>=|[<>≤≥=?]) ?| (is on or \w+|is before|is after|is) ", re.IGNORECASE)
 _NAME = re.compile(r'"((?:[^"]|"")*)"(?=, | or |$)|(?!, | or )(.+?)(?=, | or |$)')
 
@@ -35,7 +36,7 @@ def question_from(text: str, if_missing: bool, line: EditedLine, table: EditedTa
         return IsMissing(column.name)
     if word == "is" and column.unit == "truth" and (key := category_key(rest)) in TRUTH:
         return Cut(column.name, ">" if TRUTH[str(key)] else "<=", 0.0, if_missing, "truth")
-    if (comparison := _COMPARISONS.get(word, word)) not in (">", "<=", ">=", "<"):
+    if (comparison := _COMPARISONS.get(word, word)) not in SIGNS:
         lost = " If it was ≤, the spreadsheet lost it: save as CSV UTF-8." * (word in "=?")
         raise line.error(f"{quoted(text)} must compare by >, <=, >= or <.{lost}")
     holds: Any = "date" if column.kind == "date" else "number"
