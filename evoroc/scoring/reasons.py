@@ -54,7 +54,6 @@ def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]
     as_typed = Table({**extended.values, **table.values}, table.size, table.selection)
     parts = basis.reasons(extended, np.array(stored.weights), coded)
     names, amounts = list(parts), np.array(list(parts.values()))
-    columns_of = getattr(basis, "reason_columns", lambda name: [name])
     amounts[amounts <= ROUNDING * np.abs(amounts).max(axis=0)] = np.nan
     amounts = np.vstack(
         [amounts, np.full((REASONS, len(table)), np.nan)]
@@ -65,7 +64,7 @@ def strongest(stored: StoredModel, table: Table, most: int) -> Iterator[Reasons]
         for place in np.unique(which[~np.isnan(points)]):
             rows, name = np.flatnonzero((which == place) & ~np.isnan(points)), names[place]
             reasons.names[rows] = basis.reason_names(extended.take(rows), name, coded)
-            read = list(dict.fromkeys(coded.get(own, own) for own in columns_of(name)))
+            read = list(dict.fromkeys(coded.get(own, own) for own in basis.reason_columns(name)))
             reasons.columns[rows] = SEPARATOR.join(read)
             said = [_said(stored, column, as_typed.take(rows).column(column)) for column in read]
             reasons.values[rows], reasons.shown[rows], reasons.texts[rows] = _together(said)

@@ -47,6 +47,12 @@ class RuleBins(Bins):
         return np.asarray(np.r_[0, self.sizes.cumsum()])
 
     @cached_property
+    def places(self) -> np.ndarray:
+        """(rows, columns): the place of each row's bins among all bins."""
+        narrow = np.uint16 if self.first[-1] <= 2**16 else np.uint32
+        return np.ascontiguousarray(self.codes.T, narrow) + self.first[:-1].astype(narrow)
+
+    @cached_property
     def directions(self) -> np.ndarray:
         return np.zeros(len(self.columns), np.int64) if self.signs is None else self.signs
 

@@ -5,7 +5,7 @@ import numpy as np
 from evoroc.genetic.genomes.genome import Genome
 from evoroc.models.rules.bins import RuleBins
 from evoroc.models.rules.options import LONGEST_RULE
-from evoroc.runtime.compiled import callee, kernel
+from evoroc.runtime.compiled import callee, frugal_kernel
 
 MATING = 0.3  # the share of children that take a rule from their father
 # A move is one of these, or else it shifts a cut or changes a list of categories.
@@ -19,14 +19,20 @@ class RuleSets(Genome):
     """A set is (`most_rules`, LONGEST_RULE, 2) numbers, flattened: see `RuleBins`.
 
     Its rules and their conditions are in order, with the empty ones last and all zeros, so that
-    equal sets are equal bytes. New rules and conditions are drawn from the rules in `pool`.
+    equal sets are equal bytes. New rules are drawn from `pool`, and new conditions
+    from `conditions`.
     """
 
     def __init__(
-        self, most_rules: int, most_conditions: int, bins: RuleBins, pool: np.ndarray
+        self,
+        most_rules: int,
+        most_conditions: int,
+        bins: RuleBins,
+        pool: np.ndarray,
+        conditions: np.ndarray,
     ) -> None:
         self.most_rules, self._most_conditions, self._pool = most_rules, most_conditions, pool
-        self._conditions = np.unique(pool[pool[:, :, 1] != 0], axis=0)
+        self._conditions = conditions
         self._columns = bins.sizes, bins.unordered, bins.closed, bins.directions
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -72,7 +78,7 @@ def shifted(bins: int, size: int, steps: int) -> int:
     return bins & 1 | ~(-1 << length) << (size - length if upper else 1)
 
 
-@kernel
+@frugal_kernel
 def _move(
     sets: np.ndarray,
     dice: np.ndarray,
@@ -166,7 +172,7 @@ def _goes_before(rule: np.ndarray, other: np.ndarray) -> bool:
     return False
 
 
-@kernel
+@frugal_kernel
 def _tidy(
     sets: np.ndarray,
     dice: np.ndarray,

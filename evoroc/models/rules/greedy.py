@@ -37,7 +37,6 @@ class Greedy:
         weight = mean_one(self.sample.weight)
         self._terms = np.column_stack([np.ones(len(self.sample)), self.smoothed])
         self._terms *= 1 if weight is None else weight[:, None]
-        self._places = np.ascontiguousarray(self.bins.codes.T + self.bins.first[:-1], np.uint32)
         self._noise = 1 / math.sqrt(self.sample.positives)
 
     def rules(self, target: Target, most_rules: int, most_conditions: int) -> np.ndarray:
@@ -51,28 +50,30 @@ class Greedy:
             [spends, caught] if "ca_at_cr" in aim.measures else [caught, -alarms]
         ).T
         budget = aim.budget_share if "ca_at_cr" in aim.measures else aim.promises["ca"]
-        left, required = np.arange(len(self.sample)), list(self.bins.required)
+        budget = max(budget, 1 / rows)
+        left, spare, conditions = np.arange(len(self.sample)), budget, most_conditions
         rules: list[np.ndarray] = []
-        spare, conditions = budget, most_conditions
-        while len(rules) < most_rules and conditions and len(left):
-            if rules and not required and (spare <= SPENT * budget or overdue()):
-                break
-            to_come = min(most_rules - len(rules), conditions)
-            forced = required[: math.ceil(len(required) / to_come)]
-            longest = min(LONGEST_RULE, conditions - len(required) + len(forced))
-            shares = [max(1 / to_come, size / conditions) for size in range(1, longest + 1)]
-            if (rule := self._rule(left, max(spare, SPENT * budget, 1e-9), shares, forced)) is None:
+        while len(rules) < most_rules and conditions and spare > SPENT * budget:
+            sizes = range(1, min(LONGEST_RULE, conditions) + 1)
+            shares = [max(1 / (most_rules - len(rules)), size / conditions) for size in sizes]
+            if (rules and overdue()) or (rule := self._rule(left, spare, shares)) is None:
                 break
             rules.append(_padded(rule))
             fires = self.bins.fires(rule)[left]
             spare -= self._terms[left[fires]].sum(axis=0) @ self._rates[:, 0]
             left, conditions = left[~fires], conditions - len(rule)
-            required = [column for column in required if column not in rule[:, 0]]
         return np.array(rules, np.int64).reshape(-1, LONGEST_RULE, 2)
 
-    def _rule(
-        self, left: np.ndarray, spare: float, shares: list[float], forced: list[int]
-    ) -> np.ndarray | None:
+    def conditions(self) -> np.ndarray:
+        """Every one that a rule could begin with."""
+        return self._conditions_of(np.arange(len(self.sample)))[0]
+
+    def _conditions_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        bins = self.bins
+        sums = histogram(bins.places, rows, self._terms, bins.first[-1])
+        return every_condition(sums, bins.first, bins.unordered, bins.closed, bins.directions)  # type: ignore[no-any-return]
+
+    def _rule(self, left: np.ndarray, spare: float, shares: list[float]) -> np.ndarray | None:
         """That which gains most over random rows, for the budget that it takes.
 
         A rule of n conditions is taken to use at least shares[n - 1] of what is `spare`.
@@ -84,13 +85,7 @@ class Greedy:
         for depth, share in enumerate(shares):
             promising: list[tuple[float, _Partial, np.ndarray]] = []
             for parent in beam:
-                sums = histogram(self._places, parent.rows, self._terms, bins.first[-1])
-                conditions, kept = every_condition(
-                    sums, bins.first, bins.unordered, bins.closed, bins.directions
-                )
-                if depth < len(forced):
-                    allowed = conditions[:, 0] == forced[depth]
-                    conditions, kept = conditions[allowed], kept[allowed]
+                conditions, kept = self._conditions_of(parent.rows)
                 if not len(conditions):
                     continue
                 spent, gained = (kept @ self._rates).T
@@ -101,7 +96,7 @@ class Greedy:
                 merits = np.where(gains > 0, gains / over, gains * over) / np.maximum(
                     spent, share * spare
                 )
-                if depth + 1 >= len(forced) and merits.max() > best_merit:
+                if merits.max() > best_merit:
                     best_merit = merits.max()
                     best = np.vstack([parent.conditions, conditions[merits.argmax()]])
                 # A rule that will be narrowed is judged as a z-test would judge it.

@@ -3,56 +3,73 @@
 import numpy as np
 
 from evoroc.models.questions.kernel import count_ones
-from evoroc.runtime.compiled import kernel
+from evoroc.runtime.compiled import frugal_kernel, inlined, kernel
 
 SPAN = 256  # words at a time, which stay in the nearest cache
 LONGEST_LIST = 8  # of categories in a condition that the greedy search tries
 
 
-@kernel
-def count_flagged(
-    bitsets: np.ndarray, first: np.ndarray, sets: np.ndarray, among: np.ndarray, worth: np.ndarray
-) -> np.ndarray:
-    """(sets, sums): for each sum s, the flagged rows of bitset among[s], each times its word's
-    worth[s], a uint32. `sets` is (sets, rules, conditions, 2), with a rule's empty places last.
+@inlined
+def _two_bitsets(
+    bitsets: np.ndarray,
+    first: np.ndarray,
+    condition: np.ndarray,
+    start: int,
+    none: np.ndarray,
+    spare: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whose exclusive or holds the rows that meet a condition. All rows meet an empty one.
+
+    Each bitset holds a bin and all higher ones, so a set of bins flips at each of its borders.
     """
-    sums = np.zeros((len(sets), len(among)), np.uint64)
-    flagged, fires = np.empty(SPAN, np.uint64), np.empty(SPAN, np.uint64)
-    holds = np.empty(SPAN, np.uint64)
+    column, bins, end = condition[0], condition[1], start + len(none)
+    borders = (bins ^ bins << 1) & ~(-1 << first[column + 1] - first[column]) if bins else 1
+    one, other, found = none, none, 0
+    while borders:
+        if found >= 2:
+            for word in range(len(none)):
+                spare[word] = one[word] ^ other[word]
+            one = spare
+        lowest = np.int64(count_ones(np.uint64(~borders & borders - 1)))
+        one, other = (one if found >= 2 else other), bitsets[first[column] + lowest][start:end]
+        borders, found = borders & borders - 1, found + 1
+    return one, other
+
+
+@frugal_kernel
+def count_flagged(
+    bitsets: np.ndarray,
+    first: np.ndarray,
+    worth: np.ndarray,
+    sets: np.ndarray,
+    zeros: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add to sums[s, k] the rows that set s flags, each times worth[k] of its word, a uint32.
+
+    `sets` is (sets, rules, 3, 2), and `zeros` is (5, SPAN) words to work in.
+    """
     for start in range(0, bitsets.shape[1], SPAN):
-        end = min(start + SPAN, bitsets.shape[1])
-        words = end - start
+        words = min(SPAN, bitsets.shape[1] - start)
+        none, flagged = zeros[0][:words], zeros[1][:words]
+        one_worth, other_worth = worth[0][start : start + words], worth[1][start : start + words]
         for own in range(len(sets)):
-            flagged[:] = 0
-            for rule in range(sets.shape[1]):
-                if sets[own, rule, 0, 1] == 0:
+            for place in range(sets.shape[1]):
+                rule = sets[own, place]
+                if rule[0, 1] == 0:
                     continue
-                fires[:] = ~np.uint64(0)
-                for place in range(sets.shape[2]):
-                    column, bins = sets[own, rule, place, 0], sets[own, rule, place, 1]
-                    if bins == 0:
-                        break
-                    # Each bitset holds a bin and all higher ones, so a set flips at its borders.
-                    borders = (bins ^ bins << 1) & ~(-1 << first[column + 1] - first[column])
-                    holds[:] = 0
-                    while borders:
-                        lowest = np.int64(count_ones(np.uint64(~borders & borders - 1)))
-                        bitset = bitsets[first[column] + lowest, start:end]
-                        if borders := borders & borders - 1:
-                            for word in range(words):
-                                holds[word] ^= bitset[word]
-                        else:
-                            for word in range(words):
-                                fires[word] &= holds[word] ^ bitset[word]
-                for word in range(words):
-                    flagged[word] |= fires[word]
-            for which in range(len(among)):
-                members, each = bitsets[among[which], start:end], worth[which, start:end]
-                total = np.uint64(0)
-                for word in range(words):
-                    total += count_ones(flagged[word] & members[word]) * np.uint64(each[word])
-                sums[own, which] += total
-    return sums
+                a, b = _two_bitsets(bitsets, first, rule[0], start, none, zeros[2])
+                c, d = _two_bitsets(bitsets, first, rule[1], start, none, zeros[3])
+                e, f = _two_bitsets(bitsets, first, rule[2], start, none, zeros[4])
+                for w in range(words):
+                    flagged[w] |= (a[w] ^ b[w]) & (c[w] ^ d[w]) & (e[w] ^ f[w])
+            one = other = np.uint64(0)
+            for w in range(words):
+                rows, flagged[w] = count_ones(flagged[w]), 0
+                one += rows * np.uint64(one_worth[w])
+                other += rows * np.uint64(other_worth[w])
+            sums[own, 0] += one
+            sums[own, 1] += other
 
 
 @kernel

@@ -28,6 +28,7 @@ class RulesKind(SteeredKind):
         "batch": 256,
     }
     cost, complexity = 25, 12
+    takes_floor = True
     summary_field, unsearched_name = "rule_set", "greedy rules"
     advice_if_behind = "Use these rules only if their simplicity is worth that"
     captions: ClassVar[dict[str, str]] = {

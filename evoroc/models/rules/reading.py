@@ -14,6 +14,7 @@ from evoroc.tables.words import fold, tidy
 from evoroc.wording import quoted
 
 _AND = re.compile(f"({AND})", re.IGNORECASE)
+_OR = re.compile(" or ", re.IGNORECASE)
 _ASKS = r"( is | ?[<>≤≥=?])"
 _OR_MISSING = re.compile(r" ?\(or missing\)$| or missing$", re.IGNORECASE)
 
@@ -36,6 +37,9 @@ def edited(saved: RuleSet, table: EditedTable) -> Fitted:
                 f"if_missing is {quoted(said)}, but the rule's text decides, and gives "
                 f"{quoted(rule.if_missing)}. A cut that ends in '{OR_MISSING.strip()}' takes gaps."
             )
+            table.warn(str(line.error(problem)))
+        if line.text("deployed") and not line.truth("deployed"):
+            problem = "deployed is no, but the threshold decides. Delete the line to drop the rule."
             table.warn(str(line.error(problem)))
         read[str(rule)] = rule, line
     rules, lines = zip(*read.values(), strict=True)
@@ -70,14 +74,13 @@ def _rule(text: str, line: EditedLine, table: EditedTable) -> Rule:
 
 def _conditions_in(text: str, table: EditedTable) -> list[str]:
     """A column's name or a category may hold an 'and' of its own, as 'Trinidad and Tobago' does."""
-    names = "|".join(re.escape(fold(name)) for name in table.columns)
-    begins, parts = re.compile(f"(?:{names}){_ASKS}"), _AND.split(text)
+    parts = _AND.split(text)
     texts = [parts[0]]
     for place in range(1, len(parts), 2):
         joint, part, rest = parts[place], parts[place + 1], "".join(parts[place + 1 :])
         in_a_name = any(fold(n).startswith(fold(texts[-1] + joint) + " ") for n in table.columns)
         # One that names no column is still parted, so that its error says which name is wrong.
-        is_condition = begins.match(fold(rest)) or re.search(_ASKS, fold(part))
+        is_condition = _begins(rest, table) or re.search(_ASKS, fold(part))
         if is_condition and not in_a_name:
             texts.append(part)
         else:
@@ -85,8 +88,15 @@ def _conditions_in(text: str, table: EditedTable) -> list[str]:
     return texts
 
 
+def _begins(text: str, table: EditedTable) -> bool:
+    """Whether it begins as a condition on one of the columns does."""
+    return any(re.match(re.escape(fold(name)) + _ASKS, fold(text)) for name in table.columns)
+
+
 def _condition(text: str, line: EditedLine, table: EditedTable) -> Question:
     plain = _OR_MISSING.sub("", text)
+    if any(_begins(side, table) for side in _OR.split(plain)[1:]):
+        raise line.error(f"{quoted(text)} is two rules. Give each side of an OR a line of its own.")
     question = question_from(plain, plain != text, line, table)
     if plain != text and isinstance(question, OneOf):
         return question_from(f"{plain} or missing", True, line, table)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy.special import expit
@@ -13,12 +13,14 @@ from evoroc.models.card.search import LOST_CUT_OFF, card_to_keep
 from evoroc.models.certifiable import certifiable_target
 from evoroc.models.questions.steering import Steering
 from evoroc.models.rules.bins import RuleBins
+from evoroc.models.rules.boosting import boosted
 from evoroc.models.rules.fitness import RuleFitness
 from evoroc.models.rules.model import RuleSet
 from evoroc.models.rules.options import RuleOptions
 from evoroc.models.rules.trial import RuleRows, RuleTrial
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import TrainingSet
+from evoroc.runtime.threads import on_threads
 from evoroc.search.expected import ranked
 from evoroc.search.monitor import Monitor
 from evoroc.search.trial import PhaseRates, Trial
@@ -35,23 +37,24 @@ class _Check(NamedTuple):
     searched: list[np.ndarray]
     greedy: np.ndarray
     rates: np.ndarray  # (2, lengths) on the unseen fold, the greedy set's alike at every length
+    expected: np.ndarray  # the same by the boosted probabilities, which is less noisy
+    fair: np.ndarray  # the same: whether a set meets any floor as well as the search's own
     settings: Settings
     along: PhaseRates  # the search's rates on the unseen fold
 
 
 class RuleSpace(Space):
     def __init__(self, training: TrainingSet, settings: Settings, start: Fitted | None) -> None:
-        self.folds, self._sample, self._line = (
-            training.inner_folds(),
-            training.sample,
-            training.line,
-        )
+        self.folds, self._sample = training.inner_folds(), training.sample
         steering = Steering.of(training, settings)
         self._bins, *self._fold_bins = (
             RuleBins.for_rules(table, training.columns, steering)
             for table in (training.table, *training.fold_tables)
         )
-        self._log_odds = self._line.log_odds
+        if boosted not in training.shared:
+            training.shared[boosted] = self._boosted(training)
+        self._fold_log_odds: list[np.ndarray] = training.shared[boosted]
+        self._log_odds = np.mean(self._fold_log_odds or [training.line.log_odds], axis=0)
         smooth = ranked(self._log_odds, training.sample)
         self._cut_off = certifiable_target(settings, smooth, training.sample)
         self._limits = RuleOptions.of(settings.kind_options).limits
@@ -63,6 +66,17 @@ class RuleSpace(Space):
         self._rows = RuleRows(self._bins, self._sample, expit(self._log_odds), self._limits, *aims)
         self.unsearched = self._rows.greedy
         self._start = self._rows.genome(self._limits[0]).tidied(rules[None])[0] if start else None
+
+    def _boosted(self, training: TrainingSet) -> list[np.ndarray]:
+        """For each inner fold, all rows' log odds by trees that were grown without it."""
+        folds, lines = self.folds, training.line.fold_log_odds
+
+        def grown(fold: int) -> np.ndarray:
+            assert folds is not None
+            rows = folds.seen_rows(fold), folds.unseen_rows(fold)
+            return boosted(self._bins_of(fold), self._sample, lines[fold], *rows)
+
+        return list(on_threads(grown, range(len(lines)), training.threads))
 
     def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
         return super().aimed(replace(settings, target=self._cut_off), training)
@@ -77,20 +91,21 @@ class RuleSpace(Space):
     def check(self, fold: int, settings: Settings, monitor: Monitor) -> _Check:
         assert self.folds is not None
         seen, unseen = self.folds.seen_rows(fold), self.folds.unseen_rows(fold)
-        bins, probabilities = self._bins_of(fold), expit(self._line.fold_log_odds[fold][seen])
-        aims = settings.target, self._cut_off
-        rows = RuleRows(
-            bins.take(seen), self._sample.take(seen), probabilities, self._limits, *aims
-        )
+        bins, probabilities = self._bins_of(fold), expit(self._fold_log_odds[fold])
+        parts = bins.take(seen), self._sample.take(seen), probabilities[seen]
+        rows = RuleRows(*parts, self._limits, settings.target, self._cut_off)
         settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
         trial = RuleTrial(rows, settings, None, monitor).search()
-        searched = list(trial.shorter(trial.best))
-        # The search's target allows for a base rate already.
-        sample, bins = replace(self._sample.take(unseen), base_rate=None), bins.take(unseen)
-        judge = RuleFitness(bins, sample, sample.positive * 1.0, settings.target).describe
-        merits = [np.nanmean(judge(own[None])[0, :2]) for own in (*searched, rows.greedy)]
-        rates = np.array([merits[:-1], merits[-1:] * len(searched)])
-        return _Check(searched, rows.greedy, rates, settings, trial.rates_by(judge))
+        sets = [*trial.shorter(trial.best), rows.greedy]
+        sample = replace(self._sample.take(unseen), base_rate=None)  # the target allows for it
+        judge = RuleFitness(bins.take(unseen), sample, probabilities[unseen], settings.target)
+        rates, expected = (
+            _by_length([np.nanmean(judge.describe(own[None], smoothed)[0, :2]) for own in sets])
+            for smoothed in (False, True)
+        )
+        fair = _by_length([_as_fair(trial, own, sets[0]) for own in sets])
+        along = trial.rates_by(judge.describe)
+        return _Check(sets[:-1], rows.greedy, rates, expected, fair, settings, along)
 
     def unseen_rates(self, check: _Check) -> PhaseRates:
         return check.along
@@ -103,10 +118,11 @@ class RuleSpace(Space):
         sets = list(islice(trial.shorter(best), dropped + 1))
         if greedy:
             sets.append(self._rows.greedy if self._start is None else self._start)
-        # No set that the folds prefer may lose the budget, or a required column.
+        # No set that the folds prefer may lose the budget, a required column or the floor.
         fitness = trial.rule_fitness
         faults = np.concatenate([fitness.misses(s[None]) + fitness.left_out(s[None]) for s in sets])
-        place = int(np.flatnonzero(faults <= faults[0] + LOST_CUT_OFF)[-1])
+        fair = [_as_fair(trial, own, best) for own in sets]
+        place = int(np.flatnonzero((faults <= faults[0] + LOST_CUT_OFF) & fair)[-1])
         greedy, dropped = place > dropped, min(place, dropped)
         means = np.mean([check.rates for check in checks], axis=0).T.tolist()
         lengths = tuple(
@@ -119,7 +135,7 @@ class RuleSpace(Space):
         return self._lawful(Choice(sets[place], float(not greedy), in_folds, lengths, unsearched))
 
     def _lawful(self, choice: Choice) -> Choice:
-        if self._rows.fitness(self._cut_off).left_out(choice.genome[None])[0]:
+        if not set(self._bins.required) <= set(choice.genome[::2][choice.genome[1::2] != 0]):
             raise InputError(
                 f"The search found no rules that ask about every column in {option('require')}. "
                 f"Allow more {option('rules')} and {option('conditions')}, or require fewer."
@@ -145,6 +161,15 @@ class RuleSpace(Space):
 
 def _to_keep(checks: list[_Check]) -> tuple[bool, int]:
     """As for a card: whether to keep the greedy set, and else how many rules fewer."""
-    rates = np.array([check.rates for check in checks])
-    greedy, dropped = card_to_keep(rates, rates)
+    rates, expected = np.array([(check.rates, check.expected) for check in checks]).swapaxes(0, 1)
+    greedy, dropped = card_to_keep(rates, expected, np.all([c.fair for c in checks], axis=0))
     return bool(greedy), dropped
+
+
+def _by_length(figures: list[Any]) -> np.ndarray:
+    """(2, lengths), from those of the search's sets and then of the greedy one."""
+    return np.array([figures[:-1], figures[-1:] * len(figures[:-1])])
+
+
+def _as_fair(trial: Trial, genome: np.ndarray, best: np.ndarray) -> bool:
+    return bool(trial.violations(genome[None])[0] <= trial.violations(best[None])[0])

@@ -1,6 +1,6 @@
 """A trial of rule sets: on binned rows, from their greedy set."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -10,19 +10,22 @@ from evoroc.errors import InputError
 from evoroc.genetic.evolution import evolution
 from evoroc.models.rules.bins import RuleBins, rules_in
 from evoroc.models.rules.fitness import RuleFitness
+from evoroc.models.rules.floor import RuleFloor
 from evoroc.models.rules.genome import LONGEST_SHIFT, RuleSets, shifted
 from evoroc.models.rules.greedy import Greedy
-from evoroc.models.rules.options import check_method
+from evoroc.models.rules.options import LONGEST_RULE, check_method
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
+from evoroc.search.floor import Floor
 from evoroc.search.monitor import Monitor
 from evoroc.search.trial import Trial
 from evoroc.settings import SearchSettings
 from evoroc.target import Target
 
 # A row's outcome is mixed with its fitted probability, which counts as much at this many positives.
-SMOOTHING_POSITIVES = 400
+SMOOTHING_POSITIVES = 4000
 SHORTENING_EVALUATIONS = 1024  # for each shorter set
+OTHER_CONDITIONS = 0.5  # for each that the greedy search liked
 BUDGETS_FOR_A_PRECISION = (1.0, 0.7, 0.45, 0.2)  # shares of what the probabilities can flag
 
 
@@ -39,7 +42,7 @@ class RuleRows:
         cut_off: Target,
     ) -> None:
         """`target` is `cut_off` as the search must take it. `limits` are rules and conditions."""
-        self.bins, self.sample, self.limits, self._cut_off = bins, sample, limits, cut_off
+        self.bins, self.sample, self.limits, self.cut_off = bins, sample, limits, cut_off
         trust = sample.positives / (sample.positives + SMOOTHING_POSITIVES)
         self._smoothed = trust * sample.positive + (1 - trust) * probabilities
         self._fitnesses: dict[tuple[Target, str], RuleFitness] = {}
@@ -47,19 +50,30 @@ class RuleRows:
         found = [greedy.rules(own, *limits) for own in _budgets(target, probabilities, sample)]
         if not greedy.tried:
             raise InputError(
-                "No condition can be asked of these rows. Add columns, or require fewer."
+                "No condition can be asked of these rows. Add columns that describe them."
             )
         self._pool = np.unique(greedy.tried, axis=0)
+        # Those that the greedy search liked, and a few of all others, which it cannot foresee.
+        liked, every = np.unique(self._pool[self._pool[:, :, 1] != 0], axis=0), greedy.conditions()
+        others = np.random.default_rng(0).permutation(every)[: int(OTHER_CONDITIONS * len(liked))]
+        self._conditions = np.vstack([liked, others, every[np.isin(every[:, 0], bins.required)]])
         genome, fitness = self.genome(limits[0]), self.fitness(target)
-        self.starts = np.vstack([genome.tidied(rules[None]) for rules in found])
-        self.greedy = pruned(_fittest(self.starts, fitness), genome, fitness)
+
+        def fittest(genomes: np.ndarray) -> np.ndarray:
+            return np.asarray(genomes[fitness(genomes).argmin()])
+
+        start = fittest(np.vstack([genome.tidied(rules[None]) for rules in found]))
+        for column in bins.required:
+            variants = _with_any_of(every[every[:, 0] == column], start)
+            start = fittest(np.vstack([start, genome.tidied(variants)]))
+        self.greedy = pruned(start, genome, fittest)
 
     def genome(self, most_rules: int) -> RuleSets:
-        return RuleSets(most_rules, self.limits[1], self.bins, self._pool)
+        return RuleSets(most_rules, self.limits[1], self.bins, self._pool, self._conditions)
 
     def fitness(self, target: Target, kind: str = "balanced") -> RuleFitness:
         if (target, kind) not in self._fitnesses:
-            made = RuleFitness(self.bins, self.sample, self._smoothed, target, kind, self._cut_off)
+            made = RuleFitness(self.bins, self.sample, self._smoothed, target, kind, self.cut_off)
             self._fitnesses[target, kind] = made
         return self._fitnesses[target, kind]
 
@@ -80,7 +94,9 @@ class RuleTrial(Trial):
         self.rows, self.start, self.genome = rows, start, rows.genome(rows.limits[0])
         self.rule_fitness = fitness = rows.fitness(settings.target, str(settings.fitness))
         best = rows.greedy if start is None else start
-        super().__init__(fitness, fitness.describe, best, settings, monitor)
+        floor = Floor.of(settings, rows.sample, rows.cut_off)
+        constraints = floor and RuleFloor(floor, fitness, rows.bins)
+        super().__init__(fitness, fitness.describe, best, settings, monitor, constraints)
 
     def search(self) -> "RuleTrial":
         check_method(self.settings.method)
@@ -92,8 +108,11 @@ class RuleTrial(Trial):
             self.follow("logistic", [(self.rows.greedy, "")])
             return
         self.evolve(self.genome, self._seeds(), share_of_time)
-        self.best = pruned(self.best, self.genome, self.rule_fitness)
-        self.best_gap = self.gap(self.best)
+        self.best = pruned(self.best, self.genome, self.fittest)
+        self.best_gap, self.best_violation = (
+            self.gap(self.best),
+            self.violations(self.best[None])[0],
+        )
 
     def _seeds(self) -> np.ndarray:
         if self.start is not None:
@@ -109,10 +128,10 @@ class RuleTrial(Trial):
         while True:
             yield genome, ""
             nearby = self.genome.tidied(_neighbours(rules_in(genome), self.rows.bins))
-            better = pruned(_fittest(nearby, self.rule_fitness), self.genome, self.rule_fitness)
-            if self.gap(better) >= self.gap(genome):
+            better = self.fittest(np.vstack([genome, nearby]))
+            if np.array_equal(better, genome):
                 return
-            genome = better
+            genome = pruned(better, self.genome, self.fittest)
 
     def shorter(self, genome: np.ndarray) -> Iterator[np.ndarray]:
         """This set, then the best that a brief search finds for each smaller number of rules."""
@@ -121,30 +140,37 @@ class RuleTrial(Trial):
             sets, rules = self.rows.genome(length), rules_in(genome)
             if len(rules) > length:
                 starts = sets.tidied(_without_each_rule(rules))
-                genome = _fittest(starts, self.rule_fitness)
+                genome = self.fittest(starts)
                 if self.settings.method == "ga" and not self.should_stop():
                     plan = replace(self.plan, budget=SHORTENING_EVALUATIONS, population=16)
-                    genome = evolution(sets, self.fitness, starts, plan, lambda *_: False).weights
-                genome = pruned(genome, sets, self.rule_fitness)
+                    genome = evolution(
+                        sets, self.fitness, starts, plan, lambda *_: False, self.constraints
+                    ).weights
+                genome = pruned(genome, sets, self.fittest)
             yield genome
 
 
-def pruned(genome: np.ndarray, sets: RuleSets, fitness: RuleFitness) -> np.ndarray:
+def pruned(
+    genome: np.ndarray, sets: RuleSets, fittest: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     """Without the rules and conditions that it does as well without."""
     while np.count_nonzero((rules := rules_in(genome))[:, :, 1]) > 1:
         places = np.argwhere(rules[:, :, 1])
         shorter = np.repeat(rules[None], len(places) + len(rules) * (len(rules) > 1), axis=0)
         shorter[np.arange(len(places)), *places.T] = 0
         shorter[np.arange(len(places), len(shorter)), np.arange(len(shorter) - len(places))] = 0
-        values = fitness(candidates := np.vstack([sets.tidied(shorter), genome]))
-        if values.argmin() == len(shorter):
+        if np.array_equal(best := fittest(np.vstack([sets.tidied(shorter), genome])), genome):
             break
-        genome = candidates[values.argmin()]
+        genome = best
     return genome
 
 
-def _fittest(genomes: np.ndarray, fitness: RuleFitness) -> np.ndarray:
-    return np.asarray(genomes[fitness(genomes).argmin()])
+def _with_any_of(conditions: np.ndarray, genome: np.ndarray) -> np.ndarray:
+    """The sets that have one of these conditions in any one place, whether empty or taken."""
+    places = np.arange(len(genome) // 2)
+    sets = np.tile(genome.reshape(-1, 2), (len(conditions), len(places), 1, 1))
+    sets[:, places, places] = conditions[:, None]
+    return sets.reshape(-1, len(places) // LONGEST_RULE, LONGEST_RULE, 2)
 
 
 def _without_each_rule(rules: np.ndarray) -> np.ndarray:
