@@ -345,7 +345,8 @@ class Model(Viewable):
         y : array or series
             Their outcomes.
         threshold : float
-            Flag this score, or this total of a card, and all higher.
+            Flag this score, or this total of a card, and all higher. For a scorecard, flag this
+            credit score and all lower.
         **roles
             As in `evaluate`.
 

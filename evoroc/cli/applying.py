@@ -143,7 +143,9 @@ def revise(
     given: Given,
     run: f.Run,
     data: f.Data,
-    threshold: Annotated[float, flag("Flag this score, or a card's total, and all higher.", "T")],
+    threshold: Annotated[
+        float, flag("Flag this score or more, or this credit score or less.", "T")
+    ],
     out: Annotated[Path, flag("The new run folder.", "DIR")],
     force: f.Force = False,
     json: f.Json = False,

@@ -220,6 +220,8 @@ class NewRows:
     def revise(self, threshold: float) -> Findings:
         """The same weights with the user's own threshold, and no guarantee."""
         threshold = number(-LARGEST_THRESHOLD, LARGEST_THRESHOLD)(option("threshold"), threshold)
+        if self._stored.cuts_integers and self._stored.basis.negated_as:
+            threshold = -threshold
         warnings = [*self._copies.warnings, *self._familiar()]
         if before := self._stored.evidence.confidence:
             warnings.append(

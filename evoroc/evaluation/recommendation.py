@@ -44,15 +44,20 @@ class Case:
         sample = self.rows.sample
         return min(map(sample.effective_units, sample.classes.values()))
 
+    @property
+    def decides_nothing(self) -> bool:
+        """The threshold flags none of many rows, or all."""
+        return self.fewest >= ENOUGH_ROWS and not 0 < self.result["flagged"] < 1
+
 
 def recommendation(case: Case) -> Recommendation:
     if why := _why_retrain(case):
         return _saying("retrain", f"Retrain the model: {why}")
     if moved := _moved_threshold(case):
         return moved
-    if case.labelled and not case.result["flagged"]:
+    if case.decides_nothing and not case.result["flagged"]:
         return _saying("retrain", "Retrain the model for an easier target: it flags nobody")
-    if case.loses_money:
+    if case.loses_money and case.fewest >= ENOUGH_ROWS:
         return _saying("retrain", "Retrain the model: its flags lose money at training's prices")
     return _saying("keep", _why_keep(case))
 
@@ -85,7 +90,7 @@ def _why_retrain(case: Case) -> str | None:
                 f"where training found {catch.then:.0%} with the same share of false alarms, and "
                 "no threshold can mend that"
             )
-    if result["flagged"] and not result["beats_chance"] and case.fewest >= ENOUGH_ROWS:
+    if not (result["beats_chance"] or case.decides_nothing) and case.fewest >= ENOUGH_ROWS:
         held = case.stored.target.held[0]
         if held == "precision" or not _held_change(case).exceeds(0):  # or the threshold is to blame
             return "on these rows it may be no better than chance"
@@ -119,7 +124,7 @@ def _moved_threshold(case: Case) -> Recommendation | None:
     change, miss = _held_change(case), stored.target.kind.miss
     fails = change.now > aim if held == "flagged" else change.now < aim
     worse = miss(change.now) > miss(change.then) or (fails and miss(change.now) > MATTERS)
-    if not (worse and change.exceeds(MATTERS * min(aim, 1 - aim))):
+    if not (case.decides_nothing or (worse and change.exceeds(MATTERS * min(aim, 1 - aim)))):
         return None
     new = set_threshold("model", None, rows)
     cut = new.curve.cut_at(new.score)

@@ -148,7 +148,7 @@ def examples_of(
             aside |= dict.fromkeys(others, "dropped")
             free = [name for name in free if name not in others]
     else:
-        outcomes = given_outcomes(y, len(block), roles, known)
+        outcomes = given_outcomes(y, len(block), roles, known, bool(may_lack))
         label = None if roles.label is None else table.look_up(roles.label)
     block = _labelled(table, block, outcomes, f"outcome in {labels.name}" if labels else "label")
 

@@ -177,7 +177,9 @@ def _guess_positive(classes: Categories, counts: np.ndarray) -> tuple[int, str]:
     return int(np.argmin(counts)), ", as the rarer value"
 
 
-def given_outcomes(y: Any, rows: int, roles: Roles, stored: Label | None) -> Outcomes:
+def given_outcomes(
+    y: Any, rows: int, roles: Roles, stored: Label | None, may_lack: bool = False
+) -> Outcomes:
     """From values that come beside the table."""
     name, table = open_outcomes(y)
     if len(block := gather(table, {"y": "category"})) != rows:
@@ -185,6 +187,8 @@ def given_outcomes(y: Any, rows: int, roles: Roles, stored: Label | None) -> Out
             f"X has {counted(rows, 'row')}, but y has {counted(len(block), 'value')}. "
             "Give one outcome for each row."
         )
+    if may_lack and stored and is_blank(block.cells["y"]):
+        return no_outcomes(rows, stored)
     name = name if roles.label is None else str(roles.label)
     return read_outcomes(table, name, block.cells["y"], block.places, roles.positive, stored)
 

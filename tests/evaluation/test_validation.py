@@ -45,6 +45,20 @@ def test_keep_move_or_retrain(target):
     assert new.model.evaluate(*rows(2, shift=0.5)).summary["recommendation"]["action"] == "keep"
 
 
+@pytest.mark.parametrize("threshold", [-99, 99])
+def test_a_threshold_that_flags_all_or_none_is_to_be_moved(model, threshold):
+    revised = model.revise(*rows(1), threshold=threshold).model
+    assert revised.evaluate(*rows(2)).summary["recommendation"]["action"] == "move threshold"
+
+
+def test_a_scorecard_is_moved_in_credit_scores():
+    card, (X, y) = trained(contact=0.2, model="scorecard").model, rows(1, shift=0.5)
+    advice = card.evaluate(X, y).summary["recommendation"]
+    assert f"a credit score of {advice['threshold']} or less" in advice["text"]
+    flags = card.revise(X, y, threshold=advice["threshold"]).model.flags(X)
+    assert (flags == (-card.scores(X) <= advice["threshold"])).all() and 0.1 < flags.mean() < 0.3
+
+
 def test_few_rows_or_training_rows_prove_nothing_and_a_better_champion_does(model):
     def said(X, y, **roles):
         return model.evaluate(X, y, **roles).summary["recommendation"]["text"]
@@ -62,6 +76,7 @@ def test_without_outcomes_the_scores_decide(model, shift, action):
     X, y = rows(1, shift=shift)
     without, full = model.evaluate(X).summary, model.evaluate(X, y).summary
     assert without["recommendation"]["action"] == action
+    assert model.evaluate(X, [None] * len(y)).summary == without
     assert without.keys() == full.keys() and without["ca"] is None
     for name in ("rows", "flagged", "psi", "score_psi"):
         assert without[name] == full[name]
