@@ -66,6 +66,12 @@ class CardSpace(Space):
         self._cut_off = certifiable_target(settings, smooth, training.sample)
         self.unsearched, self._start = self._rows.stepwise_card(length), None
         if start:
+            if len(start.weights) > length:
+                raise InputError(
+                    f"{option('start')} cannot go on from this card, since it was edited to ask "
+                    f"{len(start.weights)} questions, and its search allows {length}. Train anew "
+                    f"with {option('questions', len(start.weights))}."
+                )
             card = self._bins.card_of(cast(Card, start.basis), start.weights, training.table)
             self._start = self._rows.genome(length).tidied(card[None])[0]
 
