@@ -61,9 +61,14 @@ def fit_to_floor(rows: Rows, start: np.ndarray, ridge: float, floor: Floor) -> n
             tolerance=3e-3,
             steps=30,
         )
-        last, point = point, _point(rows, floor, moved)
-        if np.cov(point.scores, origin.scores)[0, 1] <= 0:  # nothing of the model is left
+        # The penalty ignores the scale, so take its slopes at the scale that the change prefers.
+        scale, shift = _line(rows.scores(moved), origin.scores, counts)
+        if scale <= 0:  # nothing of the model is left
             break
+        moved = np.append(scale * moved[:-1], scale * moved[-1] + shift)
+        last, point = point, _point(rows, floor, moved)
+        if point.violation > last.violation:
+            point = _point(rows, floor, (last.parameters + point.parameters) / 2)
         best = min(best, point, key=lambda own: own.violation)
         if not best.violation or (done >= HURRIED_ROUNDS and overdue()):
             break
@@ -94,6 +99,13 @@ def _point(rows: Rows, floor: Floor, parameters: np.ndarray) -> _Point:
     shortfalls = floor.of_shares(flagged := floor.shares(ranks >= np.float64(threshold)))
     worst, violation = float(shortfalls.max()), float(violations(shortfalls))
     return _Point(parameters, scores, distances, slopes / width, flagged, worst, violation)
+
+
+def _line(x: np.ndarray, y: np.ndarray, shares: np.ndarray) -> tuple[float, float]:
+    """The slope and intercept of weighted least squares; a slope of 0 where x is constant."""
+    centred = x - (mean := float(shares @ x))
+    slope = float(shares * centred @ y) / (float(shares @ centred**2) or np.inf)
+    return slope, float(shares @ y) - slope * mean
 
 
 def _with_change(penalty: Loss, origin: np.ndarray, counts: np.ndarray) -> Loss:

@@ -28,8 +28,8 @@ GROUPS = {
     "bank": ("age", 62, 200),
 }
 # The floors that are asked for, as shares of the way from the unconstrained model's ratio to 1.
-ASKED = dict.fromkeys(("linear", "additive"), (0.35, 0.5, 0.8))
-ASKED |= dict.fromkeys(("points", "scorecard", "rules"), (0.5, 0.8))
+ASKED = {"linear": (0.35, 0.5, 0.8), "additive": (0.5,)}
+ASKED |= dict.fromkeys(("points", "scorecard", "rules"), (0.8,))
 
 Flags = tuple[float, np.ndarray, float]  # a model's step or floor, its flags of new rows, its time
 
@@ -93,7 +93,7 @@ def as_asked(means: pd.DataFrame) -> str:
     cells = means.apply(cell, axis=1)
     rows = {}
     for method, step in means.droplevel("table").index.unique():
-        if method in ASKED and step in (0, *ASKED["points"]):
+        if method in ASKED:
             own = means.xs((method, step), level=("method", "step"))
             rows[f"{method}, {f'{step:.0%} asked' if step else 'no floor'}"] = {
                 **cells.xs((method, step), level=("method", "step")),
@@ -104,12 +104,15 @@ def as_asked(means: pd.DataFrame) -> str:
 
 
 def at_equal_ratios(means: pd.DataFrame, share: float) -> str:
-    """With this share of logistic regression's shortfall closed."""
+    """Of the linear models, with this share of logistic regression's shortfall closed."""
     plain = means.xs(("fairlearn", 0), level=("method", "step"))
     ratios = plain["ratio"] + share * (1 - plain["ratio"])
     rows = {"logistic regression, no floor": plain["recall"].to_dict()}
     for method, own in means.groupby("method", sort=False):
-        rows[str(method)] = {t: recall_at(own.xs(t, level="table"), r) for t, r in ratios.items()}
+        if method in ("linear", *PEERS):
+            rows[str(method)] = {
+                t: recall_at(own.xs(t, level="table"), r) for t, r in ratios.items()
+            }
     table = pd.DataFrame(rows).T.rename(columns=lambda name: f"{name}, {ratios[name]:.3f}")
     table["mean"] = table.mean(axis=1, skipna=False)
     return markdown(table.map(lambda x: "not reached" if np.isnan(x) else f"{x:.1f}"))

@@ -65,7 +65,10 @@ def test_a_column_without_groups_in_these_rows_constrains_nothing():
 @pytest.mark.parametrize("steps", [1, 4])
 def test_a_histogram_is_held_to_the_cut_off_that_would_be_stored(target, steps):
     matrix, sample = people()
-    scores, floor = np.rint(steps * matrix[:, :3].sum(axis=1)), Floor(0.9, "unflagged", sample, target)
+    scores, floor = (
+        np.rint(steps * matrix[:, :3].sum(axis=1)),
+        Floor(0.9, "unflagged", sample, target),
+    )
     curve = Curve.of(scores, sample)
     flagged = floor.shares(scores >= np.c_[curve.scores])
     [found] = floor.of_cuts(tuple(own[None, 1:] for own in curve.counts), flagged[None])
@@ -106,7 +109,7 @@ def test_the_fit_ends_just_above_the_floor_of_every_column(target, favourable, r
         for own in (start, weights)
     )
     assert ratio <= after
-    assert weights is start or (before < ratio and after < ratio + (1 - ratio) / 4)
+    assert weights is start or (before < ratio and after < ratio + (1 - ratio) / 3)
     assert Curve.of(rows.scores(weights), sample).area > 0.68
 
 

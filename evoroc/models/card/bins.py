@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evoroc.errors import InputError
 from evoroc.models.base import Fitted, weighted_sum
 from evoroc.models.card.model import Card
 from evoroc.models.questions.bins import MOST_BINS, Bins
-from evoroc.models.questions.model import Question
 from evoroc.tables.table import Table
-from evoroc.wording import option, quoted
 
 
 class CardBins(Bins):
@@ -38,25 +35,19 @@ class CardBins(Bins):
         return Fitted(Card(questions), np.array(points, np.float64))
 
     def card_of(self, card: Card, weights: np.ndarray, table: Table) -> np.ndarray:
-        """The reverse of `fitted`, for the table that was binned. A person may have edited the card."""
+        """The reverse of `fitted`, for the table that was binned.
+
+        A question that a person edited may part a bin, which then goes with most of its rows.
+        """
         places = {binned.column.name: place for place, binned in enumerate(self.columns)}
         rows = []
         for question, points in zip(card.questions, weights.astype(int), strict=True):
-            if question.column not in places:
-                raise _cannot_ask(question)
-            codes, yes = self.codes[places[question.column]], question.answers(table)
-            if (codes[yes] == 0).any():
-                yes, points = ~yes, -points
-            bins = sum(1 << int(code) for code in np.unique(codes[yes]))
-            if ((bins >> codes.astype(np.int64) & 1) != yes).any():
-                raise _cannot_ask(question)
+            if question.column not in places:  # it tells no rows apart
+                continue
+            codes = self.codes[places[question.column]]
+            votes = np.bincount(codes, np.where(question.answers(table), 1, -1))
+            if votes[0] > 0:
+                votes, points = -votes, -points
+            bins = sum(1 << int(code) for code in np.flatnonzero(votes[1:] > 0) + 1)
             rows.append((places[question.column], bins, points))
-        return np.array(rows, np.int64)
-
-
-def _cannot_ask(question: Question) -> InputError:
-    return InputError(
-        f"{option('start')} cannot go on from this card, since {quoted(str(question))} is not among "
-        f"the questions that the search can ask. Train anew, and keep your edits by "
-        f"{option('cuts')} and {option('require')}."
-    )
+        return np.array(rows, np.int64).reshape(-1, 3)

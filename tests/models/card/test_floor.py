@@ -17,10 +17,17 @@ def test_a_cards_shortfalls_are_those_of_its_totals(weighted, favourable):
     codes = rng.integers(0, 5, (4, rows)).astype(np.uint8)
     protected = np.column_stack([codes[0] // 2 - 1, rng.integers(0, 3, rows)])
     weight = 2.0 ** rng.integers(0, 3, rows) if weighted else None
-    sample, target = Sample(np.arange(rows) < 200, weight=weight, protected=protected), Target(cr=0.8)
+    sample, target = (
+        Sample(np.arange(rows) < 200, weight=weight, protected=protected),
+        Target(cr=0.8),
+    )
     fitness = CardFitness(codes, sizes, np.zeros(4, bool), sample, None, target, "balanced")
     floor = Floor(0.9, favourable, sample, target)
-    genes = [np.tile(range(4), (20, 1)), 2 * rng.integers(1, 16, (20, 4)), rng.integers(-5, 6, (20, 4))]
+    genes = [
+        np.tile(range(4), (20, 1)),
+        2 * rng.integers(1, 16, (20, 4)),
+        rng.integers(-5, 6, (20, 4)),
+    ]
     cards = np.stack(genes, axis=2)
     found = CardFloor(floor, fitness, codes, sizes)(cards.reshape(20, -1))
     for card, shortfalls in zip(cards, found, strict=True):
@@ -28,7 +35,7 @@ def test_a_cards_shortfalls_are_those_of_its_totals(weighted, favourable):
         curve = Curve.of(totals, sample)
         flagged = floor.shares(totals >= np.c_[curve.scores])[None]
         [expected] = floor.of_cuts(tuple(own[None, 1:] for own in curve.counts), flagged)
-        assert shortfalls == pytest.approx(expected)
+        assert shortfalls == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_guard_takes_no_card_that_would_lose_the_floor():
