@@ -5,8 +5,8 @@ import numpy as np
 from evoroc.models.card.fitness import CardFitness
 from evoroc.models.card.kernel import count_totals
 from evoroc.models.card.options import MOST_POINTS
-from evoroc.models.questions.bitsets import value_bands, words_of
-from evoroc.roc.sample import Sample
+from evoroc.models.questions.bitsets import value_bands
+from evoroc.models.questions.groups import group_words
 from evoroc.search.floor import Floor
 
 
@@ -17,16 +17,8 @@ class CardFloor:
         self, floor: Floor, fitness: CardFitness, codes: np.ndarray, sizes: np.ndarray
     ) -> None:
         self._floor, self._fitness, self._first = floor, fitness, np.r_[0, sizes.cumsum()]
-        bands = value_bands(floor.sample)
-        self._shape = len(floor.members), len(bands)
-        self._cells = []  # for each group and band of values: its share of the group, and its rows
-        for group, (rows, parts) in enumerate(zip(floor.members, floor.parts, strict=True)):
-            for band, mask in enumerate(bands):
-                if not len(own := parts[mask[rows]]):
-                    continue
-                alike = Sample(np.zeros(len(own), bool), weight=own if np.ptp(own) else None)
-                [words] = words_of(codes[:, rows[mask[rows]]], self._first, alike, alike.positive)
-                self._cells.append((group, band, own.sum(), words))
+        self._shape = len(floor.members), len(value_bands(floor.sample))
+        self._cells = list(group_words(floor, codes, self._first))
 
     def __call__(self, cards: np.ndarray) -> np.ndarray:
         cards = np.array(cards).reshape(len(cards), -1, 3)
