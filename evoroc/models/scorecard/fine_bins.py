@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,10 @@ class FineColumn:
     @property
     def is_category(self) -> bool:
         return isinstance(self.binned, Groups)
+
+    def variance(self, amounts: np.ndarray) -> float:
+        """Over the rows, of an amount for each bin."""
+        return float(self.shares @ (amounts - self.shares @ amounts) ** 2)
 
     def open_cuts(self, min_bin: float, order: np.ndarray | None = None) -> np.ndarray:
         """Whether a cut after each of its bins, in this order, leaves enough rows on both sides."""
@@ -106,10 +111,16 @@ class FineBins:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, codes=self.codes.take(rows, axis=1))
 
+    def by_column(self, amounts: np.ndarray) -> list[np.ndarray]:
+        """From an amount for each bin of each column."""
+        return [amounts[begin:end] for begin, end in pairwise(self.first.tolist())]
+
     def totals(self, amounts: np.ndarray) -> np.ndarray:
-        """For each row, from an amount for each bin of each column."""
-        parts = zip(np.split(amounts, self.first[1:-1]), self.codes, strict=True)
-        return sum((own[codes] for own, codes in parts if own.any()), np.zeros(self.codes.shape[1]))
+        """For each row, the sum of its bins' amounts."""
+        totals = np.zeros(self.codes.shape[1])
+        for column in np.flatnonzero(np.logical_or.reduceat(amounts, self.first[:-1])):
+            totals += amounts[self.first[column] :].take(self.codes[column])
+        return totals
 
 
 def closed_cuts(

@@ -5,20 +5,59 @@ import math
 import numpy as np
 from scipy.special import log_expit
 
-from evoroc.models.questions.kernel import read_rates
+from evoroc.models.questions.gap import HistogramGap
 from evoroc.models.scorecard.kernel import count_cells
 from evoroc.models.scorecard.rows import BinnedRows
 from evoroc.models.scorecard.stepwise import losses
-from evoroc.roc.sample import mean_one
 from evoroc.target import Target
-from evoroc.targets.kind import SLACK
 
 # For a nearest cut-off that misses the target by its whole budget. A small miss is free.
 MISS_CHARGE, FREE_MISS = 0.05, 0.03
-LOSS_CHARGE = 0.05  # for a unit of the stepwise fit's loss, in rows of the rarer class
-MARGIN = 2.0  # in log odds, by which the histogram is wider than the smooth fit's range
+LOSS_CHARGE = 0.03  # for a unit of the stepwise fit's loss, in rows of the rarer class
+MARGIN = 1.0  # in log odds, by which the histogram is wider than the smooth fit's range
 MOST_CELLS = 2000
 VALUE_CELLS, LEAST_VALUE = 30, 1e-6  # for each factor of e; and as a share of the largest value
+
+
+class Histograms:
+    """A cell is one total. With values, it is a small step of probability times value."""
+
+    def __init__(self, rows: BinnedRows) -> None:
+        self._rows, log_odds, factor = rows, rows.smooth.log_odds, rows.scale.factor
+        low, high = log_odds.min() - MARGIN, log_odds.max() + MARGIN
+        totals = np.arange(math.ceil((high - low) * factor))
+        self._mean_total = (log_odds.mean() - low) * factor
+        self._above = rows.ranked.sums(None) / len(log_odds)
+        self._shifts, cells = None, totals // math.ceil(len(totals) / MOST_CELLS)
+        if (value := rows.sample.value) is not None:
+            cells = VALUE_CELLS * log_expit(low + totals / factor + np.log(rows.sample.prior_odds))
+            logs = np.log((value / value.max()).clip(LEAST_VALUE))
+            self._shifts = np.rint(VALUE_CELLS * (logs - logs.min())).astype(np.uint32)
+        self._cell_of = np.rint(cells - cells[0]).astype(np.uint32)
+        self.cells = 1 + int(
+            self._cell_of[-1] + (0 if self._shifts is None else self._shifts.max())
+        )
+
+    def sums(self, cards: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """(cards, cells), from the lowest score up."""
+        return self._counted(cards, amounts, self._shifts, self.cells)
+
+    def by_group(self, cards: np.ndarray, amounts: np.ndarray, group_of: np.ndarray) -> np.ndarray:
+        """(cards, groups, cells)."""
+        groups = int(group_of.max()) + 1
+        shifts = group_of * self.cells + (0 if self._shifts is None else self._shifts)
+        sums = self._counted(cards, amounts, shifts.astype(np.uint32), groups * self.cells)
+        return sums.reshape(len(cards), groups, self.cells)
+
+    def _counted(
+        self, cards: np.ndarray, amounts: np.ndarray, shifts: np.ndarray | None, cells: int
+    ) -> np.ndarray:
+        rows, (cuts, jumps) = self._rows, self._rows.unpacked(cards).swapaxes(0, 1)
+        columns = rows.cuts.column[cuts]
+        levels = (cuts - rows.cuts.first[columns]).astype(np.uint8)
+        starts = np.rint(self._mean_total - (jumps * self._above[cuts]).sum(axis=1))
+        arguments = jumps.copy(), starts.astype(np.int32), self._cell_of, shifts, amounts, cells
+        return np.asarray(count_cells(rows.ranked.ranks, columns, levels, *arguments))
 
 
 class ScorecardFitness:
@@ -28,59 +67,40 @@ class ScorecardFitness:
 
     def __init__(self, rows: BinnedRows, target: Target, kind: str, cut_off: Target) -> None:
         """`cut_off` is the target in the population, where `target` stands in for it."""
-        self._rows, sample, aim, factor = rows, rows.sample, target.kind, rows.scale.factor
-        self._cut_off, self._prior_odds = cut_off.kind, sample.prior_odds
-        low, high = rows.log_odds.min() - MARGIN, rows.log_odds.max() + MARGIN
-        totals = np.arange(math.ceil((high - low) * factor))
-        self._mean_total = (rows.log_odds.mean() - low) * factor
-        above = (
-            np.bincount(own, minlength=len(c.shares))[::-1].cumsum()[::-1]
-            for own, c in zip(rows.ranks, rows.columns, strict=True)
+        self._rows, self._cut_off, self.histograms = rows, cut_off.kind, Histograms(rows)
+        self._gap, self._prior_odds = (
+            HistogramGap(target, rows.sample, kind, 1),
+            rows.sample.prior_odds,
         )
-        self._above = np.concatenate(list(above)) / len(sample)
-        self._shifts, cells = None, totals // math.ceil(len(totals) / MOST_CELLS)
-        if (value := sample.value) is not None:  # cells are steps of log(probability * value)
-            cells = VALUE_CELLS * log_expit(low + totals / factor + math.log(self._prior_odds))
-            logs = np.log((value / value.max()).clip(LEAST_VALUE))
-            self._shifts = np.rint(VALUE_CELLS * (logs - logs.min())).astype(np.uint32)
-        self._cell_of = np.rint(cells - cells[0]).astype(np.uint32)
-        self._cells = 1 + int(
-            self._cell_of[-1] + (0 if self._shifts is None else self._shifts.max())
-        )
-        self._smoothed, self._outcomes = map(self._amounts, (rows.labels, sample.positive))
-
-        budget_a_catch = float(aim.budgeted == "rows") - aim.alarms_a_catch * (1 + SLACK)
-        self._aim = (aim.promises.get("ca", 0.0), float(aim.budget_share), budget_a_catch)
-        self._measured = np.array([name in aim.measures for name in ("ca_at_cr", "cr_at_ca")])
-        self._goals = np.array([aim.promises.get("ca", 1), aim.promises.get("cr", 1)])
-        self._classes = np.bincount(~sample.positive, mean_one(sample.weight)) * self._measured
-        self._scales = self._classes if kind == "count" else self._measured * 1.0
-        self._least_loss = losses(rows.cuts, rows.stepwise.reshape(1, 2, -1))[0]
-        self._loss_charge = LOSS_CHARGE / min(rows.weight @ own for own in sample.classes.values())
+        self._smoothed = self._amounts(rows.smooth.labels)
+        self._least_loss = self._losses(rows.stepwise[None])[0]
+        self._rarer = min(rows.weight @ own for own in rows.sample.classes.values())
 
     def __call__(self, cards: np.ndarray) -> np.ndarray:
         counts = self._counts(cards, self._smoothed)
-        gaps = (self._goals - read_rates(counts, 1, *self._aim)) @ self._scales
-        worse = losses(self._rows.cuts, cards.reshape(len(cards), 2, -1)) - self._least_loss
-        far = np.clip(self._misses(counts) - FREE_MISS, 0, 1)
-        return np.asarray(
-            gaps + self._scales.sum() * (self._loss_charge * worse + MISS_CHARGE * far)
-        )
+        counts = counts.compress(counts[:, 0].any(axis=0), axis=2)
+        worse = (self._losses(cards) - self._least_loss) / self._rarer
+        far = np.clip(self._cut_off.misses(*self._flagged(counts)).min(axis=1) - FREE_MISS, 0, 1)
+        return self._gap(counts, LOSS_CHARGE * worse + MISS_CHARGE * far)
 
     def describe(self, cards: np.ndarray) -> np.ndarray:
-        """(cards, 3): both rates across ties on the true outcomes, and the gap in rows."""
-        rates = read_rates(self._counts(cards, self._outcomes), 1, *self._aim)
-        rows = np.rint((self._goals - rates) @ self._classes)
-        return np.column_stack([np.where(self._measured, rates, np.nan), rows])
+        """On the true outcomes."""
+        return self._gap.describe(self._counts(cards, self._amounts(self._rows.sample.positive)))
+
+    def flagged(self, cards: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As `Curve.counts`, each (cards, cells): what a cell and all higher ones hold."""
+        return self._flagged(self._counts(cards, self._smoothed))
 
     def misses(self, cards: np.ndarray) -> np.ndarray:
         """How far each card's nearest cut-off lies from the target, as a share of its budget."""
-        return self._misses(self._counts(cards, self._smoothed))
+        return np.asarray(self._cut_off.misses(*self.flagged(cards)).min(axis=1))
 
-    def _misses(self, counts: np.ndarray) -> np.ndarray:
+    def _losses(self, cards: np.ndarray) -> np.ndarray:
+        return np.asarray(losses(self._rows.cuts, self._rows.unpacked(cards)))
+
+    def _flagged(self, counts: np.ndarray) -> tuple[np.ndarray, ...]:
         flagged = counts[:, :, ::-1].cumsum(axis=2)
-        caught, alarms = self._prior_odds * flagged[:, 1], flagged[:, 0] - flagged[:, 1]
-        return self._cut_off.misses(caught, alarms, flagged[:, -1]).min(axis=1)
+        return self._prior_odds * flagged[:, 1], flagged[:, 0] - flagged[:, 1], flagged[:, -1]
 
     def _amounts(self, labels: np.ndarray) -> list[np.ndarray]:
         """A row's weight and its label share one complex number, so that one pass adds up both."""
@@ -89,17 +109,5 @@ class ScorecardFitness:
 
     def _counts(self, cards: np.ndarray, amounts: list[np.ndarray]) -> np.ndarray:
         """(cards, 2 or 3, cells): the rows, the positives and their value."""
-        both, *values = (self._sums(cards, own, self._shifts, self._cells) for own in amounts)
+        both, *values = (self.histograms.sums(cards, own) for own in amounts)
         return np.stack([both.real, both.imag, *values], axis=1)
-
-    def _sums(
-        self, cards: np.ndarray, amounts: np.ndarray, shifts: np.ndarray | None, cells: int
-    ) -> np.ndarray:
-        rows, (cuts, jumps) = self._rows, cards.reshape(len(cards), 2, -1).swapaxes(0, 1)
-        columns = rows.cuts.column[cuts]
-        levels = (cuts - rows.cuts.first[columns]).astype(np.uint8)
-        starts = np.rint(self._mean_total - (jumps * self._above[cuts]).sum(axis=1)).astype(
-            np.int32
-        )
-        arguments = columns, levels, jumps.copy(), starts, self._cell_of, shifts, amounts, cells
-        return np.asarray(count_cells(rows.ranks, *arguments))

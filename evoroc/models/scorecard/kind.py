@@ -22,6 +22,7 @@ class ScorecardKind(SteeredKind):
     options = ScorecardOptions
     defaults: ClassVar[dict[str, Any]] = DEFAULTS | {"init": "logistic", "batch": 64}
     cost, complexity = 15, 15
+    takes_floor = True
     summary_field, unsearched_name = "scorecard", "stepwise scorecard"
     advice_if_behind = "Use this scorecard only if its simplicity is worth that"
     captions: ClassVar[dict[str, str]] = {

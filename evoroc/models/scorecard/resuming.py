@@ -12,7 +12,7 @@ from evoroc.models.scorecard.fine_bins import FineBins
 from evoroc.models.scorecard.model import Scorecard
 from evoroc.models.scorecard.options import MOST_CUTS
 from evoroc.models.scorecard.rows import BinnedRows
-from evoroc.models.scorecard.stepwise import fitted_card
+from evoroc.models.scorecard.stepwise import fitted_cards
 from evoroc.tables.table import Table
 
 
@@ -31,9 +31,7 @@ def saved_by_bin(start: Fitted, bins: FineBins, table: Table) -> np.ndarray:
     """Its weight for each fine bin. One without rows gets that of a bin that it must share."""
     saved = {b.column: (b, own) for b, own in cast(Scorecard, start.basis).by_column(start.weights)}
     amounts = np.zeros(bins.first[-1])
-    for column, codes, own in zip(
-        bins.columns, bins.codes, np.split(amounts, bins.first[1:-1]), strict=True
-    ):
+    for column, codes, own in zip(bins.columns, bins.codes, bins.by_column(amounts), strict=True):
         if column.binned.column in saved:
             binned, weights = saved[column.binned.column]
             if isinstance(binned, Ranges) and isinstance(fine := column.binned, Ranges):
@@ -50,11 +48,13 @@ def saved_by_bin(start: Fitted, bins: FineBins, table: Table) -> np.ndarray:
 
 def saved_card(by_bin: np.ndarray, rows: BinnedRows) -> np.ndarray:
     """As it was saved, if that keeps the limits; or else fitted anew to the cuts that do."""
-    card, cuts = rows.card_of(by_bin).reshape(2, -1), rows.cuts
-    columns = cuts.column[card[0]]
-    against = (cuts.signs[columns] * card[1] < 0) & (card[0] < cuts.apart[columns])
-    # With the saved jumps as its least deviance, a fit changes only what breaks a limit.
-    jumps = np.bincount(*card, len(cuts.column)) / cuts.factor
-    same = fitted_card(cuts._replace(moments=cuts.gram @ jumps), card[0])
-    lawful = not against.any() and np.array_equal(same[0], card[0])
-    return np.asarray(card if lawful else fitted_card(cuts, card[0])).ravel()
+    cuts, ranked = rows.cuts, rows.ranked
+    amounts = rows.bins.by_column(by_bin)
+    by_rank = [amounts[c][order] for c, order in zip(ranked.kept, ranked.orders, strict=True)]
+    jumps = np.concatenate([np.diff(own, prepend=own[0]) for own in by_rank])
+    wishes = np.flatnonzero(jumps).astype(np.int32)[None]
+    # With the least deviance at the saved jumps, a fit changes only what breaks a limit.
+    at_saved = cuts._replace(moments=cuts.gram @ jumps / cuts.factor)
+    [card] = fitted_cards(at_saved, wishes, at_saved.moments[None])
+    same = np.array_equal(np.bincount(card[0], card[1], len(jumps)), jumps)
+    return np.asarray(card.ravel() if same else rows.with_fitted_points(wishes)[0])

@@ -1,6 +1,5 @@
 """Searching for a scorecard, and keeping the search's only if rows that it never saw agree."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from evoroc.models.base import Fitted
 from evoroc.models.certifiable import certifiable_target
 from evoroc.models.questions.steering import Steering
 from evoroc.models.scorecard.fine_bins import FineBins
-from evoroc.models.scorecard.fitness import ScorecardFitness
 from evoroc.models.scorecard.model import Scale
 from evoroc.models.scorecard.options import DEFAULTS
 from evoroc.models.scorecard.resuming import saved_by_bin, saved_card, with_saved_cuts
@@ -27,8 +25,8 @@ from evoroc.settings import Settings
 from evoroc.tables.table import Table
 
 EVALUATIONS, FOLD_EVALUATIONS = 1024, 256
-STANDARD_ERRORS = 1.0  # by which the stepwise fit must lead on the folds, to be kept
-LOST_CUT_OFF = 0.1  # of the target's budget
+UNDER_A_FLOOR = 4  # times as many, since the search must then move far from the stepwise fit
+LOST_CUT_OFF = 0.05  # of the target's budget
 
 
 class _Check(NamedTuple):
@@ -36,6 +34,7 @@ class _Check(NamedTuple):
 
     by_bin: list[np.ndarray]  # its score for each fine bin, which is a fold's genome here
     merits: list[float]  # on the unseen fold
+    as_fair: bool  # the stepwise one is as near the floor on the impact ratio
     settings: Settings
     along: PhaseRates  # the search's rates on the unseen fold
 
@@ -62,14 +61,14 @@ class ScorecardSpace(Space):
         self._rows = BinnedRows(bins, self._sample, self._line.log_odds, self._scale, saved)
         self._start = None if saved is None else saved_card(saved, self._rows)
         self.unsearched = self._rows.stepwise
-        smooth = ranked(self._rows.log_odds, self._sample)
+        smooth = ranked(self._rows.smooth.log_odds, self._sample)
         self._cut_off = certifiable_target(settings, smooth, self._sample)
 
     def aimed(self, settings: Settings, training: TrainingSet) -> Settings:
         return super().aimed(replace(settings, target=self._cut_off), training)
 
     def search(self, settings: Settings, monitor: Monitor) -> Trial:
-        settings = replace(settings, evaluations=settings.evaluations or EVALUATIONS)
+        settings = _with_budget(settings, EVALUATIONS)
         return ScorecardTrial(self._rows, settings, self._cut_off, self._start, monitor).search()
 
     def check(self, fold: int, settings: Settings, monitor: Monitor) -> _Check:
@@ -77,7 +76,7 @@ class ScorecardSpace(Space):
         seen, unseen = self.folds.seen_rows(fold), self.folds.unseen_rows(fold)
         bins, line = self._bins_of(fold), self._line.fold_log_odds[fold][seen]
         rows = BinnedRows(bins.take(seen), self._sample.take(seen), line, self._scale)
-        brief = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
+        brief = _with_budget(settings, FOLD_EVALUATIONS)
         trial = ScorecardTrial(rows, brief, self._cut_off, None, monitor).search()
         bins, sample = bins.take(unseen), self._sample.take(unseen)
         aimed = replace(sample, base_rate=None)  # the search's target allows for it already
@@ -85,11 +84,12 @@ class ScorecardSpace(Space):
         def curve_of(card: np.ndarray) -> Curve:
             return Curve.of(ranked(bins.totals(rows.by_bin(card)), sample), aimed)
 
-        cards, band = (trial.best, rows.stepwise), [shifted(settings.target, own) for own in BAND]
+        cards, band = (trial.best, trial.stepwise), [shifted(settings.target, own) for own in BAND]
         merits = [np.mean([merit(c, own) for own in band]).item() for c in map(curve_of, cards)]
         read = settings.target.kind.rates_across_ties
         along = trial.rates_by(lambda found: np.array([read(curve_of(card)) for card in found]))
-        return _Check(list(map(rows.by_bin, cards)), merits, settings, along)
+        as_fair = bool(np.diff(trial.violations(np.array(cards))) <= 0)
+        return _Check(list(map(rows.by_bin, cards)), merits, as_fair, settings, along)
 
     def unseen_rates(self, check: _Check) -> PhaseRates:
         return check.along
@@ -98,13 +98,13 @@ class ScorecardSpace(Space):
         if not checks:
             return Choice(best, None, [])
         unmoved = self.unsearched if self._start is None else self._start
-        if falls_back := _stepwise_leads(checks):
-            # The folds judge the ranking, which is no reason to lose the cut-off at the target.
-            target, kind = checks[0].settings.target, str(checks[0].settings.fitness)
-            fitness = ScorecardFitness(self._rows, target, kind, self._cut_off)
-            searched, unsearched = fitness.misses(np.array([best, unmoved]))
-            falls_back = bool(unsearched <= searched + LOST_CUT_OFF)
-        falls_back |= np.array_equal(best, unmoved)
+        pair = np.array([best[: len(unmoved)], unmoved])
+        falls_back = np.array_equal(*pair)
+        if not falls_back and _stepwise_leads(checks):
+            # The folds judge the ranking, which is no reason to lose the cut-off or the floor.
+            trial = ScorecardTrial(self._rows, checks[0].settings, self._cut_off, None, Monitor())
+            further, less_fair = np.diff([trial.misses(pair), trial.violations(pair)]).ravel()
+            falls_back = bool(further <= LOST_CUT_OFF and less_fair <= 0)
         in_folds = [check.by_bin[falls_back] for check in checks if self._start is None]
         stepwise = tuple(check.by_bin[1] for check in checks)
         return Choice(
@@ -112,7 +112,8 @@ class ScorecardSpace(Space):
         )
 
     def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
-        return [check.by_bin[_stepwise_leads(checks)] for check in checks]
+        falls_back = _stepwise_leads(checks) and all(check.as_fair for check in checks)
+        return [check.by_bin[falls_back] for check in checks]
 
     def fitted(self, genome: np.ndarray) -> Fitted:
         return self._rows.fitted(genome)
@@ -122,12 +123,16 @@ class ScorecardSpace(Space):
         return self._bins_of(fold).take(self.folds.unseen_rows(fold)).totals(genome)
 
     def smooth_scores(self, table: Table) -> np.ndarray:
-        return self._rows.log_odds
+        return self._rows.smooth.log_odds
 
     def _bins_of(self, fold: int) -> FineBins:
         return self._fold_bins[fold % len(self._fold_bins)]
 
 
+def _with_budget(settings: Settings, usual: int) -> Settings:
+    usual *= 1 if settings.min_impact_ratio is None else UNDER_A_FLOOR
+    return replace(settings, evaluations=settings.evaluations or usual)
+
+
 def _stepwise_leads(checks: list[_Check]) -> bool:
-    leads = np.diff([check.merits for check in checks])
-    return bool(leads.mean() > STANDARD_ERRORS * leads.std(ddof=1) / math.sqrt(len(leads)))
+    return bool(np.diff([check.merits for check in checks]).mean() >= 0)

@@ -8,10 +8,15 @@ from scipy.special import expit, logit
 
 from evoroc.models.scorecard.fine_bins import FineBins
 from evoroc.runtime.compiled import kernel
+from evoroc.runtime.deadline import overdue
 
-SWEEPS, DAMPING = 5, 0.6
-# Prior variances, in squared log odds: of a column's whole rise, or of a category's effect.
+LINE_SHARE = 0.15  # of the linear model in the smooth log odds
+# A row's outcome is mixed with its probability, which counts as much at this many positives.
+SMOOTHING_POSITIVES = 700
+SWEEPS, DAMPING = 4, 0.6
+# Prior variances of a column's whole rise, in squared log odds. A category's effect has less.
 VARIANCES = np.geomspace(1e-3, 30, 8)
+CATEGORY_PRECISION = 8.0
 APART_PRECISION = 2.0  # of the effect of a gap or a code
 LONGEST_STEP = 2.0  # in log odds, since Newton's method overshoots in a small bin
 
@@ -19,10 +24,14 @@ LONGEST_STEP = 2.0  # in log odds, since Newton's method overshoots in a small b
 class Smooth(NamedTuple):
     effects: np.ndarray  # of each fine bin
     log_odds: np.ndarray  # of each row
+    labels: np.ndarray  # each row's outcome, mixed with its probability
+    trust: float  # the outcome's share in that mix
 
 
-def smooth_fit(bins: FineBins, positive: np.ndarray, weight: np.ndarray) -> Smooth:
-    """By backfitting. Each column finds from its own rows how far it may bend."""
+def smooth_fit(
+    bins: FineBins, positive: np.ndarray, weight: np.ndarray, line: np.ndarray
+) -> Smooth:
+    """By backfitting, and mixed with the linear model's log odds, which are `line`."""
     mergeable = np.array([column.mergeable for column in bins.columns])
     unordered = np.array([column.is_category for column in bins.columns])
     effects = np.zeros(bins.first[-1])
@@ -33,7 +42,12 @@ def smooth_fit(bins: FineBins, positive: np.ndarray, weight: np.ndarray) -> Smoo
         curvatures = weight * np.maximum(probabilities * (1 - probabilities), 1e-6)
         arguments = bins.first, mergeable, unordered, VARIANCES, DAMPING
         backfit(bins.codes, errors, curvatures, effects, log_odds, *arguments)
-    return Smooth(effects, log_odds)
+        if overdue():
+            break
+    log_odds += LINE_SHARE * (line - log_odds)
+    rarer = min(np.count_nonzero(positive), np.count_nonzero(~positive))
+    probabilities, trust = expit(log_odds), float(rarer / (rarer + SMOOTHING_POSITIVES))
+    return Smooth(effects, log_odds, probabilities + trust * (positive - probabilities), trust)
 
 
 @kernel
@@ -91,7 +105,7 @@ def posterior_means(
     likeliest, total = -math.inf, 0.0
     for variance in variances:
         link = 0.0 if unordered else size / variance
-        ridge = 8 / variance if unordered else 1e-6
+        ridge = CATEGORY_PRECISION / variance if unordered else 1e-6
         evidence = size * math.log(ridge) if unordered else (size - 1) * math.log(link)
         for bin in range(size):  # the precision is tridiagonal
             pivots[bin] = masses[bin] + ridge + link * ((bin > 0) + (bin < size - 1))

@@ -36,6 +36,7 @@ class Cuts(NamedTuple):
     min_bin: float
     factor: float  # points for one unit of log odds
     cut_charge: float  # in deviance
+    column_charge: float
     turn_charge: float  # for a column's first change of direction; the nth costs n times this
 
 
@@ -79,8 +80,11 @@ def _admit(cuts: Cuts, chosen: np.ndarray, count: int, cut: int) -> int:
 
 
 @kernel
-def _solve(cuts: Cuts, chosen: np.ndarray, pinned: np.ndarray) -> np.ndarray:
-    """The jumps with the least deviance, by Cholesky's method. Pinned ones are 0."""
+def _solve(cuts: Cuts, chosen: np.ndarray, pinned: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """The jumps with the least deviance, by Cholesky's method. Pinned ones are 0.
+
+    If `moments` are not those of `cuts`, they set the jumps' proportions but not their scale.
+    """
     size = len(chosen)
     lower, jumps = np.empty((size, size)), np.empty(size)
     for j in range(size):
@@ -89,19 +93,26 @@ def _solve(cuts: Cuts, chosen: np.ndarray, pinned: np.ndarray) -> np.ndarray:
             for i in range(k):
                 entry -= lower[j, i] * lower[k, i]
             lower[j, k] = entry / lower[k, k] if k < j else math.sqrt(max(entry, 1e-9))
-        entry = cuts.moments[chosen[j]]
+        entry = moments[chosen[j]]
         for k in range(j):
             entry -= lower[j, k] * jumps[k]
         jumps[j] = entry / lower[j, j]
+    true = aimed = 0.0
     for j in range(size - 1, -1, -1):
         for k in range(j + 1, size):
             jumps[j] -= lower[k, j] * jumps[k]
         jumps[j] /= lower[j, j]
+        true, aimed = (
+            true + jumps[j] * cuts.moments[chosen[j]],
+            aimed + jumps[j] * moments[chosen[j]],
+        )
+    for j in range(size):
+        jumps[j] *= max(true, 0) / max(aimed, 1e-300)
     return jumps
 
 
 @kernel
-def fitted_card(cuts: Cuts, wishes: np.ndarray) -> np.ndarray:
+def _fitted_card(cuts: Cuts, wishes: np.ndarray, moments: np.ndarray) -> np.ndarray:
     """With as many of these cuts as the limits allow, the first first, and with fitted jumps.
 
     A cut goes if its jump has the wrong sign or rounds to 0. But a required column keeps its last
@@ -122,7 +133,7 @@ def fitted_card(cuts: Cuts, wishes: np.ndarray) -> np.ndarray:
     if not count:
         count = _admit(cuts, chosen, count, cuts.spare)
     while True:
-        jumps, worst, least = _solve(cuts, chosen[:count], pinned), -1, 0.5
+        jumps, worst, least = _solve(cuts, chosen[:count], pinned, moments), -1, 0.5
         for place in range(count):
             column, points = cuts.column[chosen[place]], jumps[place] * cuts.factor
             size = cuts.signs[column] * points if cuts.signs[column] else abs(points)
@@ -144,10 +155,11 @@ def fitted_card(cuts: Cuts, wishes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def fitted_cards(cuts: Cuts, wishes: np.ndarray) -> np.ndarray:
+def fitted_cards(cuts: Cuts, wishes: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """`moments` has a row for each row of `wishes`, or one for all."""
     cards = np.empty((len(wishes), 2, cuts.max_cuts), np.int32)
     for child in range(len(wishes)):
-        card = fitted_card(cuts, wishes[child])
+        card = _fitted_card(cuts, wishes[child], moments[child % len(moments)])
         for place in range(cuts.max_cuts):
             cards[child, 0, place], cards[child, 1, place] = card[0, place], card[1, place]
     return cards
@@ -170,7 +182,7 @@ def _turn_charges(cuts: Cuts, card: np.ndarray, column: int, cut: int, jump: flo
 
 @callee
 def _loss(cuts: Cuts, card: np.ndarray) -> float:
-    """The deviance, with the charges for cuts and for changes of direction."""
+    """The deviance, with the charges for cuts, columns and changes of direction."""
     total = 0.0
     for j in range(cuts.max_cuts):
         cut = card[0, j]
@@ -180,6 +192,7 @@ def _loss(cuts: Cuts, card: np.ndarray) -> float:
                 pull += cuts.gram[cut, card[0, k]] * card[1, k] / cuts.factor
             total += pull * card[1, j] / cuts.factor + cuts.cut_charge
             if j == 0 or cuts.column[cut] != cuts.column[card[0, j - 1]]:
+                total += cuts.column_charge
                 total += _turn_charges(cuts, card, cuts.column[cut], np.int64(0), 0.0)
     return total
 
@@ -230,7 +243,8 @@ def gains(cuts: Cuts, card: np.ndarray) -> np.ndarray:
         count += 1
     for column in range(len(cuts.apart)):
         begin, apart, end = cuts.first[column], cuts.apart[column], cuts.first[column + 1]
-        used, gained = _uses(cuts, card[0, :count], column), 0.0
+        used = _uses(cuts, card[0, :count], column)
+        gained = 0.0 if used else -cuts.column_charge
         taken = 0 if used else end - apart
         if taken and count + taken <= cuts.max_cuts:
             for step in range(taken):
@@ -258,13 +272,13 @@ def _changed(cuts: Cuts, card: np.ndarray, dropped: int, added: int) -> np.ndarr
         own = card[0, place]
         wishes[place + 1] = 0 if own == dropped or (whole and cuts.column[own] == column) else own
     wishes[0] = added
-    return fitted_card(cuts, wishes)
+    return _fitted_card(cuts, wishes, cuts.moments)
 
 
 @kernel
-def _grown(cuts: Cuts, card: np.ndarray, steps: int) -> np.ndarray:
+def _grown(cuts: Cuts, card: np.ndarray) -> np.ndarray:
     """With the best further cut, for as long as that lowers the loss."""
-    for _ in range(steps):
+    for _ in range(cuts.max_cuts):
         found, before = gains(cuts, card), _loss(cuts, card)
         for failures in range(FAILURES + 1):
             cut = found.argmax()
@@ -280,13 +294,13 @@ def _grown(cuts: Cuts, card: np.ndarray, steps: int) -> np.ndarray:
 @kernel
 def stepwise_card(cuts: Cuts) -> np.ndarray:
     """Add cuts while they pay. Then drop each in turn, or swap it for a better one, and repeat."""
-    card = fitted_card(cuts, np.zeros(1, np.int32))
+    card = _fitted_card(cuts, np.zeros(1, np.int32), cuts.moments)
     for _ in range(PASSES):
-        card = before = _grown(cuts, card, cuts.max_cuts)
+        card = before = _grown(cuts, card)
         for cut in before[0]:
             if cut:
                 other = _changed(cuts, card, np.int64(cut), np.int64(0))
-                other = _grown(cuts, other, cuts.max_cuts)
+                other = _grown(cuts, other)
                 if _loss(cuts, other) < _loss(cuts, card) - 1e-9:
                     card = other
         if _loss(cuts, card) >= _loss(cuts, before):

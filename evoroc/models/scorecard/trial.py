@@ -1,7 +1,6 @@
 """A trial of scorecards: on binned rows, from their stepwise fit."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -9,8 +8,10 @@ from evoroc.gradient.descent import Rows
 from evoroc.gradient.logistic import UNTUNED_RIDGE, fit_logistic
 from evoroc.gradient.smooth import REFINE_TEMPERATURES
 from evoroc.models.scorecard.fitness import ScorecardFitness
+from evoroc.models.scorecard.floor import ScorecardFloor
 from evoroc.models.scorecard.genome import Scorecards
 from evoroc.models.scorecard.rows import BinnedRows
+from evoroc.search.floor import Floor
 from evoroc.search.methods import METHODS, SEED_METHODS, smooth
 from evoroc.search.monitor import Monitor
 from evoroc.search.trial import SEEDING_ENDS, Trial
@@ -31,8 +32,16 @@ class ScorecardTrial(Trial):
         """The scorecard needs a cut-off near `cut_off`. `start` is a saved run's."""
         self.rows, self.start = rows, start
         fitness = ScorecardFitness(rows, settings.target, str(settings.fitness), cut_off)
-        best = rows.stepwise if start is None else start
-        super().__init__(fitness, fitness.describe, best, settings, monitor)
+        floor = Floor.of(settings, rows.sample, cut_off)
+        self.misses, self._floor = fitness.misses, floor and ScorecardFloor(floor, rows, fitness)
+        self._pulls = self._floor.pulls if self._floor else np.zeros((0, 0))
+        self.stepwise = self.untilted(rows.stepwise)
+        best = self.stepwise if start is None else self.untilted(start)
+        super().__init__(fitness, fitness.describe, best, settings, monitor, self._floor)
+
+    def untilted(self, card: np.ndarray) -> np.ndarray:
+        """As a genome."""
+        return np.append(card, np.zeros(len(self._pulls), np.int32))
 
     def search(self) -> "ScorecardTrial":
         self.run(self._method, self._refinement)
@@ -40,11 +49,10 @@ class ScorecardTrial(Trial):
 
     def _method(self, share_of_time: float) -> None:
         if (method := self.settings.method) == "ga":
-            random = self.start is None and self.settings.init == "random"
-            genome = Scorecards(self.rows.cuts, self.rows.stepwise, None if random else self.best)
-            self.evolve(genome, self.best[None][:0] if random else self._seeds(), share_of_time)
+            starts = self._seeds()
+            self.evolve(Scorecards(self.rows, starts, self._pulls), starts, share_of_time)
         elif method == "logistic":
-            self.follow(method, [(self.rows.stepwise, "")])
+            self.follow(method, [(self.stepwise, "")])
         else:
             METHODS[method](weights := self._on_answers(self.best), share_of_time)
             self.notes += weights.notes
@@ -52,29 +60,33 @@ class ScorecardTrial(Trial):
 
     def _refinement(self) -> Iterator[tuple[np.ndarray, str]]:
         card, weights = self.best, self._on_answers(self.best)
-        jumps = card.reshape(2, -1)[1, : weights.rows.features].astype(float)
+        jumps = self.rows.unpacked(card)[1, : weights.rows.features].astype(float)
         rounds = smooth(weights, jumps, REFINE_TEMPERATURES) if jumps.any() else ()
         return ((self._with_weights(card, own), note) for own, note in rounds)
 
     def _seeds(self) -> np.ndarray:
         if self.start is not None:
-            self.milestones["start"] = self.start
-            return self.start[None]
-        return self.seed((name, self._seed(name)) for name in self.settings.seeds)
+            self.milestones["start"] = self.best
+            starts = self.best[None]
+        elif self.settings.init == "random":
+            starts = self.best[None][:0]
+        else:
+            starts = self.seed((name, self._seed(name)) for name in self.settings.seeds)
+        return np.vstack([starts, self._floor.seeds()]) if self._floor else starts
 
     def _seed(self, name: str) -> np.ndarray:
         if name == "logistic":
-            return self.rows.stepwise
-        cards, with_weights = [], partial(self._with_weights, self.rows.stepwise)
-        for weights, _ in SEED_METHODS[name](self._on_answers(self.rows.stepwise)):
-            cards.append(with_weights(weights))
+            return self.stepwise
+        cards = []
+        for weights, _ in SEED_METHODS[name](self._on_answers(self.stepwise)):
+            cards.append(self._with_weights(self.stepwise, weights))
             if self.should_stop(SEEDING_ENDS):
                 break
-        return min(cards, key=self.gap)
+        return self.fittest(np.array(cards))
 
     def _directions(self, card: np.ndarray) -> np.ndarray:
         """That a gradient method must keep at each cut; 0 for the bins of gaps and codes."""
-        cuts, jumps = card.reshape(2, -1)
+        cuts, jumps = self.rows.unpacked(card)
         mergeable = cuts < self.rows.cuts.apart[self.rows.cuts.column[cuts]]
         return np.asarray((np.sign(jumps) * mergeable)[cuts > 0], int)
 
@@ -93,10 +105,8 @@ class ScorecardTrial(Trial):
         scores = sum(map(np.multiply, weights, rows.answers(card)), np.zeros(len(rows.sample)))
         if not (spread := scores.std()) > 0:
             return card
-        weights = weights * (unit := rows.log_odds.std() / spread)
+        weights = weights * (unit := rows.smooth.log_odds.std() / spread)
         jumps = np.rint(weights * rows.calibration(scores * unit)[0] * rows.scale.factor)
-        changed = card.reshape(2, -1).copy()
-        changed[1, : len(jumps)] = np.where(
-            directions, directions * (directions * jumps).clip(1), jumps
-        )
-        return changed.ravel()
+        changed, held = card.copy(), directions * (directions * jumps).clip(1)
+        changed[rows.cuts.max_cuts :][: len(jumps)] = np.where(directions, held, jumps)
+        return changed
