@@ -24,7 +24,7 @@ class RulesKind(SteeredKind):
         "rules": RULES,
         "conditions": CONDITIONS,
         "init": "logistic",
-        "population": 128,
+        "population": 32,
         "batch": 256,
     }
     cost, complexity = 25, 12

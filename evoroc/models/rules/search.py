@@ -28,7 +28,7 @@ from evoroc.settings import Settings
 from evoroc.tables.table import Table
 from evoroc.wording import option
 
-EVALUATIONS, FOLD_EVALUATIONS = 30_000, 4_000
+EVALUATIONS, FOLD_EVALUATIONS = 40_000, 4_000
 
 
 class _Check(NamedTuple):
@@ -85,8 +85,11 @@ class RuleSpace(Space):
         return self._log_odds
 
     def search(self, settings: Settings, monitor: Monitor) -> Trial:
+        return self._trial(settings, monitor).search()
+
+    def _trial(self, settings: Settings, monitor: Monitor) -> RuleTrial:
         settings = replace(settings, evaluations=settings.evaluations or EVALUATIONS)
-        return RuleTrial(self._rows, settings, self._start, monitor).search()
+        return RuleTrial(self._rows, settings, self._start, monitor)
 
     def check(self, fold: int, settings: Settings, monitor: Monitor) -> _Check:
         assert self.folds is not None
@@ -94,8 +97,8 @@ class RuleSpace(Space):
         bins, probabilities = self._bins_of(fold), expit(self._fold_log_odds[fold])
         parts = bins.take(seen), self._sample.take(seen), probabilities[seen]
         rows = RuleRows(*parts, self._limits, settings.target, self._cut_off)
-        settings = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
-        trial = RuleTrial(rows, settings, None, monitor).search()
+        brief = replace(settings, evaluations=settings.evaluations or FOLD_EVALUATIONS)
+        trial = RuleTrial(rows, brief, None, monitor).search()
         sets = [*trial.shorter(trial.best), rows.greedy]
         sample = replace(self._sample.take(unseen), base_rate=None)  # the target allows for it
         judge = RuleFitness(bins.take(unseen), sample, probabilities[unseen], settings.target)
@@ -114,7 +117,7 @@ class RuleSpace(Space):
         if not checks:
             return self._lawful(Choice(best, None, []))
         greedy, dropped = _to_keep(checks)
-        trial = RuleTrial(self._rows, checks[0].settings, None, Monitor())
+        trial = self._trial(checks[0].settings, Monitor())
         sets = list(islice(trial.shorter(best), dropped + 1))
         if greedy:
             sets.append(self._rows.greedy if self._start is None else self._start)

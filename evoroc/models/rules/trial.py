@@ -1,5 +1,6 @@
 """A trial of rule sets: on binned rows, from their greedy set."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
@@ -24,7 +25,7 @@ from evoroc.target import Target
 
 # A row's outcome is mixed with its fitted probability, which counts as much at this many positives.
 SMOOTHING_POSITIVES = 4000
-SHORTENING_EVALUATIONS = 1024  # for each shorter set
+SHORTENING_SHARE = 0.25  # of the search's evaluations, for each shorter set
 OTHER_CONDITIONS = 0.5  # for each that the greedy search liked
 BUDGETS_FOR_A_PRECISION = (1.0, 0.7, 0.45, 0.2)  # shares of what the probabilities can flag
 
@@ -142,9 +143,15 @@ class RuleTrial(Trial):
                 starts = sets.tidied(_without_each_rule(rules))
                 genome = self.fittest(starts)
                 if self.settings.method == "ga" and not self.should_stop():
-                    plan = replace(self.plan, budget=SHORTENING_EVALUATIONS, population=16)
+                    budget = math.ceil(SHORTENING_SHARE * self.plan.budget)
+                    plan = replace(self.plan, budget=budget, population=16)
                     genome = evolution(
-                        sets, self.fitness, starts, plan, lambda *_: False, self.constraints
+                        sets,
+                        self.fitness,
+                        starts,
+                        plan,
+                        lambda *_: self.should_stop(),
+                        self.constraints,
                     ).weights
                 genome = pruned(genome, sets, self.fittest)
             yield genome
