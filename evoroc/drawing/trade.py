@@ -16,6 +16,7 @@ def trade_figure(title: str, trade: Mapping[str, Any], target: Target) -> Figure
     line = sorted((point["ratio"], point[measure]) for point in points)
     others = "other floors" if len(points) > 2 else None
     ax.plot(*zip(*line, strict=True), "o-", color=GREY, markersize=5, linewidth=1, label=others)
+    style: dict[str, Any]
     for point in points:
         place = point["ratio"], point[measure]
         if point["floor"] is None:

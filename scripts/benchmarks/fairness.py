@@ -42,6 +42,7 @@ def ours(model: str, fold: Fold, group: np.ndarray) -> Iterator[Flags]:
     free, seconds = timed(fit)
     yield 0, free.model.flags(fold.X_new), seconds
     ratio = free.summary["impact"][0]["ratio"]
+    assert ratio is not None
     for asked in ASKED[model]:
         run, seconds = timed(partial(fit, min_impact_ratio=ratio + asked * (1 - ratio)))
         yield asked, run.model.flags(fold.X_new), seconds

@@ -60,7 +60,8 @@ def exponentiated_gradient(rows: Encoded, y: np.ndarray, group: np.ndarray) -> I
             objective=ErrorRate(costs={"fp": cost, "fn": 1 - cost}),
         ).fit(rows.matrix, y.astype(int), sensitive_features=group)
         members = found.predictors_.items()  # a constant one has no weights
-        yield sum(found.weights_[n] * own.coef_[0] for n, own in members if hasattr(own, "coef_"))
+        parts = [found.weights_[n] * own.coef_[0] for n, own in members if hasattr(own, "coef_")]
+        yield np.sum(parts, axis=0)
 
 
 def dropping_columns(rows: Encoded, y: np.ndarray, group: np.ndarray) -> Iterator[np.ndarray]:

@@ -23,7 +23,7 @@ class CardFloor:
     def __call__(self, cards: np.ndarray) -> np.ndarray:
         cards = np.array(cards).reshape(len(cards), -1, 3)
         totals = MOST_POINTS * cards.shape[1] + 1
-        shares = np.zeros((len(cards), *self._shape, totals))
+        shares: np.ndarray = np.zeros((len(cards), *self._shape, totals))
         for group, band, share, own in self._cells:
             arrays = own.bitsets, self._first, own.row_weights, own.outcomes
             rows = count_totals(*arrays, cards, totals)[:, 0]

@@ -92,7 +92,7 @@ class CardTrial(Trial):
         best = rows.stepwise_card(rows.length) if start is None else start
         fitness = rows.fitness(settings, cut_off)
         floor = Floor.of(settings, rows.sample, cut_off)
-        constraints = floor and CardFloor(floor, fitness, rows.bins.codes, rows.bins.sizes)
+        constraints = CardFloor(floor, fitness, rows.bins.codes, rows.bins.sizes) if floor else None
         super().__init__(fitness, fitness.describe, best, settings, monitor, constraints)
 
     def search(self) -> "CardTrial":
