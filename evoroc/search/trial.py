@@ -18,8 +18,6 @@ from evoroc.settings import SearchSettings
 
 SEEDING_SHARE = 0.3  # of a trial's progress
 SEEDING_ENDS, METHOD_ENDS_BEFORE_REFINEMENT = 0.4, 0.8  # as shares of its time
-FIGURES = ("median", "worst", "diversity", "survival", "feasible")  # of the GA's, in the history
-
 PhaseRates = dict[str, np.ndarray]  # by phase, (records, 2): `ca_at_cr` and `cr_at_ca`, or NaN
 
 
@@ -136,7 +134,7 @@ class Trial:
         def watch(record: Record, best: np.ndarray) -> bool:
             self.spent = record["evaluations"]
             self.keep_if_better(np.array(best), record["best"], record.get("violation", 0.0))
-            figures = {name: record[name] for name in FIGURES if name in record}
+            figures = {name: record[name] for name in ("median", "worst", "diversity", "survival")}
             self.record("evolution", self.best, **figures)
             self.report_progress(
                 SEEDING_SHARE + (1 - SEEDING_SHARE) * self.spent / self.plan.budget
