@@ -54,6 +54,10 @@ class Outcome:
     impacts: tuple[Impact, ...] = ()
 
     @property
+    def has_floor(self) -> bool:
+        return any(impact["floor"] for impact in self.impacts)
+
+    @property
     def unequal(self) -> list[Impact]:
         """The ratios that are shown to lie under their limit."""
         return [impact for impact in self.impacts if impact["finding"] == "under"]
@@ -137,21 +141,22 @@ def _on_merit(outcome: Outcome) -> Headline:
 def _comparisons(outcome: Outcome) -> str:
     """With each reference that was measured, the gains first. With none, with chance."""
     references: dict[str, Gain] = {reference["name"]: reference for reference in outcome.in_use}
+    baseline = BASELINE + " without the floor" * outcome.has_floor
     if outcome.gain and any(outcome.gain["interval"]):  # or else the model is that very fit
-        references[BASELINE] = outcome.gain
+        references[baseline] = outcome.gain
     by = {"gain": _margins(references, "gain"), "loss": _margins(references, "loss")}
     others = [
         f"is within noise of {name}"
-        if name == BASELINE and gain["interval"][0] <= 0 <= gain["interval"][1]
+        if name == baseline and gain["interval"][0] <= 0 <= gain["interval"][1]
         else f"is not shown to beat {name}"
         for name, gain in references.items()
-        if gain["finding"] not in by and not (name == BASELINE and outcome.earns_less)
+        if gain["finding"] not in by and not (name == baseline and outcome.earns_less)
     ]
     if by["loss"]:
         others.insert(0, f"does worse than {by['loss']}")
     if outcome.money and outcome.earns_less:
         loss = f"{-outcome.money['gain']:,.0f}"
-        others.append(f"earns {loss} less than {BASELINE} for each {CUSTOMERS:,} rows")
+        others.append(f"earns {loss} less than {baseline} for each {CUSTOMERS:,} rows")
     parts = [f"beats {by['gain']}" if by["gain"] else "", " and ".join(others)]
     if any(parts):
         return (" but " if outcome.behind_baseline or by["loss"] else " and ").join(

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from evoroc.evaluation.trade import Trade
+
 BASELINE = "logistic regression"
 CUSTOMERS = 1000  # budgets and money are for each so many
 
@@ -279,6 +281,7 @@ class Summary(Described, Blocks, Business):
     headline: NotRequired[Headline]
     advice: NotRequired[str]
     recipe: NotRequired[Recipe]
+    trade: NotRequired[Trade]  # only with a floor
 
 
 class Compared(Described):

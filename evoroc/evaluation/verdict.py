@@ -2,7 +2,7 @@
 
 from evoroc.errors import InputError
 from evoroc.evaluation.headline import Outcome
-from evoroc.evaluation.structure import Block, Impact, Summary
+from evoroc.evaluation.structure import BASELINE, Block, Summary
 from evoroc.models.kind import ModelKind
 from evoroc.target import Target
 from evoroc.wording import option
@@ -51,11 +51,14 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
     if outcome.loses_money:
         return "At these prices you would lose money, so do not act on these flags."
     if outcome.unequal:
-        return _on_impact(outcome.unequal)
+        return _on_impact(outcome)
     if (champion := summary["champion"]) and champion["finding"] == "loss":
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":
         return f"Keep {champion['name']} for now: these rows do not show that a change would gain."
+    if outcome.behind_baseline and outcome.has_floor:
+        worth = f"the floor is worth what it costs beside {BASELINE}, which has none"
+        return f"Use it if {worth}; {expect}."
     if outcome.behind_baseline:
         return f"{kind.advice_if_behind}; {option('model', 'auto')} looks for a better one."
     if summary["threshold_set_on"] is None and stands in ("too few", "missed"):
@@ -77,10 +80,10 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
     return f"You can {expect}, but do not promise the target until more rows confirm it."
 
 
-def _on_impact(unequal: list[Impact]) -> str:
-    columns = " and ".join(impact["column"] for impact in unequal)
+def _on_impact(outcome: Outcome) -> str:
+    columns = " and ".join(impact["column"] for impact in outcome.unequal)
     remedy = f"train with {option('min_impact_ratio', 0.9)} to see what a fairer model would cost"
-    if any(impact["floor"] for impact in unequal):
+    if outcome.has_floor:
         remedy = (
             f"try a higher {option('min_impact_ratio')}, another kind of model or another target"
         )

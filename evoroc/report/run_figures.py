@@ -11,6 +11,7 @@ from evoroc.drawing.canvas import new_figure, png
 from evoroc.drawing.catch import catch_figure
 from evoroc.drawing.curves import draw_score_line, roc_figure
 from evoroc.drawing.fonts import choose_fonts
+from evoroc.drawing.trade import trade_figure
 from evoroc.drawing.trajectory import has_unseen_rates, trajectory_figure
 from evoroc.evaluation.structure import BASELINE
 from evoroc.evaluation.summary import Findings
@@ -90,4 +91,7 @@ def _makers(findings: Findings) -> dict[str, Maker]:
     if findings.formula_history:
         title = f"Formulas: {data}, training rows"
         figures["formulas.png"] = partial(formulas_figure, title, findings.formula_history)
+    if (trade := summary.get("trade")) and trade["models"]:
+        title = f"What the floor costs: {data}, inner folds"
+        figures["trade.png"] = partial(trade_figure, title, trade, target)
     return figures

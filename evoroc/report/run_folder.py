@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def file_names() -> tuple[str, ...]:
     """All that a run folder may hold."""
-    figures = ["trajectory.png", "roc.png", "formulas.png"]
+    figures = ["trajectory.png", "roc.png", "formulas.png", "trade.png"]
     figures += [name for kind in kinds().values() for name in kind.captions]
     return FILE_NAME, "summary.json", "history.csv", "points.csv", "report.html", *figures
 

@@ -267,7 +267,7 @@ def _against(summary: Summary, gain: Gain | None, other: Blocks | None, over: st
     if gain and other and any(gain["interval"]):
         ours, theirs = (deciding_block(blocks) for blocks in (summary, other))
         blocks = as_compared(ours), as_compared(theirs)
-        over += TIES_SPLIT * ("ties_split" in ours)
+        over += " without the floor" * ("trade" in summary) + TIES_SPLIT * ("ties_split" in ours)
         yield gain_line(gain, over, *blocks, target_of(summary), summary["counted_by"])
 
 

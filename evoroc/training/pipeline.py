@@ -103,6 +103,8 @@ def train(
     findings = summarise(
         stored, examples, settings, seen, holdout, chosen, search, warnings, held_out
     )
+    if learnt.trade:
+        findings.summary["trade"] = learnt.trade
     findings.summary["recipe"], for_figures = recipe_of(stored, request), None
     if not settings.time_limit:
         rows = replace(training, table=table)

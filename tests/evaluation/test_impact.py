@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,12 @@ def test_the_interval_is_the_usual_one_for_two_large_groups_and_holds_at_the_end
 def test_the_interval_covers_the_truth(name):
     found = impact_coverage(SCENARIOS[name], 100)
     assert found["covered"] >= 0.93 and found["width"] < 0.5
+
+
+def test_a_saved_model_keeps_its_groups_its_floor_and_its_split(cli):
+    saved = Path(__file__).parents[1] / "saved/format-3"
+    files = saved / "protected.json", "--data", saved / "synthetic.csv"
+    income, plan = cli("evaluate", *files, "--out", "check", "--json").json["impact"]
+    assert [group["group"] for group in income["groups"]] == ["up to 2000", "above 2000"]
+    assert (plan["column"], plan["floor"], plan["favourable"]) == ("plan", 0.9, "flagged")
+    assert "141 rows by joined, from" in Path("check/report.html").read_text(encoding="utf-8")
