@@ -181,7 +181,8 @@ class Model(Viewable):
         Returns
         -------
         list of dict
-            The rows of points.csv: a card's questions, or each column's ranges and categories.
+            The rows of points.csv: a card's questions, a scorecard's bins, a rule set's rules, or
+            each column's ranges and categories.
         """
         if lines := self._stored.lines():
             return lines
@@ -335,8 +336,16 @@ class Model(Viewable):
         findings = self._new_rows("certify", X, y, roles).certify(confidence)
         return self._as_run(findings, "certify", {"confidence": confidence, **roles})
 
-    def revise(self, X: Any, y: Any, *, threshold: float, **roles: Unpack[RoleKeywords]) -> "Run":
-        """Take a threshold of your own and measure it, as `evoroc revise` does.
+    def revise(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        threshold: float | None = None,
+        table: Any = None,
+        **roles: Unpack[RoleKeywords],
+    ) -> "Run":
+        """Take a threshold or an edited table of your own, as `evoroc revise` does.
 
         Parameters
         ----------
@@ -344,9 +353,12 @@ class Model(Viewable):
             Best, rows that training never saw.
         y : array or series
             Their outcomes.
-        threshold : float
+        threshold : float, optional
             Flag this score, or this total of a card, and all higher. For a scorecard, flag this
             credit score and all lower.
+        table : list of dict, frame or path, optional
+            The rows of `table()` or points.csv as you edited them, for a card, a scorecard or a
+            rule set. X and y calibrate that model, and set its threshold unless you give one.
         **roles
             As in `evaluate`.
 
@@ -355,8 +367,12 @@ class Model(Viewable):
         Run
             A new run, with no guarantee. This model stays as it is.
         """
-        findings = self._new_rows("revise", X, y, roles).revise(threshold)
-        return self._as_run(findings, "revise", {"threshold": threshold, **roles})
+        from evoroc.training.revising import revised
+
+        findings = revised(self._new_rows("revise", X, y, roles), threshold, table)
+        given = {"threshold": threshold, "table": table}
+        given = {name: value for name, value in given.items() if value is not None}
+        return self._as_run(findings, "revise", {**given, **roles})
 
     def __view__(self) -> View:
         from evoroc.report.views import model_view
@@ -481,7 +497,7 @@ def call_text(function: str, given: Mapping[str, Any]) -> str:
     """The call that repeats a run."""
     arguments = ["X", "y"]
     for name, value in given.items():
-        is_array = name in ("weight", "start") and not isinstance(value, str | os.PathLike)
+        is_array = name in ("weight", "start", "table") and not isinstance(value, str | os.PathLike)
         if callable(value) or isinstance(value, Run | Model) or name == "toolbox" or is_array:
             arguments.append(f"{name}=your_{name}")
         else:

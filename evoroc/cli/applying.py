@@ -143,17 +143,21 @@ def revise(
     given: Given,
     run: f.Run,
     data: f.Data,
-    threshold: Annotated[
-        float, flag("Flag this score or more, or this credit score or less.", "T")
-    ],
     out: Annotated[Path, flag("The new run folder.", "DIR")],
+    threshold: Annotated[
+        float | None, flag("Flag this score or more, or this credit score or less.", "T")
+    ] = None,
+    table: Annotated[Path | None, flag("The run's points.csv, as you edited it.", "FILE")] = None,
     force: f.Force = False,
     json: f.Json = False,
     verbose: f.Verbose = False,
     labels: f.Labels = None,
 ) -> None:
-    """Store a threshold of your own, and measure it on labelled rows."""
-    measure = methodcaller("revise", threshold)
+    """Store a threshold or an edited table of your own, and measure it on labelled rows."""
+    from evoroc.training.revising import revised
+
+    refuse_to_overwrite(out, [table] if table else [])
+    measure = partial(revised, threshold=threshold, table=table)
     _save_anew(measure, given, run, data, labels, out, force=force, json=json, verbose=verbose)
 
 

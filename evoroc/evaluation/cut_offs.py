@@ -56,12 +56,11 @@ def far_from_target(threshold: Threshold, target: Target, stored: StoredModel) -
             return math.ceil(curve.scores[cut - 1])
         return short_threshold(curve.threshold(cut), curve)
 
-    unit = "a total" if totals else "a score"
     sides = [own for own in (cut, other) if 0 < own < len(rates)]
-    gives = ", and ".join(f"{unit} of {lowest(c)} or more gives {rates[c]:.1%}" for c in sides)
+    gives = ", and ".join(f"{stored.flagged_scores(lowest(c))} gives {rates[c]:.1%}" for c in sides)
     remedies = stored.kind.remedies_for_ties()
     if other in sides:
-        given = option("threshold", lowest(other))
+        given = option("threshold", stored.as_typed(lowest(other)))
         call = f"evoroc revise {given}" if on_command_line.get() else f"model.revise(X, y, {given})"
         remedies.insert(0, f"store the {'other' if cut else 'latter'} with {call}")
     return (

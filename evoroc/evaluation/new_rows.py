@@ -90,6 +90,14 @@ class NewRows:
         self._watch.add(examples.table, scores, population_weight(self._copies.sample))
         self._rows = Scored({"model": scores}, self._copies.sample, stored.target)
 
+    @property
+    def parts(self) -> tuple[StoredModel, Examples, Sample]:
+        return self._stored, self._examples, self._copies.sample
+
+    def under(self, stored: StoredModel) -> "NewRows":
+        """The same rows, for another model that reads them alike."""
+        return NewRows(stored, self._as_read, self._copies.sample.base_rate)
+
     def evaluate(self, other: Other | None = None) -> Validation:
         """What the stored threshold does to these rows, and what to do about it."""
         stored, rows, examples = self._stored, self._rows, self._examples
@@ -217,18 +225,24 @@ class NewRows:
             findings.summary["warnings" if known.is_high else "notes"].append(known.for_guarantee())
         return findings
 
-    def revise(self, threshold: float) -> Findings:
-        """The same weights with the user's own threshold, and no guarantee."""
-        threshold = number(-LARGEST_THRESHOLD, LARGEST_THRESHOLD)(option("threshold"), threshold)
-        if self._stored.cuts_integers and self._stored.basis.negated_as:
-            threshold = -threshold
+    def revise(self, threshold: float | None) -> Findings:
+        """The same weights with no guarantee, at the user's threshold or else at these rows'."""
+        set_here = None
+        if threshold is None:
+            threshold = (set_here := set_threshold("model", None, self._rows)).score
+        else:
+            threshold = number(-LARGEST_THRESHOLD, LARGEST_THRESHOLD)(
+                option("threshold"), threshold
+            )
+            if self._stored.cuts_integers and self._stored.basis.negated_as:
+                threshold = -threshold
         warnings = [*self._copies.warnings, *self._familiar()]
         if before := self._stored.evidence.confidence:
             warnings.append(
                 f"The earlier threshold was guaranteed with {percent(before)} confidence. This one "
                 "has no guarantee."
             )
-        return self._at(threshold, None, self._rows, warnings)
+        return self._at(threshold, set_here, self._rows, warnings)
 
     def _at(
         self, score: float, set_here: Threshold | None, rows: Scored, warnings: list[str]

@@ -281,6 +281,7 @@ class Summary(Described, Blocks, Business):
     headline: NotRequired[Headline]
     advice: NotRequired[str]
     recipe: NotRequired[Recipe]
+    original: NotRequired[ReferenceGain]  # only after an edit of the model's table
     trade: NotRequired[Trade]  # only with a floor
 
 

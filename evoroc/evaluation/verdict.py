@@ -41,7 +41,8 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
     if outcome.optimistic:
         return "Do not plan on these optimistic figures: evaluate the model on new rows."
     if block["flagged"] == 0 and summary["threshold_set_on"] is None:
-        return f"Every score lies below this threshold, so give a lower {option('threshold')}."
+        side, change = ("above", "higher") if kind.stored.negated_as else ("below", "lower")
+        return f"Every score lies {side} this threshold, so give a {change} {option('threshold')}."
     if block["flagged"] == 0:
         return "This model flags nobody at this target, so ease the target before using it."
     low, high = block["intervals"]["ca"]

@@ -19,6 +19,7 @@ from evoroc.models.formulas.report import formulas_figure
 from evoroc.report.sentences import model_name, search_name, target_of, unsearched_name
 from evoroc.roc.curve import Curve
 from evoroc.runtime.background import Forks
+from evoroc.scoring.file import StoredModel
 from evoroc.target import Target
 
 Maker = Callable[[], Figure]
@@ -42,9 +43,12 @@ def _drawn(make: Maker) -> tuple[bytes, list[str]]:
     return png(figure), notes
 
 
-def _score_line(title: str, curve: Curve, target: Target, threshold: float) -> Figure:
+def _score_line(title: str, curve: Curve, target: Target, stored: StoredModel) -> Figure:
     figure, [ax] = new_figure(title, (7, 4))
-    draw_score_line(ax, curve, target, threshold)
+    draw_score_line(ax, curve, target, stored.threshold)
+    if stored.cuts_integers and (name := stored.basis.negated_as):
+        ax.xaxis.set_major_formatter(lambda score, _: f"{0 - score:g}")
+        ax.set_xlabel(f"{name.replace('_', ' ')}, the safest first")
     return figure
 
 
@@ -72,9 +76,7 @@ def _makers(findings: Findings) -> dict[str, Maker]:
     figures: dict[str, Maker] = {
         "catch.png": partial(catch_figure, f"What flagging finds: {rows}", *catch, value),
         "roc.png": partial(roc_figure, f"ROC: {rows}", curves, target, stored.threshold, False),
-        "score-line.png": partial(
-            _score_line, f"Scores: {rows}", curves[name], target, stored.threshold
-        ),
+        "score-line.png": partial(_score_line, f"Scores: {rows}", curves[name], target, stored),
         "calibration.png": partial(
             calibration_figure, f"Calibration: {rows}", summary["calibration"]
         ),

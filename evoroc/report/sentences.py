@@ -201,6 +201,8 @@ def rows_line(summary: Summary) -> str:
         return f"{rows} training rows, which also set the threshold and flatter the model."
     if set_on is None:
         return f"{rows} rows, at the threshold that you gave. Brackets hold 95% intervals."
+    if "original" in summary:
+        return f"{rows} rows, which also set the threshold. Brackets hold 95% intervals."
     setting = f"all {summary['rows']:,} rows, these included" if set_on == "all" else "these rows"
     return (
         f"Measured on {summary['holdout']['rows']:,} held-out rows, with 95% intervals. "

@@ -32,8 +32,8 @@ def run_view(summary: Summary, *, verbose: bool = False) -> View:
     integers = kind.stored.integer_scores and "value" not in summary["counted_by"]
     delivered = sentences.delivery_rows(deciding_block(summary), target, summary["counted_by"])
     yield _at(delivered, summary["threshold"], integers, kind.stored.negated_as)
-    if champion := summary["champion"]:
-        yield business_text.reference_line(summary, champion, target)
+    for reference in filter(None, (summary.get("original"), summary["champion"])):
+        yield business_text.reference_line(summary, reference, target)
     yield from [*sentences.baseline_lines(summary), *sentences.money_lines(summary)]
     yield from [*sentences.verdict_lines(summary), ""]
     if section := kind.section(summary):

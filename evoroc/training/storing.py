@@ -1,6 +1,6 @@
 """Putting what was learnt into the form of model.json."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from evoroc.evaluation.assessment import Scored
-from evoroc.models.formulas.model import extended, sources
+from evoroc.models.base import Basis
+from evoroc.models.formulas.model import Formula, extended, sources
 from evoroc.models.training_set import TrainingSet
 from evoroc.roc.sample import Sample
 from evoroc.runtime.threads import on_threads
@@ -43,10 +44,9 @@ def stored_model(
 ) -> StoredModel:
     """`deciding` holds the rows that set the `threshold`."""
     (basis, weights), settings = learnt.models["model"], learnt.settings
-    coded = code_columns(examples.schema.columns)
-    read = [coded[name].name if name in coded else name for name, _ in basis.uses()]
-    formulas = tuple(formula for formula in learnt.found.formulas if formula.name in read)
-    used = sources(read + ([value.column] if value else []), formulas)
+    read, formulas, used = columns_read(
+        basis, examples.schema.columns, learnt.found.formulas, value
+    )
     point = settings.target.kind.point(deciding.curves["model"], threshold)
     # A few columns cannot tell rows apart, so the rows are known by all that they had.
     unasked = [name for name in examples.table.values if basis.selects_columns and name not in used]
@@ -63,7 +63,7 @@ def stored_model(
     changed = {name: own for name, own in settings.kind_options.items() if own != usual[name]}
     return StoredModel(
         format=FORMAT,
-        columns=tuple(_as_used(column, used) for column in examples.schema.columns),
+        columns=tuple(as_used(column, used) for column in examples.schema.columns),
         label=examples.schema.label,
         id=examples.schema.id,
         basis=basis,
@@ -92,7 +92,7 @@ def stored_model(
             unasked=tuple(training.columns[name] for name in unasked),
             scores=Histogram.of(deciding.scores["model"]),
             typical=typical,
-            population=_population(as_typed, used, training.sample, deciding, threshold),
+            population=population_of(as_typed, used, training.sample, deciding, threshold),
             split=_split(examples, held_out),
             impact=impact,
         ).with_kind_options(changed),
@@ -100,6 +100,16 @@ def stored_model(
         tallies=tallies,
         value=value,
     )
+
+
+def columns_read(
+    basis: Basis, columns: Sequence[Column], found: Sequence[Formula], value: Value | None
+) -> tuple[list[str], tuple[Formula, ...], list[str]]:
+    """What the basis reads, the formulas among that, and the columns that a file must then have."""
+    coded = code_columns(columns)
+    read = [coded[name].name if name in coded else name for name, _ in basis.uses()]
+    formulas = tuple(formula for formula in found if formula.name in read)
+    return read, formulas, sources(read + ([value.column] if value else []), formulas)
 
 
 def _split(examples: Examples, held_out: np.ndarray) -> Split:
@@ -114,7 +124,7 @@ def _split(examples: Examples, held_out: np.ndarray) -> Split:
     return Split(rows, positives, (first, cut, last))
 
 
-def _population(
+def population_of(
     table: Table, used: list[str], sample: Sample, deciding: Scored, threshold: float
 ) -> Reference | None:
     """None where the rows are a plain sample of it."""
@@ -138,7 +148,7 @@ def _fixed_prices(prices: Prices) -> tuple[float, float, float] | None:
     return prices.value, prices.save_rate, prices.contact_cost
 
 
-def _as_used(column: Column, used: list[str]) -> Column:
+def as_used(column: Column, used: list[str]) -> Column:
     """A column that the model has no use for need not be in a new file."""
     if column.name in used or column.kind == "ignored":
         return column
