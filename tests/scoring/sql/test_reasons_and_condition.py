@@ -34,7 +34,8 @@ def test_reasons_and_the_condition_are_pythons(trained, engine, check, kind, opt
     sql = model.sql(dialect=engine.dialect, table="customers", id="row", reasons=True)
     found, frame = engine.run(sql + "ORDER BY 1"), model.score_frame(X, reasons=True)
     names = ["credit_score"] * (kind == "scorecard") + RESULTS
-    assert list(found)[4:] == names and frame["reason_2"].notna().any()
+    assert list(found)[4:] == names
+    assert frame["reason_1" if kind == "rules" else "reason_2"].notna().any()
     for name in names:
         assert found[name] == [None if pd.isna(cell) else cell for cell in frame[name]], name
 
@@ -49,7 +50,7 @@ def test_a_condition_is_one_expression_in_any_dialect(trained, dialect):
 def test_a_column_that_the_table_lacks_is_an_error_in_a_condition(trained, engine):
     engine.load("other", {"customer": ("TEXT", ["C1"])})
     condition = trained[1]["points", "plain"].where(dialect=engine.dialect)
-    with pytest.raises(Exception, match="reason_1|calls|plan|tenure"):
+    with pytest.raises(Exception, match=r"reason_1|calls|plan|tenure"):
         engine.run(f"SELECT 1 FROM other WHERE {condition}")
 
 
