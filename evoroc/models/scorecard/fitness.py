@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.special import expit, log_expit
 
 from evoroc.models.questions.gap import HistogramGap
 from evoroc.models.scorecard.kernel import count_cells
@@ -13,7 +13,8 @@ from evoroc.target import Target
 
 # For a nearest cut-off that misses the target by its whole budget. A small miss is free.
 MISS_CHARGE, FREE_MISS = 0.05, 0.03
-LOSS_CHARGE = 0.03  # for a unit of the stepwise fit's loss, in rows of the rarer class
+TRUST = 0.25  # in the outcomes, against the fit's: a rate at one point is easier to overfit
+LOSS_CHARGE = 0.02  # for a unit of the stepwise fit's loss, in rows of the rarer class
 MARGIN = 1.0  # in log odds, by which the histogram is wider than the smooth fit's range
 MOST_CELLS = 2000
 VALUE_CELLS, LEAST_VALUE = 30, 1e-6  # for each factor of e; and as a share of the largest value
@@ -72,7 +73,9 @@ class ScorecardFitness:
             HistogramGap(target, rows.sample, kind, 1),
             rows.sample.prior_odds,
         )
-        self._smoothed = self._amounts(rows.smooth.labels)
+        probabilities = expit(rows.smooth.log_odds)
+        labels = probabilities + TRUST * (rows.smooth.labels - probabilities)
+        self._smoothed = self._amounts(labels)
         self._least_loss = self._losses(rows.stepwise[None])[0]
         self._rarer = min(rows.weight @ own for own in rows.sample.classes.values())
 
