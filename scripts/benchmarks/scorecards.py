@@ -1,13 +1,13 @@
-"""Default scorecards on the public tables: beside OptBinning, at the stored threshold, and large."""
+"""Default scorecards on public tables: beside OptBinning, at the stored threshold, and large."""
 
 import argparse
-import subprocess
-import sys
+import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from cards_deployed import TARGETS, deploy, figures
 from held_out import SEED, Fold, across_ties, by_table, folds, timed
@@ -16,12 +16,14 @@ from markdown_tables import markdown
 from public_tables import EVERY_TABLE, TABLES, load
 from scorecards_peers import fit_optbinning, optbinning_cuts, optbinning_scores
 from sklearn.metrics import roc_auc_score
+from speed_timing import python
 from threadpoolctl import threadpool_limits
 
 import evoroc
 
 PARTS = ("peers", "deployed", "large")
 DEPLOYED_SEEDS = 5
+LARGE_ROWS, LARGE_COLUMNS = 1_000_000, 50
 CARDS = ("OptBinning", "stepwise", "GA")
 FIGURES = {
     "point": ("The point, %", ".1f"),
@@ -77,6 +79,20 @@ def print_deployed(tables: list[str], seed: int, jobs: int) -> None:
     print(f"\nAt the stored threshold\n\n{markdown(table.T)}\n")
 
 
+def print_large() -> None:
+    """The whole command, on a synthetic Parquet file of float64 numbers."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(LARGE_COLUMNS, LARGE_ROWS))
+    log_odds = np.geomspace(0.8, 0.02, LARGE_COLUMNS) @ X + abs(X[1]) - 4
+    table = pd.DataFrame(X.T, copy=False).add_prefix("x")
+    table["label"] = log_odds + rng.logistic(size=LARGE_ROWS) > 0
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_parquet(data := Path(folder, "synthetic.parquet"))
+        flags = "--data", data, "--model", "scorecard", "--out", Path(folder, "run")
+        seconds, peak = python("-m", "evoroc", "evolve", *flags)
+    print(f"{LARGE_ROWS:,} rows of {LARGE_COLUMNS} columns: {seconds:.0f} s, and {peak:,.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
@@ -88,8 +104,7 @@ def main() -> None:
         if part in options.parts:
             measure(options.tables, options.seed, options.jobs)
     if "large" in options.parts:
-        sys.stdout.flush()
-        subprocess.run([sys.executable, Path(__file__).with_name("scorecards_large.py")], check=True)
+        print_large()
 
 
 if __name__ == "__main__":
