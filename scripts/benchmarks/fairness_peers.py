@@ -9,7 +9,7 @@ from fairlearn.reductions import DemographicParity, ErrorRate, ExponentiatedGrad
 from sklearn.linear_model import LogisticRegression
 
 CR = 0.9
-BOUNDS = (0.55, 0.4, 0.2, 0.02)  # for fairlearn, as shares of logistic regression's disparity
+BOUNDS = (0.7, 0.55, 0.4, 0.2, 0.02)  # for fairlearn, as shares of logistic regression's disparity
 MOST_DROPPED = 8
 
 

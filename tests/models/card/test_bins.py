@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evoroc.models.card.bins import CardBins
+from evoroc.models.card.model import Card
 from evoroc.models.card.trial import BinnedRows
+from evoroc.models.questions.model import Cut
 from evoroc.roc.sample import Sample
 from evoroc.tables.round_cuts import date_cuts, number_cuts
 from evoroc.tables.schema import Column
@@ -54,3 +56,12 @@ def test_a_stored_card_ranks_rows_as_its_genome_does_and_gives_that_genome_back(
         basis, points = bins.fitted(card)
         assert np.ptp(basis.scores(table, points) - bins.totals(card)) == 0
         assert (genome.tidied(bins.card_of(basis, points, table)[None])[0] == card).all()
+
+
+def test_an_edited_card_gives_the_nearest_genome():
+    table = Table({"x": np.arange(6200.0), "same": np.ones(6200)}, 6200)
+    bins = CardBins.of(table, {})
+    cut = float(bins.columns[0].cuts[20])
+    asked = Cut("x", ">", cut + 3, False, "number"), Cut("same", ">", 0, False, "number")
+    [question] = bins.fitted(bins.card_of(Card(asked), np.array([2, 1]), table)).basis.questions
+    assert (question.comparison, question.cut) == (">", cut)
