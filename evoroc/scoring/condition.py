@@ -38,7 +38,7 @@ def where(stored: StoredModel, dialect: str, warn: Callable[[str], None] = pytho
 def _flagged(stored: StoredModel, inputs: InlineInputs) -> str:
     dialect, kind, least = inputs.dialect, stored.kind, math.ceil(stored.threshold)
     if not stored.value and (own := kind.sql_flagged(stored.basis, stored.weights, least, inputs)):
-        return dialect.is_true(indented(BREAK + own) + BREAK)
+        return dialect.is_true(indented(BREAK + own))
     terms = (
         f"{dialect.comment(part.comment)}{BREAK}" * bool(part.comment) + part.value
         for part in kind.sql(stored.basis, stored.weights, inputs)

@@ -126,6 +126,9 @@ class DuckDb(_WithTypes):
         text = super().number(number)
         return text if "e" in text or len(text) <= _EXACT_DIGITS else f"{text}e0"
 
+    def finite(self, value: str) -> str:
+        return f"CASE WHEN ISFINITE({value}) THEN {value} END"
+
     def _days(self, time: str, zoned: bool) -> str:
         return f"EPOCH(CAST({time} AS TIMESTAMP{'TZ' * zoned})) / 86400"
 
