@@ -49,8 +49,6 @@ def edited(saved: Scorecard, table: EditedTable) -> Fitted:
         _refuse_edited_texts(binned, lines, before.get(column.name))
         columns.append(binned)
         weights += (-_points(line) for line in lines)
-        if isinstance(binned, Ranges):
-            _check_direction(column, lines[: len(binned.cuts) + 1], table)
     return Fitted(Scorecard(tuple(columns), saved.scale), np.array(weights, np.float64))
 
 
@@ -214,17 +212,6 @@ def _refuse_edited_texts(binned: Binned, lines: list[EditedLine], before: Binned
 
 def _plain(text: str) -> str | None:
     return category_key(_AT_MOST.sub("≤", tidy(text)).replace(" ", ""))
-
-
-def _check_direction(column: Column, ranges: list[EditedLine], table: EditedTable) -> None:
-    for lower, upper in pairwise(ranges):
-        if column.sign * (_points(upper) - _points(lower)) > 0:
-            _warn(
-                table,
-                upper,
-                f"training kept the risk {column.direction} in {quoted(column.name)}, and this "
-                f"bin's points break that against {lower.place}.",
-            )
 
 
 def _warn(table: EditedTable, line: EditedLine, problem: str) -> None:

@@ -9,7 +9,7 @@ from evoroc.drawing.canvas import BLUE, GREY, ORANGE, plain
 from evoroc.models.scorecard.report import by_column
 
 WIDTH, LINE_HEIGHT, TOP, BOTTOM = 9.0, 0.2, 0.95, 0.35  # in inches
-LABELS, PANEL, BETWEEN = 2.6, 1.3, 0.3
+LABELS, PANEL, BETWEEN = 3.4, 1.1, 0.28
 MOST_LINES = 90
 PANELS = (
     ("points", "Points", "{:,}", BLUE),
@@ -47,7 +47,7 @@ def bins_figure(title: str, bins: list[dict[str, Any]]) -> Figure:
     for at, heading in headings.items():
         figure.text(0.15 / WIDTH, level(at), heading, va="center", size=9, weight="bold")
     for at, line in lines.items():
-        figure.text(0.3 / WIDTH, level(at), plain(line["bin"], 33), va="center", size=8.5)
+        figure.text(0.3 / WIDTH, level(at), plain(line["bin"], 48), va="center", size=8.5)
     return figure
 
 

@@ -24,9 +24,10 @@ def section(summary: Summary) -> Section:
     footnote = (
         f"Training scaled the points so that a credit score of {scale['base_score']:,g} means "
         f"{scale['base_odds']:,g} negatives to one positive, and {scale['pdo']:,g} more points "
-        f"double those odds. The bands count the {'held-out' if summary['holdout'] else 'training'}"
-        " rows. WoE is the log of a bin's share of the negatives over its share of the positives, "
-        "and IV is its part of the column's information value."
+        "double those odds. The bins count the training rows, and the bands the "
+        f"{'held-out' if summary['holdout'] else 'same'} rows. WoE is the log of a bin's share of "
+        "the negatives over its share of the positives, and IV is its part of the column's "
+        "information value."
     )
     return shown._replace(details=_band_rows(scorecard["bands"]), footnote=footnote)
 

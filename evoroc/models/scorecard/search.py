@@ -100,7 +100,7 @@ class ScorecardSpace(Space):
         unmoved = self.unsearched if self._start is None else self._start
         pair = np.array([best[: len(unmoved)], unmoved])
         falls_back = np.array_equal(*pair)
-        if not falls_back and _stepwise_leads(checks):
+        if not falls_back and _unconfirmed(checks):
             # The folds judge the ranking, which is no reason to lose the cut-off or the floor.
             trial = ScorecardTrial(self._rows, checks[0].settings, self._cut_off, None, Monitor())
             further, less_fair = np.diff([trial.misses(pair), trial.violations(pair)]).ravel()
@@ -112,7 +112,7 @@ class ScorecardSpace(Space):
         )
 
     def in_folds(self, checks: list[_Check]) -> list[np.ndarray]:
-        falls_back = _stepwise_leads(checks) and all(check.as_fair for check in checks)
+        falls_back = _unconfirmed(checks) and all(check.as_fair for check in checks)
         return [check.by_bin[falls_back] for check in checks]
 
     def fitted(self, genome: np.ndarray) -> Fitted:
@@ -134,5 +134,7 @@ def _with_budget(settings: Settings, usual: int) -> Settings:
     return replace(settings, evaluations=settings.evaluations or usual)
 
 
-def _stepwise_leads(checks: list[_Check]) -> bool:
-    return bool(np.diff([check.merits for check in checks]).mean() >= 0)
+def _unconfirmed(checks: list[_Check]) -> bool:
+    """Unless the search's lead over the stepwise fit is more than its standard error."""
+    leads = -np.diff([check.merits for check in checks])
+    return bool(leads.mean() <= leads.std(ddof=1) / np.sqrt(len(leads)))
