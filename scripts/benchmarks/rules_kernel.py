@@ -28,7 +28,7 @@ def in_numpy(sets: list[list[list[np.ndarray]]], labels: np.ndarray) -> list[tup
     found = []
     for rules in sets:
         flagged = np.logical_or.reduce([np.logical_and.reduce(rule) for rule in rules])
-        found.append((np.count_nonzero(flagged), float(flagged @ labels)))
+        found.append((int(np.count_nonzero(flagged)), float(flagged @ labels)))
     return found
 
 

@@ -82,7 +82,10 @@ def tree(fold: Fold, size: Size, seed: int) -> tuple[list[Candidate], float]:
 
 
 def ripper(fold: Fold, size: Size, seed: int) -> tuple[list[Candidate], float]:
-    """On yes/no questions at the deciles. Its own bins are intervals, and catch far less."""
+    """On yes/no questions at the deciles. Its own bins are intervals, and catch less.
+
+    Its rules are too narrow for a budget, so each one's first conditions are candidates too.
+    """
     from wittgenstein import RIPPER
 
     questions = {
@@ -97,9 +100,13 @@ def ripper(fold: Fold, size: Size, seed: int) -> tuple[list[Candidate], float]:
     )
     seen, y = answers[: len(fold.X)], fold.y.to_numpy()
     _, seconds = timed(lambda: learner.fit(seen, y, pos_class=True))
+    begun = (
+        rule.conds[:n] for rule in learner.ruleset_.rules for n in range(1, len(rule.conds) + 1)
+    )
+    distinct = dict.fromkeys(frozenset((c.feature, c.val) for c in conds) for conds in begun)
     return [
-        Candidate(len(rule.conds), answers.index.isin(rule.covers(answers).index))
-        for rule in learner.ruleset_.rules
+        Candidate(len(rule), np.all([answers[name] == value for name, value in rule], axis=0))
+        for rule in distinct
     ], seconds
 
 
@@ -135,9 +142,8 @@ def figs(fold: Fold, size: Size, targets: list[evoroc.Target], seed: int) -> lis
     seen, new = np.split(numeric(fold).to_numpy(), [len(fold.X)])
     learner = FIGSClassifier(max_rules=size[1], random_state=seed)
     _, seconds = timed(lambda: learner.fit(seen, fold.y.to_numpy(int)))
-    return [Scores(*(learner.predict_proba(own)[:, 1] for own in (seen, new)), seconds)] * len(
-        targets
-    )
+    seen, new = (learner.predict_proba(own)[:, 1] for own in (seen, new))
+    return [Scores(seen, new, seconds)] * len(targets)
 
 
 def nearest_threshold(scores: np.ndarray, y: pd.Series, target: evoroc.Target) -> float:

@@ -71,7 +71,7 @@ class Greedy:
     def _conditions_of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         bins = self.bins
         sums = histogram(bins.places, rows, self._terms, bins.first[-1])
-        return every_condition(sums, bins.first, bins.unordered, bins.closed, bins.directions)  # type: ignore[no-any-return]
+        return every_condition(sums, bins.first, bins.unordered, bins.closed, bins.directions)
 
     def _rule(self, left: np.ndarray, spare: float, shares: list[float]) -> np.ndarray | None:
         """That which gains most over random rows, for the budget that it takes.

@@ -123,7 +123,7 @@ class RuleSet(Basis, frozen=True, tag="rules"):
             {
                 "rule": str(rule),
                 "conditions": len(rule.conditions),
-                "flagged": tally.rows[1] / sum(tally.rows) if any(tally.rows) else None,
+                "flagged": tally.rows[1] / sum(tally.rows) if sum(tally.rows) else None,
                 "precision": tally.figures(1)["positive_share"],
                 "score": int(score),
                 "if_missing": rule.if_missing,

@@ -96,7 +96,7 @@ class RuleTrial(Trial):
         self.rule_fitness = fitness = rows.fitness(settings.target, str(settings.fitness))
         best = rows.greedy if start is None else start
         floor = Floor.of(settings, rows.sample, rows.cut_off)
-        constraints = floor and RuleFloor(floor, fitness, rows.bins)
+        constraints = RuleFloor(floor, fitness, rows.bins) if floor else None
         super().__init__(fitness, fitness.describe, best, settings, monitor, constraints)
 
     def search(self) -> "RuleTrial":

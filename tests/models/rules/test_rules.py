@@ -69,6 +69,7 @@ def test_a_higher_threshold_drops_rules_and_each_is_measured(trained, xy):
     assert re.search(
         rf"drops rules? 2 \({re.escape(lines[1]['rule'])}", " ".join(str(revised).split())
     )
+    assert [line["deployed"] for line in revised.model.table()][:2] == [True, False]
     for place, own in enumerate(revised.summary["rule_set"]["measured"]):
         others = np.delete(fires, place, axis=0).any(axis=0)
         assert own["alerts"] == fires[place].sum()
@@ -173,3 +174,11 @@ def test_the_page_shows_the_rules_and_their_catch(trained, tmp_path, drawn):
     page = (tmp_path / "run/report.html").read_text(encoding="utf-8")
     assert "Positives that only it finds" in page and "adds the rule of that number" in page
     assert (tmp_path / "run/rules.png").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("target", [Target(cr=0.9), Target(ca=0.6)], ids=str)
+def test_with_a_guarantee_only_the_deployed_rules_are_stored(xy, target):
+    X, y = xy(3000)
+    model = evoroc.fit(X, y, target=target, confidence=0.95, **QUICK).model
+    assert all(line["deployed"] for line in model.table())
+    np.testing.assert_array_equal(model.scores(X) > 0, model.scores(X) >= model.threshold)
