@@ -4,6 +4,7 @@ from .errors import InputWarning as InputWarning
 from .estimator import EvoROCClassifier as EvoROCClassifier
 from .genetic.genomes.bits import Bits as Bits
 from .genetic.genomes.genome import Genome as Genome
+from .genetic.genomes.mixed import Mixed as Mixed
 from .genetic.genomes.numbers import Integers as Integers
 from .genetic.genomes.numbers import Reals as Reals
 from .genetic.genomes.permutation import Permutation as Permutation

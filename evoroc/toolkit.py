@@ -15,11 +15,16 @@ import numpy as np
 from evoroc.errors import InputError
 from evoroc.genetic.evaluation import Spread, checked_constraints
 from evoroc.genetic.evolution import Evolution, evolution
-from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.genomes.genome import Genome, checked_sample
+from evoroc.genetic.genomes.joined import Joined
+from evoroc.genetic.genomes.mixed import Mixed, Records
+from evoroc.genetic.genomes.numbers import SHAPES, Numbers
+from evoroc.genetic.genomes.unbounded import Unbounded
 from evoroc.genetic.genomes.weights import Weights
+from evoroc.genetic.population import Individual
 from evoroc.genetic.stopping import Record
-from evoroc.genetic.toolbox import warn_of_unused
-from evoroc.options import checked_path, count, function
+from evoroc.genetic.toolbox import user_operators, warn_of_unused
+from evoroc.options import checked_path, count, function, switch
 from evoroc.runtime.deadline import now
 from evoroc.runtime.display import python_progress
 from evoroc.search.plan import plan_of
@@ -35,8 +40,9 @@ def evolve(
     fitness: Callable[[np.ndarray], Any],
     start: Any = None,
     *,
-    genome: Genome | None = None,
+    genome: Genome | Mixed | None = None,
     constraints: Callable[[np.ndarray], Any] | None = None,
+    noisy: bool | None = None,
     evaluations: int | None = EVALUATIONS,
     seed: int = Training.seed,
     threads: int | None = None,
@@ -62,13 +68,18 @@ def evolve(
     start : array-like of shape (genes,) or (candidates, genes), optional
         One candidate or several to begin from, such as an earlier result's `population`. It is
         required if there is no `genome`.
-    genome : Genome, optional
-        What a candidate is: `Reals`, `Integers`, `Bits`, `Permutation` or a `Genome` of your own.
+    genome : Genome or Mixed, optional
+        What a candidate is: `Reals`, `Integers`, `Bits`, `Permutation`, a `Genome` of your own, or
+        a `Mixed` of named fields, for which W is a structured array of shape (candidates,).
         Without one, unbounded real vectors are searched around `start`.
     constraints : callable, optional
         Gets W, and returns shape (candidates,) or (candidates, constraints). A candidate is
         feasible where all are 0 or less. Feasible candidates rank first, and the others by their
         violation: the sum of the constraints that are above 0.
+    noisy : bool, optional
+        Whether a candidate's value varies from one call to the next. If it does not, no candidate
+        of a discrete or `Mixed` genome is scored twice, and the search ends when none is left. By
+        default, the first eight repeats are scored again to find out. False also remembers reals.
     evaluations : int or None, default 5000
         How many candidates to score. The starts count too, and all of them are scored even if
         they exceed it. None is the default budget, but the search also ends when progress has.
@@ -128,16 +139,26 @@ def evolve(
     if not callable(fitness):
         raise InputError("fitness must be an evoroc.Fitness, or a function of W.")
     warn_of_unused(toolbox)
-    genome, starts = _weights(start) if genome is None else _own_copy(genome, start)
+    noisy = None if noisy is None else switch(option("noisy"), noisy)
+    if records := Records(genome) if isinstance(genome, Mixed) else None:
+        _check_mixed(fitness, toolbox)
+        genome, start = records.genome, None if start is None else records.encoded(start)
+    genome, starts = _weights(start, fitness) if genome is None else _own_copy(genome, start)
     _check_sizes(settings, genes=starts.shape[1])
     if executor is not None:
         fitness = Spread(fitness, _checked_executor(executor, fitness), resources.threads)
         if constraints is not None and not _why_unsendable(constraints, executor):
             constraints = Spread(constraints, executor, resources.threads, checked_constraints)
+    if records:
+        fitness = _of_records(records, fitness)
+        constraints = constraints and _of_records(records, constraints)
+    repeats = bool(records) or starts.dtype.kind != "f"
     plan = replace(
         plan_of(settings, seed, resources.threads),
         front=FRONT if population is None else settings.population,
         checkpoint=None if checkpoint is None else _checkpoint_file(checkpoint),
+        remember=repeats if noisy is None else not noisy,
+        noisy=noisy,
     )
     # Not `within`, which a fit inside the user's fitness would inherit.
     began, limit = now(), resources.time_limit or math.inf
@@ -148,31 +169,55 @@ def evolve(
         return bool(callback and callback(record)) or now() >= began + limit
 
     with python_progress("Evolving", progress) as bar:
-        return evolution(genome, fitness, starts, plan, watch, constraints)
+        result = evolution(genome, fitness, starts, plan, watch, constraints)
+    return _in_records(records, result) if records else result
 
 
-def _weights(start: Any) -> tuple[Genome, np.ndarray]:
-    if start is None or isinstance(start, Genome):
+def _weights(start: Any, fitness: Any) -> tuple[Genome, np.ndarray]:
+    if start is None or isinstance(start, Genome | Mixed):
         raise InputError(
             f"Give evolve a starting vector, or a genome by name: {option('genome')}evoroc.Bits(9)."
         )
     starts = checked_numbers("start", start, dimensions=2, one_row=True).astype(np.float64)
     count(1)("The number of starting vectors", len(starts))
-    return Weights(starts), starts
+    # The gap does not change with the length of the weights, so its optimum is never far away.
+    return (Weights if _is_gap(fitness) else Unbounded)(starts), starts
+
+
+def _is_gap(fitness: Any) -> bool:
+    return hasattr(type(fitness), "__screening__")
 
 
 def _own_copy(genome: Any, start: Any) -> tuple[Genome, np.ndarray]:
     """The search gets a copy, so that what a genome adapts does not reach the next call."""
     if not isinstance(genome, Genome):
         raise InputError(
-            f"{option('genome')} takes an instance of evoroc.Reals, Integers, Bits or Permutation, "
-            f"or of a subclass of evoroc.Genome, not {genome!r}."
+            f"{option('genome')} takes an instance of evoroc.Reals, Integers, Bits, Permutation or "
+            f"Mixed, or of a subclass of evoroc.Genome, not {genome!r}."
         )
-    like = copy.deepcopy(genome).sample(2, np.random.default_rng(0))
-    shaped = isinstance(like, np.ndarray) and like.ndim == 2 and len(like) == 2 and like.size
-    if not shaped or like.dtype.kind not in "biuf":
-        raise InputError("A genome's sample must return numbers, in an array of (count, genes).")
+    if isinstance(genome, Numbers) and genome.single:
+        raise InputError(SHAPES.format(type(genome).__name__))
+    like = checked_sample(genome)
     return copy.deepcopy(genome), like[:0] if start is None else _starts(genome, start, like)
+
+
+def _of_records(
+    records: Records, function: Callable[[np.ndarray], Any]
+) -> Callable[[np.ndarray], Any]:
+    return lambda rows: function(records.decoded(rows))
+
+
+def _in_records(records: Records, result: Evolution) -> Evolution:
+    members = zip(records.decoded(np.array(result.population)), result.population, strict=True)
+    return replace(
+        result,
+        weights=records.decoded(result.weights[None])[0],
+        population=[
+            Individual(record, own.fitness.values, record.dtype, own.fitness.violation)
+            for record, own in members
+        ],
+        front=None if result.front is None else records.decoded(result.front),
+    )
 
 
 def _starts(genome: Genome, start: Any, like: np.ndarray) -> np.ndarray:
@@ -183,11 +228,25 @@ def _starts(genome: Genome, start: Any, like: np.ndarray) -> np.ndarray:
         starts = given.astype(like.dtype)
     changed = genome.repair(starts.copy()) != (starts if like.dtype.kind == "f" else given)
     if rows := np.flatnonzero(changed.any(axis=1)).tolist():
+        name = "Mixed" if isinstance(genome, Joined) else type(genome).__name__
         raise InputError(
-            f"start does not fit this {type(genome).__name__} in {places('row', rows)} "
+            f"start does not fit this {name} in {places('row', rows)} "
             "(counted from 0). Give only valid candidates, or leave start out."
         )
     return starts
+
+
+def _check_mixed(fitness: Any, toolbox: Any) -> None:
+    if _is_gap(fitness):
+        raise InputError(
+            "An evoroc.Fitness takes a matrix of weights, and a Mixed gives records. Pass it the "
+            'field that holds the weights, as in lambda W: fitness(W["weights"]).'
+        )
+    if user_operators(toolbox).keys() - {"select"}:
+        raise InputError(
+            "DEAP's mate and mutate work on genes of one kind, so with a Mixed the toolbox may "
+            "only select. To breed a field in your own way, make it an evoroc.Genome of your own."
+        )
 
 
 def _check_sizes(settings: Genetic, genes: int) -> None:

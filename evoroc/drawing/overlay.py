@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from evoroc.drawing.canvas import label_axes, legend, line_style, plain
-from evoroc.drawing.trajectory import draw_runs
+from evoroc.drawing.trajectory import draw_runs, in_different_units
 from evoroc.errors import InputError
 
 FRONT = "front"
@@ -55,6 +55,7 @@ def _scale_fitness(ax: Axes, drawn: _Drawn) -> None:
     best = np.array([record["best"] for _, history in drawn.searches for record in history])
     above = best[(best > 0) & (best < np.inf)]
     logarithmic = best.min() >= 0 and above.size > 0 and above.max() / 10**DECADES > above.min()
+    logarithmic &= not in_different_units(drawn.searches)
     if logarithmic and best.min() == 0:
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(above.min())))
     elif logarithmic or drawn.logarithmic:

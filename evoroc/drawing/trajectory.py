@@ -37,6 +37,8 @@ LABELS = {
     "ca_at_cr": "CA at the target, %",
     "cr_at_ca": "CR at the target, %",
 }
+OWN_RANGE = "fitness (lower is better),\nin each run's own range, %"
+LARGEST_SHARE = 2  # of a balanced fitness, which adds a share of each class
 UNSEEN = {"ca_at_cr": "unseen_ca_at_cr", "cr_at_ca": "unseen_cr_at_ca"}
 UNSEEN_LABEL = "inner folds' unseen rows"
 # Seeding and refinement take few evaluations, so each is drawn this wide against evolution.
@@ -135,11 +137,13 @@ def _mark_aims(ax: Axes, aims: set[Any]) -> None:
 
 def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
     """A line a run, or its restarts' median and range. A lone run also shows its population."""
+    if rescaled := field == "best" and in_different_units(runs):
+        runs = [_in_own_range(number, *run) for number, run in enumerate(runs)]
     for number, (label, history) in enumerate(runs):
         restarts, style = _restarts(history), _steps(history, number)
         own = "training rows" if field in UNSEEN else field
         name = own if len(runs) == 1 else f"run {number + 1}"
-        name = name if label is None else plain(label, 50)
+        name = name if label is None else plain(label, 80 if rescaled else 50)
         if len(restarts) == 1:
             spent, line = _series(history, "evaluations"), _series(history, field)
         else:
@@ -159,7 +163,7 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
         [_best_restart(history) for _, history in runs],
         max(record["evaluations"] for _, history in runs for record in history),
     )
-    label_axes(ax, "evaluations", LABELS[field])
+    label_axes(ax, "evaluations", OWN_RANGE if rescaled else LABELS[field])
     if len(runs) > 1 and field in UNSEEN and any(has_unseen_rates(h) for _, h in runs):
         ax.plot([], [], label=UNSEEN_LABEL, **_unseen_style(GREY, alone=False))
     legend(ax, "best" if field in UNSEEN else "upper right")
@@ -167,6 +171,24 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
     if restarted and len(runs) > 1 and (box := ax.get_legend()):
         box.set_title("restarts: median and range")
         box.get_title().set_fontsize(9)
+
+
+def in_different_units(runs: Runs) -> bool:
+    """Whether some of these fits count rows and others shares, which one scale cannot show."""
+    if not all("in_gap" in history[0] for _, history in runs):
+        return False
+    sizes = [np.nan_to_num(abs(_series(history, "best"))).max() for _, history in runs]
+    return bool(min(sizes) <= LARGEST_SHARE < max(sizes))
+
+
+def _in_own_range(number: int, label: str | None, history: History) -> tuple[str, History]:
+    """The fitness from 0, the run's lowest, to 1. The label keeps the values at both ends."""
+    best = np.ma.masked_invalid(_series(history, "best"))
+    low, high = best.min(), best.max()
+    shares = ((best - low) / ((high - low) or 1)).filled(np.inf)
+    name = f"run {number + 1}" if label is None else label[:50]
+    records = [{**record, "best": share} for record, share in zip(history, shares, strict=True)]
+    return f"{name}: {high:.4g} to {low:.4g}", records
 
 
 def _draw_population(ax: Axes, history: History) -> None:

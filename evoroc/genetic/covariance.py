@@ -1,92 +1,131 @@
 """A Gaussian that learns the shape of its best samples: Hansen's CMA-ES, with the active update.
 
-It works in the unit box, which is folded at its walls, so no sample is ever out of bounds.
+Its samples come in mirrored pairs along orthogonal directions, which wastes few of a batch.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from evoroc.genetic.scores import Scores
 from evoroc.runtime.compiled import kernel
 
-WIDE, NARROW = 0.25, 0.003  # first steps of a fresh descent, and of one from the best member
-# Within this share of the range from a wall, the fold is a parabola that just touches the wall.
-MARGIN = 0.05
 CELLS = 10_000  # of the covariance. Past 100 genes, it has blocks along its diagonal.
+# This share of a generation, the least violating, is ranked by value as if it were feasible. So
+# the Gaussian can slide along a constraint, even one that almost no sample meets.
+TOLERATED = 0.25
+STALE = 20
+UNHURRIED = 8  # genes, up to which the usual rates are fast enough
+
+Standing = tuple[float, float]  # a violation and a value, which compare in that order
+WORST = math.inf, math.inf
 
 
-class Covariance:
-    """Descends again and again. A descent needs many samples before it can beat other moves, so
-    it has a `claim` on that share of each batch, which shrinks whenever they beat it even so.
+class Pace(NamedTuple):
+    haste: float  # times the usual rates at which the covariance learns
+    # Mirrored pairs partly cancel, which shrinks the step even where selection is blind. That
+    # suits a rugged landscape, but stalls on a ridge. This share of it is undone.
+    unbiased: float
+    hopeless: float  # it ends when its values spread over less than this share of their lag
+
+
+class Descent:
+    """One run of the Gaussian, which has ended once its `step` is 0.
+
+    No gene's standard deviation falls below its `grain`, so that whole numbers can still change.
+    None grows beyond `widest`.
     """
 
-    def __init__(self, low: np.ndarray, high: np.ndarray, claim: float, started: bool) -> None:
-        """Where the user `started` the search, the first descent is from the best member."""
-        self._low, self._high, self._started = low, high, started
-        self._least = 4 + int(3 * math.log(len(low)))
-        self.generation = self._least  # the fewest samples to learn from
-        self.descents, self.claim = 0, claim  # those from anywhere are counted
-        self.polished = math.inf  # the best value that a descent has ended on, or begun from
-        self._begin(np.zeros(len(low)), 0.0)
-
-    def _begin(self, mean: np.ndarray, step: float) -> None:
-        genes = len(mean)
+    def __init__(self, grain: np.ndarray, widest: float) -> None:
+        self._grain, self._widest, genes = grain, widest, len(grain)
         width = min(genes, max(1, CELLS // genes))
-        self.mean, self.step, self.paths = mean, step, np.zeros((2, genes))
+        self._diagonal = np.arange(genes), np.arange(genes) % width
         # Row i holds gene i's entries in its block: of the covariance, and of its Cholesky factor.
-        self.shape = np.zeros((2, genes, width))
-        self.shape[:, np.arange(genes), np.arange(genes) % width] = 1
-        self.normals, self.values = np.empty((0, genes)), np.empty(0)
-        self.best, self.stale = math.inf, 0
+        self.round = np.zeros((2, genes, width))
+        self.round[:, *self._diagonal] = 1
+        self.begin(np.zeros(genes), 0.0, self.round, 0)
 
-    def sample(
-        self, out: np.ndarray, best: np.ndarray, value: float, rng: np.random.Generator
-    ) -> None:
-        """Fills `out`. `best` and `value` are the population's, which a new descent may polish."""
-        if not self.step:
-            self._descend_anew(best, value, rng)
-        normals = rng.standard_normal(out.shape)
-        whole = out.dtype.kind == "i"
-        place(out, normals, self.mean, self.step, self.shape[1], self._low, self._high, whole)
-        self.normals = np.concatenate((self.normals, normals)) if len(self.normals) else normals
+    def begin(self, mean: np.ndarray, step: float, shape: np.ndarray, generation: int) -> None:
+        """`step` is that of the widest gene. A `generation` is the fewest samples to learn from."""
+        variance = shape[0][self._diagonal].max()
+        self.shape = np.array([shape[0] / variance, shape[1] / math.sqrt(variance)])
+        self.mean, self.step, self.paths = mean, step, np.zeros((2, len(mean)))
+        self.generation, self.best, self.stale, self.tried = generation, WORST, 0, 0
+        self._forget()
 
-    def learn(self, values: np.ndarray, record: float, violations: np.ndarray | None) -> None:
-        """`values` are those of the last samples, and `record` is the population's best."""
-        self.values = np.concatenate((self.values, values)) if len(self.values) else values
-        if len(self.values) < self.generation:
+    def _forget(self) -> None:
+        self.normals = np.empty((0, len(self.mean)))
+        self.values = self.violations = np.empty(0)
+
+    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        half = rng.standard_normal(((count + 1) // 2, len(self.mean)))
+        normals = mirrored(half, count)
+        self.normals, self.tried = _appended(self.normals, normals), self.tried + count
+        return points(normals, self.mean, self.step, self.shape, self._grain)
+
+    def learn(self, scores: Scores, record: Standing, pace: Pace) -> None:
+        """`scores` are those of the last samples, and `record` is the population's best."""
+        self.values = values = _appended(self.values, scores.values)
+        if scores.violations is not None:
+            self.violations = _appended(self.violations, scores.violations)
+        if len(values) < self.generation:
             return
-        order = self.values.argsort(kind="stable")  # with NaN last
-        if violations is not None and len(violations) == len(order):
-            order = np.lexsort((self.values, violations))
-        self.step = update(self.normals, order, self.mean, self.step, self.paths, self.shape)
-        best = self.values.item(order[0])
-        spread = self.values.item(order[3 * len(order) // 4]) - best
+        if scores.violations is None:
+            order = tolerant = values.argsort(kind="stable")  # with NaN last
+            violation = 0.0
+        else:
+            order = np.lexsort((values, self.violations))
+            violation, tolerated = self.violations[order[[0, int(TOLERATED * len(order))]]].tolist()
+            tolerant = np.lexsort((values, np.maximum(self.violations, np.nan_to_num(tolerated))))
+        haste = min(pace.haste, max(1.0, len(self.mean) / UNHURRIED))
+        state = self.mean, self.step, self.paths, self.shape, self._grain, self._widest
+        self.step = update(self.normals, tolerant, *state, haste, pace.unbiased)
+        best = violation, values.item(order[0])
         self.stale = 0 if best < self.best else self.stale + 1
         self.best = min(self.best, best)
-        self.normals, self.values = self.normals[:0], self.values[:0]
-        settled = spread <= 1e-12 * abs(best) or spread < 1e-4 * (best - record)
-        if settled or self.stale > 50 + 3 * len(self.mean):
+        measure, lowest, goal = values, best[1], record[1]
+        if violation:
+            measure, lowest, goal = self.violations, violation, record[0]
+        spread = abs(measure.item(order[len(order) // 2]) - lowest)
+        settled = spread <= 1e-12 * abs(lowest) or spread < pace.hopeless * (lowest - goal)
+        if settled or self.stale > STALE * (1 + 1.5 * len(self.mean) / len(order)):
             self.step = 0.0
-
-    def _descend_anew(self, best: np.ndarray, value: float, rng: np.random.Generator) -> None:
-        """From the best member if other moves found it, else from anywhere, with more samples."""
-        self.polished = min(self.polished, self.best)
-        if (self.descents or self._started) and value < self.polished - 1e-9 * abs(value):
-            self.polished, self.generation = value, self._least
-            self.claim /= 4 if self.descents else 1
-            span = self._high - self._low
-            self._begin(unfolded((best - self._low) / np.where(span > 0, span, 1)), NARROW)
-        else:
-            self.generation = self._least << min(2 * self.descents, 2 + self.descents, 9)
-            self.descents += 1
-            self._begin(rng.uniform(0.25, 0.75, len(best)), WIDE)
+        self._forget()
 
 
-def unfolded(unit: np.ndarray) -> np.ndarray:
-    """The mean that `place` takes to this point of the unit box."""
-    gap = np.minimum(unit, 1 - unit)
-    gap = np.where(gap < MARGIN, 2 * np.sqrt(MARGIN * gap) - MARGIN, gap)
-    return np.where(unit < 0.5, gap, 1 - gap)
+def _appended(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return np.concatenate((earlier, later)) if len(earlier) else later
+
+
+@kernel
+def mirrored(half: np.ndarray, count: int) -> np.ndarray:
+    """The rows, made orthogonal by Gram-Schmidt as far as they can be, then their negatives.
+
+    Each keeps its length, and so is still a standard normal vector.
+    """
+    normals, genes = np.empty((count, half.shape[1])), half.shape[1]
+    squares = np.empty(len(half))
+    for row in range(len(half)):
+        squares[row] = _dot(half[row], half[row])
+        for earlier in range(row - row % min(genes, 32), row):
+            shared = _dot(half[row], normals[earlier]) / squares[earlier]
+            for gene in range(genes):
+                half[row, gene] -= shared * normals[earlier, gene]
+        stretch = math.sqrt(squares[row] / _dot(half[row], half[row]))
+        for gene in range(genes):
+            normals[row, gene] = stretch * half[row, gene]
+            if len(half) + row < count:
+                normals[len(half) + row, gene] = -normals[row, gene]
+    return normals
+
+
+@kernel
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    total = 0.0
+    for gene in range(len(one)):
+        total += one[gene] * other[gene]
+    return total
 
 
 @kernel
@@ -103,29 +142,21 @@ def _shaped(normals: np.ndarray, factor: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def place(
-    out: np.ndarray,
-    normals: np.ndarray,
-    mean: np.ndarray,
-    step: float,
-    factor: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    whole: bool,
-) -> None:
-    """mean + step · factor · normal, folded into the unit box and stretched to the bounds."""
-    steps, period = _shaped(normals, factor), 2 * (1 + 2 * MARGIN)
-    for row in range(len(out)):
-        for gene in range(len(mean)):
-            unit = mean[gene] + step * steps[row, gene]
-            if not MARGIN <= unit <= 1 - MARGIN:
-                folded = (unit + MARGIN) % period
-                folded = min(folded, period - folded)
-                gap = min(folded, period / 2 - folded)  # to the nearer fold
-                gap = gap - MARGIN if gap > 2 * MARGIN else gap**2 / (4 * MARGIN)
-                unit = gap if folded < period / 4 else 1 - gap
-            value = low[gene] + unit * (high[gene] - low[gene])
-            out[row, gene] = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
+def _own_step(gene: int, step: float, covariance: np.ndarray, grain: np.ndarray) -> float:
+    return max(step, grain[gene] / math.sqrt(covariance[gene, gene % covariance.shape[1]]))
+
+
+@kernel
+def points(
+    normals: np.ndarray, mean: np.ndarray, step: float, shape: np.ndarray, grain: np.ndarray
+) -> np.ndarray:
+    """mean + step · factor · normal, where a gene's step is at least that of its grain."""
+    found = _shaped(normals, shape[1])
+    for gene in range(len(mean)):
+        own = _own_step(gene, step, shape[0], grain)
+        for row in range(len(found)):
+            found[row, gene] = mean[gene] + own * found[row, gene]
+    return found
 
 
 @kernel
@@ -136,6 +167,10 @@ def update(
     step: float,
     paths: np.ndarray,
     shape: np.ndarray,
+    grain: np.ndarray,
+    most: float,
+    haste: float,
+    unbiased: float,
 ) -> float:
     """Moves the mean, the paths and the shape, given the samples' `order`, best first.
 
@@ -153,26 +188,26 @@ def update(
     row_weight = good**2 / good_squares
     for_step = (row_weight + 2) / (genes + row_weight + 3)
     for_path = (4 + row_weight / genes) / (genes + 4 + 2 * row_weight / genes)
-    one = 2 / ((genes + 1.3) * (width + 1.3) + row_weight)
-    many = min(
-        1 - one, 2 * (row_weight - 1.75 + 1 / row_weight) / ((genes + 2) * (width + 2) + row_weight)
-    )
+    one = 2 / ((genes + 1.3) * (width + 1.3) / haste + row_weight)
+    many = 2 * (row_weight - 1.75 + 1 / row_weight)
+    many = min(1 - one, many / ((genes + 2) * (width + 2) / haste + row_weight))
+    uncancelled = 1 - unbiased * (row_weight - 1) / (count - 1)  # of the mean's variance
     against = min(
         1 + one / many,
         1 + 2 * bad**2 / bad_squares / (row_weight + 2),
         (1 - one - many) / (width * many),
     )
 
-    steps, length = _shaped(normals, factor), 0.0
+    steps, length, farthest = _shaped(normals, factor), 0.0, 0.0
     for gene in range(genes):
         moved = drawn = 0.0
         for row in range(count):
             moved += max(weights[row], 0) / good * steps[row, gene]
             drawn += max(weights[row], 0) / good * normals[row, gene]
-        mean[gene] += step * moved
-        paths[0, gene] += math.sqrt(for_step * (2 - for_step) * row_weight) * drawn
+        mean[gene] += _own_step(gene, step, covariance, grain) * moved
+        paths[0, gene] += math.sqrt(for_step * (2 - for_step) * row_weight / uncancelled) * drawn
         paths[1, gene] += math.sqrt(for_path * (2 - for_path) * row_weight) * moved
-        length += paths[0, gene] ** 2
+        length, farthest = length + paths[0, gene] ** 2, max(farthest, abs(mean[gene]))
     for row in range(count):
         squares = 0.0
         for gene in range(genes):
@@ -190,7 +225,10 @@ def update(
             covariance[gene, column] = total
             for earlier in range(column):
                 total -= factor[gene, earlier] * factor[peer, earlier]
-            if peer == gene and not total > 0:
+            if peer == gene and not 0 < total < math.inf:
+                shape[:] = 0  # a later descent may begin from it, so it becomes round again
+                for own in range(genes):
+                    shape[:, own, own % width] = 1
                 return 0.0
             factor[gene, column] = (
                 math.sqrt(total) if peer == gene else total / factor[peer, column]
@@ -204,4 +242,4 @@ def update(
     expected = math.sqrt(genes) * (1 - 1 / (4 * genes) + 1 / (21 * genes**2))
     step *= math.exp(min(1, for_step / damping * (math.sqrt(length) / expected - 1)))
     reach = step * math.sqrt(widest)
-    return step * min(1, 0.5 / reach) if reach > 1e-15 else 0.0
+    return step * min(1, most / reach) if reach > 1e-15 * min(farthest, 1) + 1e-150 else 0.0

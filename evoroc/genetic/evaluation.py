@@ -37,19 +37,21 @@ class Scorer:
     number: int | None = None
 
     def __call__(self, candidates: np.ndarray) -> Scores:
-        values = self.evaluate(candidates)
         if self.constraints is None:
-            return Scores(values)
+            return Scores(self.evaluate(candidates))
+        return Scores.of(self.evaluate(candidates), self.constraints_of(candidates))
+
+    def constraints_of(self, candidates: np.ndarray) -> np.ndarray:
         finite = np.isfinite(candidates).all(axis=1)
-        if not finite.any():
-            return Scores.of(values, np.full((len(values), self.number or 1), np.nan))
+        if self.constraints is None or not finite.any():
+            return np.full((len(candidates), self.number or 1), np.nan)
         found = checked_constraints(self.constraints(candidates[finite]), finite.sum())
         if found.shape[1] != (self.number or found.shape[1]):
             raise InputError(f"{option('constraints')} must return as many for every candidate.")
         self.number = found.shape[1]
-        constraints = np.full((len(values), self.number), np.nan)
+        constraints = np.full((len(candidates), self.number), np.nan)
         constraints[finite] = found
-        return Scores.of(values, constraints)
+        return constraints
 
 
 def checked_constraints(returned: Any, count: int) -> np.ndarray:

@@ -20,7 +20,9 @@ class Fame:
         self.leading = self.leading_violation = math.inf
         self.stale = 0  # children since then
 
-    def note(self, children: np.ndarray, scores: Scores, population: Population) -> None:
+    def note(
+        self, children: np.ndarray, scores: Scores, population: Population, tried: int
+    ) -> None:
         """After the children were offered. Of equals, the earliest stays the best."""
         violation, leading = population.violation, population.values[0]
         if (violation, leading) < (self.violation, self.value) or not self.best.size:
@@ -29,7 +31,7 @@ class Fame:
                 found &= scores.violations == violation
             self.best = children[found.argmax()].copy()
             self.violation, self.value = violation, leading
-        self.stale += len(children)
+        self.stale += tried
         if violation == self.leading_violation:
             progress = leading < self.leading - PROGRESS * abs(leading)
         else:

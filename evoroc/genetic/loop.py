@@ -9,6 +9,7 @@ from deap import tools
 from evoroc.errors import InputError
 from evoroc.genetic.fame import Fame
 from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.memory import Memory
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
 from evoroc.genetic.scores import Scores
@@ -26,17 +27,26 @@ def run(
     stop: Stop,
     batch: int,
     logbook: tools.Logbook,
+    memory: Memory | None,
 ) -> None:
     while not stop(logbook):
         children = search.ask(batch, most=stop.budget - search.spent)
-        search.tell(children, score(children))
+        if memory is None:
+            search.tell(children, score(children), len(children))
+        elif scored := memory.scored(children, score, search.breeder.mutate):
+            search.tell(*scored)
+        else:
+            stop.exhausted = True
+            return
         logbook.append(search.statistics())
 
 
 class Breeding(Protocol):
     def breed(self, population: Population, count: int) -> np.ndarray: ...
-    def learn(self, scores: Scores, entered: int) -> None: ...
+    def mutate(self, children: np.ndarray) -> np.ndarray: ...
     def restart(self) -> None: ...
+    def learn(self, scores: Scores, entered: int) -> int:
+        """Gives how many of these children had members as their parents."""
 
 
 class Genitor:
@@ -55,20 +65,21 @@ class Genitor:
         self.genome, self.breeder, self.rng, self.front = genome, breeder, rng, front
         self.population, self.fame = population, Fame()
         self._starts = list({genome.key(start): start for start in starts}.values())
-        self.spent, self._survival, self._collapsed = 0, 0.0, False
+        self.spent, self._survival, self._collapsed, self._bred = 0, 0.0, False, 0
 
     def ask(self, count: int, most: int) -> np.ndarray:
         """Children: select by rank, mate, mutate. At first and after a collapse, a sample."""
         self._collapsed = self.fame.stale >= self.genome.restart_after
         if self.spent and not self._collapsed:
-            return self.breeder.breed(self.population, min(count, most))
+            self._bred = min(count, most)
+            return self.breeder.breed(self.population, self._bred)
         starts = [] if self.spent else self._starts
         room = max(0, min(self.population.size, most) - len(starts))
         return self.genome.repair(np.array([*starts, *self.genome.sample(room, self.rng)]))
 
-    def tell(self, children: np.ndarray, scores: Scores) -> None:
-        """Each child enters by rank, or not at all."""
-        values = scores.values
+    def tell(self, children: np.ndarray, scores: Scores, cost: int) -> None:
+        """Each child enters by rank, or not at all. Others may follow those that were asked for."""
+        values, tried = scores.values, len(children)
         if not self.spent and values.ndim > 1:
             self.population = ParetoPopulation(self.front, self.genome.key, values.shape[1])
         if self._collapsed and not np.isnan(values).all():
@@ -80,10 +91,11 @@ class Genitor:
                 NOTHING_VALID.format("" if scores.violations is None else " or a constraint")
             )
         if self.spent and not self._collapsed:
-            self.breeder.learn(scores, entered)
+            bred = scores if len(children) == self._bred else scores.rows(slice(self._bred))
+            tried = self.breeder.learn(bred, entered * self._bred // len(children))
         if values.ndim == 1:
-            self.fame.note(children, scores, self.population)
-        self.spent, self._survival = self.spent + len(children), entered / len(children)
+            self.fame.note(children, scores, self.population, tried)
+        self.spent, self._survival = self.spent + cost, entered / len(children)
 
     @property
     def violation(self) -> float:

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoroc.genetic.covariance import Covariance
 from evoroc.genetic.genomes.multi_operator import DRAWS, MultiOperatorGenome
-from evoroc.genetic.genomes.numbers import Numbers
 from evoroc.genetic.pareto import ParetoPopulation
 from evoroc.genetic.population import Population
 from evoroc.genetic.scores import Scores
@@ -22,18 +20,11 @@ STRIDES = (0.7548776662466927, 0.5698402909980532, math.sqrt(2) - 1, math.e - 2)
 
 
 class OperatorSelection:
-    """For numbers and one objective, the last move's children are samples of a `Covariance`."""
-
-    def __init__(
-        self, genome: MultiOperatorGenome, bias: float, rng: np.random.Generator, started: bool
-    ) -> None:
+    def __init__(self, genome: MultiOperatorGenome, bias: float, rng: np.random.Generator) -> None:
         self._genome, self._bias, self._rng = genome, bias, rng
         self._moves = np.array(genome.MOVES, np.float64)
         self.credit = self._moves[:, 0].copy()
         self.sweeps = rng.random((len(self._moves), DRAWS))
-        self.shape = None
-        if isinstance(genome, Numbers):
-            self.shape = Covariance(genome.low, genome.high, genome.CLAIM, started)
         self.greedy, self.peak = True, 0.0
         self._last: Any = None
 
@@ -42,36 +33,33 @@ class OperatorSelection:
         self.greedy = not self.greedy
 
     def breed(self, population: Population, count: int) -> np.ndarray:
-        members, rng = population.genomes, self._rng
-        single = not isinstance(population, ParetoPopulation)
-        shape = self.shape if single else None  # which needs one order of merit
-        draws = rng.random((count, self._genome.draws))
-        claim, greedy = shape.claim if shape else 0.0, single and self.greedy
-        moves, parents, last = plan(
-            self._moves, self.credit, self.sweeps, claim, greedy, len(members), self._bias, draws
+        members, single = population.genomes, not isinstance(population, ParetoPopulation)
+        draws, greedy = self._rng.random((count, self._genome.draws)), single and self.greedy
+        moves, parents = plan(
+            self._moves, self.credit, self.sweeps, greedy, len(members), self._bias, draws
         )
-        shaped = last if shape else count
         children, fathers = members.take(parents[0], axis=0), members.take(parents[1], axis=0)
-        self._genome.vary(children, fathers, moves[:shaped], draws)
-        if shape and shaped < count:
-            shape.sample(children[shaped:], members[0], population.values[0], rng)
-        budgeted = population.values[0] if single else population.objectives[parents[0]]
-        self._last = moves, budgeted, population.violation, shaped
+        self._genome.vary(children, fathers, moves, draws)
+        to_beat = population.values[0] if single else population.objectives[parents[0]]
+        self._last = moves, to_beat, population.violation
         return children
 
-    def learn(self, scores: Scores, entered: int) -> None:
-        (moves, budgeted, violation, shaped), values = self._last, scores.values
+    def mutate(self, children: np.ndarray) -> np.ndarray:
+        return self._genome.mutate(children, self._rng)
+
+    def learn(self, scores: Scores, entered: int) -> int:
+        (moves, to_beat, violation), values = self._last, scores.values
         if values.ndim > 1:  # a child gains what it has over its mother, if it loses in nothing
             with np.errstate(invalid="ignore", over="ignore"):
-                change = values - budgeted
-                values, budgeted = np.where((change <= 0).all(axis=1), change.sum(axis=1), 0), 0.0
+                change = values - to_beat
+                values, to_beat = np.where((change <= 0).all(axis=1), change.sum(axis=1), 0), 0.0
         if violation:
-            values, budgeted = scores.violations, violation
+            values, to_beat = scores.violations, violation
         elif scores.violations is not None:
             values = np.where(scores.violations > 0, np.inf, values)
-        self.peak = reward(self._moves, self.credit, moves, values, budgeted, self.peak)
-        if self.shape and shaped < len(moves):
-            self.shape.learn(values[shaped:], budgeted, scores.rows(slice(shaped, None)).violations)
+        self.peak = reward(self._moves, self.credit, moves, values, to_beat, self.peak)
+        self._genome.adapt(entered, len(moves))
+        return len(moves)
 
 
 @kernel
@@ -79,26 +67,24 @@ def plan(
     table: np.ndarray,
     credit: np.ndarray,
     sweeps: np.ndarray,
-    claim: float,
     greedy: bool,
     size: int,
     bias: float,
     draws: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each child's move, in rising order; its parents' ranks, (2, n); where the last move begins.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each child's move, in rising order, and its parents' ranks, (2, n).
 
-    The last move gets the share `claim` before the rest is split. The first of each child's
-    `draws` choose its parents, and are then replaced by its move's next `sweeps`.
+    The first of each child's `draws` choose its parents, and are then replaced by its move's next
+    `sweeps`.
     """
     count, offset = len(draws), draws[0, 2]
     moves, parents = np.empty(count, np.int64), np.empty((2, count), np.int64)
-    move, reached, last = -1, 0.0, 0
+    move, reached = -1, 0.0
     for child in range(count):
         while move < len(credit) - 1 and (child + offset) / count >= reached:
             move += 1
-            reached += (1 - claim) * (FIXED * table[move, 0] + (1 - FIXED) * credit[move])
+            reached += FIXED * table[move, 0] + (1 - FIXED) * credit[move]
         moves[child] = move
-        last += move < len(credit) - 1
         for parent in range(2):
             uniform = draws[child, parent] ** (table[move, 1 + parent] if greedy else 1.0)
             root = math.sqrt(bias**2 - 4 * (bias - 1) * uniform)
@@ -109,7 +95,7 @@ def plan(
             sweeps[move, draw] += STRIDES[draw]
             sweeps[move, draw] -= sweeps[move, draw] >= 1
             draws[child, draw] = sweeps[move, draw]
-    return moves, parents, last
+    return moves, parents
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Individuals as DEAP expects them, and a population that stays sorted."""
 
+import copy
 import math
 from bisect import bisect_left
 from collections.abc import Callable
@@ -21,8 +22,15 @@ class Minimised(base.Fitness):
     crowding_dist: float  # for several objectives, as DEAP's selNSGA2 would leave it
 
     def __init__(self, values: tuple[float, ...] = (), violation: float = 0.0) -> None:
-        self.weights, self.violation = (-1.0,) * max(1, len(values)), violation
+        self.violation = violation
         super().__init__(values)
+
+    def _set_values(self, values: tuple[float, ...]) -> None:
+        """Only the values say how many objectives there are: a child or a clone may have none."""
+        self.weights = (-1.0,) * len(values)
+        self.setValues(values)
+
+    values = property(base.Fitness.getValues, _set_values, base.Fitness.delValues)
 
     def __lt__(self, other: Any) -> bool:
         return _merit(self) < _merit(other)
@@ -41,7 +49,7 @@ class Minimised(base.Fitness):
         return super().dominates(other, obj) if same_violation else self > other
 
     def __deepcopy__(self, memo: Any) -> "Minimised":
-        return Minimised(self.values, self.violation)
+        return copy.copy(self)  # all that it holds is immutable
 
 
 def _merit(fitness: base.Fitness) -> tuple[float, tuple[float, ...]]:
@@ -67,6 +75,8 @@ class Individual(np.ndarray):
     def __getitem__(self, key: Any) -> Any:
         # A slice is a copy, as a list's is: stock crossovers swap slices, and would corrupt views.
         item = super().__getitem__(key)
+        if isinstance(key, str):  # a field of a record
+            return np.asarray(item)[()]
         return np.array(item) if isinstance(key, slice) else item
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -79,14 +89,15 @@ class Individual(np.ndarray):
         return array[()] if return_scalar else array
 
     def __deepcopy__(self, memo: Any) -> "Individual":
-        return Individual(*self._parts())
+        clone = Individual(self, (), self.dtype)
+        clone.__setstate__(copy.deepcopy(vars(self), memo))
+        return clone
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return Individual, self._parts()
+        return Individual, (np.asarray(self), (), self.dtype), vars(self)
 
-    def _parts(self) -> tuple[np.ndarray, tuple[float, ...], np.dtype, float]:
-        fitness = getattr(self, "fitness", None) or Minimised()
-        return np.asarray(self), fitness.values, self.dtype, fitness.violation
+    def __setstate__(self, attributes: Any) -> None:
+        vars(self).update(attributes)
 
 
 class Population:

@@ -9,21 +9,31 @@ import numpy as np
 from deap import tools
 
 from evoroc.genetic.checkpoint import Checkpoint, State, data_of, digest_of, is_data
+from evoroc.genetic.covariance import Descent
 from evoroc.genetic.evaluation import Scorer
+from evoroc.genetic.gaussian import WithGaussian
+from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.genomes.joined import Joined
+from evoroc.genetic.genomes.unbounded import Unbounded
 from evoroc.genetic.loop import Genitor
+from evoroc.genetic.memory import Memory
 from evoroc.genetic.operator_selection import OperatorSelection
 from evoroc.genetic.pareto import ParetoPopulation
-from evoroc.genetic.population import Population
+from evoroc.genetic.scores import Scores
 from evoroc.genetic.stopping import Stop
 from evoroc.genetic.toolbox import user_operators
+from evoroc.genetic.witnesses import early_witness, what_changed
 
 # The attributes that are saved of each part. They are the format: a change raises FORMAT.
 FIELDS = {
-    "stop": "improved watched",
-    "fame": "best value retired retired_values leading stale violation retired_violations "
-    "leading_violation",
+    "stop": "improved watched exhausted",
+    "fame": "best value violation retired retired_values retired_violations "
+    "leading leading_violation stale",
     "contest": "credit sweeps greedy peak",
-    "shape": "mean step paths shape normals values best stale generation descents claim polished",
+    "shape": "mean step paths shape generation normals values violations best stale tried",
+    "gaussian": "idle wins jumped",
+    "restarts": "kind costs large reached shape",
+    "memory": "table checks noisy objectives constraints",
 }
 
 
@@ -34,31 +44,34 @@ class Resumable:
         settings: State,
         toolbox: Any,
         search: Genitor,
+        score: Scorer,
         stop: Stop,
         logbook: tools.Logbook,
+        memory: Memory | None,
     ) -> None:
-        genome = [type(search.genome).__name__, digest_of(data_of(search.genome))]
         operators = {name: _described(use) for name, use in user_operators(toolbox).items()}
         self._stock = toolbox is not None  # so the global generators are the search's own
-        toolbox = operators if self._stock else None
-        self.checkpoint = Checkpoint(path, settings | {"genome": genome, "toolbox": toolbox})
-        self._search, self._logbook = search, logbook
-        self._parts: dict[str, object] = {"stop": stop, "fame": search.fame}
-        if isinstance(search.breeder, OperatorSelection):
-            self._parts["contest"] = search.breeder
-            if search.breeder.shape:
-                self._parts["shape"] = search.breeder.shape
-        self._witness: State = {}  # an early member, by whose value another fitness is recognised
+        own = {"genome": _identity(search.genome), "toolbox": operators if self._stock else None}
+        self.checkpoint, self._noisy = Checkpoint(path, settings | own), settings["noisy"]
+        self._search, self._score, self._logbook, self._memory = search, score, logbook, memory
+        parts: dict[str, object] = {"stop": stop, "fame": search.fame, "memory": memory}
+        if isinstance(moves := search.breeder, WithGaussian):
+            parts |= {"gaussian": moves, "shape": moves.descent, "restarts": moves.restarts}
+            moves = moves.moves
+        parts["contest"] = moves if isinstance(moves, OperatorSelection) else None
+        self._parts = {name: part for name, part in parts.items() if part is not None}
+        self._witness: State = {}
 
     def save(self) -> None:
         search, population = self._search, self._search.population
-        self._witness = self._witness or _witness_of(population)
+        self._witness = self._witness or early_witness(population, self._score)
         state: State = {
             name: {field: getattr(part, field) for field in FIELDS[name].split()}
             for name, part in self._parts.items()
         }
         state |= {
             "genome": data_of(search.genome),
+            "parts": [data_of(part) for part in _parts_of(search.genome)],
             "members": population.genomes,
             "values": np.array(population.values),
             "violations": population.violations,
@@ -70,59 +83,63 @@ class Resumable:
             state["stock_random"] = [random.getstate(), np.random.get_state()]  # noqa: NPY002
         self.checkpoint.write(state)
 
-    def resume(self, score: Scorer) -> None:
+    def resume(self) -> None:
         """Where there is a checkpoint, become the search that wrote it."""
         if (state := self.checkpoint.read()) is None:
             return
         try:
-            self._restore(state)
+            self._restore(self._upgraded(state) if state["format"] == 1 else state)
         except (KeyError, IndexError, TypeError, ValueError, AttributeError):
             raise self.checkpoint.refusal("is damaged") from None
-        if (score.constraints is None) != (state.get("violations") is None):
-            raise self.checkpoint.refusal("is of a search with other constraints")
-        if not _same_fitness(lambda member: score(member).values, **self._witness):
-            raise self.checkpoint.refusal("is of a search with another fitness")
+        noisy = True if self._memory and self._memory.noisy else self._noisy
+        if changed := what_changed(self._search, self._witness, self._score, noisy):
+            raise self.checkpoint.refusal(f"is of a search with {changed}")
         if self._stock:
             (version, words, gauss), numpy_state = state["stock_random"]
             random.setstate((version, tuple(words), gauss))
             np.random.set_state(tuple(numpy_state))  # noqa: NPY002
 
+    def _upgraded(self, state: State) -> State:
+        """What format 1 lacks is as in a fresh search, and its Gaussian is the first descent."""
+        state["fame"]["leading_violation"] = 0.0
+        shape, descent = state.pop("shape", None), self._parts.get("shape")
+        # That Gaussian also spanned the fixed genes, so where there are any it begins anew.
+        if shape and isinstance(descent, Descent) and shape["mean"].shape == descent.mean.shape:
+            state["shape"] = shape | {"best": (0.0, shape["best"]), "tried": shape["descents"]}
+        for name, part in self._parts.items():
+            fresh = {field: getattr(part, field) for field in FIELDS[name].split()}
+            state[name] = fresh | state.get(name, {})
+        return state | {"parts": [], "violations": None}
+
     def _restore(self, state: State) -> None:
         search, values = self._search, state["values"]
         for name, part in self._parts.items():
             for field in FIELDS[name].split():
-                fresh = getattr(part, field)
-                saved = (
-                    state[name].get(field, fresh) if "violation" in field else state[name][field]
-                )
-                if fresh is not None and np.size(fresh) and np.shape(fresh) != np.shape(saved):
+                fresh, saved = getattr(part, field), state[name][field]
+                if isinstance(fresh, np.ndarray) and fresh.size and fresh.shape != np.shape(saved):
                     raise ValueError(field)
-                setattr(part, field, saved)
+                setattr(part, field, tuple(saved) if isinstance(fresh, tuple) else saved)
         vars(search.genome).update(state["genome"])
+        for part, saved in zip(_parts_of(search.genome), state["parts"], strict=True):
+            vars(part).update(saved)
         self._logbook.extend(state["logbook"])
         if values.ndim > 1:
             search.population = ParetoPopulation(search.front, search.genome.key, values.shape[1])
             search.population.front = self._logbook[-1]["front"]
-        search.population.restore(state["members"], values, state.get("violations"))
+        search.population.restore(state["members"], values, state["violations"])
+        if self._memory and state["format"] == 1:
+            self._memory.remember(state["members"], Scores(values))
         search.rng.bit_generator.state = json.loads(state["random"])
         search.spent, self._witness = self._logbook[-1]["evaluations"], state["witness"]
 
 
-def _witness_of(population: Population) -> State:
-    """A value's last digits may vary with the batch that it is scored in, hence the slack."""
-    first, middle = population.objectives[[0, len(population) // 2]]
-    slack = 1e-5 * np.nan_to_num(np.abs([first, middle]), posinf=0).max(axis=0)
-    return {"member": population.genomes[:1], "value": first, "slack": slack}
+def _parts_of(genome: Genome) -> list[Genome]:
+    return genome.parts if isinstance(genome, Joined) else []
 
 
-def _same_fitness(evaluate: Any, member: np.ndarray, value: np.ndarray, slack: np.ndarray) -> bool:
-    """A noisy fitness, which does not even agree with itself, is taken on trust."""
-    now = evaluate(member).ravel()
-    if now.shape != value.shape:
-        return False
-    if np.allclose(now, value, rtol=0, atol=slack):
-        return True
-    return any(not np.array_equal(evaluate(member).ravel(), now, equal_nan=True) for _ in range(3))
+def _identity(genome: Genome) -> list[Any]:
+    name = "Weights" if isinstance(genome, Unbounded) else type(genome).__name__  # as in format 1
+    return [name, digest_of(data_of(genome)), *map(_identity, _parts_of(genome))]
 
 
 def _described(operator: Any) -> list[Any]:

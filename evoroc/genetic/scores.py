@@ -25,5 +25,13 @@ class Scores(NamedTuple):
         values[np.isnan(violations)] = np.nan
         return cls(values, constraints, violations)
 
+    def better_than(self, violation: float, value: float) -> np.ndarray:
+        if self.violations is None:
+            return self.values < value
+        level = self.violations == violation
+        return (self.violations < violation) | (level & (self.values < value))
+
     def rows(self, chosen: Any) -> Self:
-        return type(self)(*(None if part is None else part[chosen] for part in self))
+        if self.violations is None:
+            return type(self)(self.values[chosen])
+        return type(self)(*(part[chosen] for part in self))

@@ -16,6 +16,7 @@ class Stop:
     watch: Callable[[Record], bool]  # gets each record
     improved: int = 0  # at this many evaluations
     watched: int = 0  # records, so that a resumed search shows none twice
+    exhausted: bool = False  # every candidate has been scored
 
     def __call__(self, logbook: Sequence[Record]) -> bool:
         if not logbook:
@@ -26,7 +27,8 @@ class Stop:
             self.improved = spent
         out_of_patience = spent - self.improved >= self.patience
         unseen, self.watched = len(logbook) > self.watched, len(logbook)
-        return (unseen and self.watch(dict(record))) or out_of_patience or spent >= self.budget
+        stopped = unseen and self.watch(dict(record))
+        return stopped or out_of_patience or self.exhausted or spent >= self.budget
 
 
 def _progress(last: Record, record: Record) -> bool:

@@ -1,18 +1,21 @@
 """The DEAP toolbox that a search breeds with: the genome's operators, or the user's."""
 
+import inspect
 import random
 import re
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
-from deap import base
+from deap import base, tools
 
 from evoroc.errors import InputError, InputWarning
-from evoroc.genetic.genomes.genome import Genome
+from evoroc.genetic.genomes.genome import Genome, checked_children
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.scores import Scores
 from evoroc.genetic.selection import select_by_rank
@@ -26,6 +29,18 @@ _EXTRAS = re.compile(
     r"|attr|expr|gene|init|ind|part|pop|swarm"
 )
 _MAKERS = ("random", "deap.tools.init", "numpy.random.mtrand")
+_BY_SHARE = (tools.selRoulette, tools.selStochasticUniversalSampling)
+_WHY_NOT_BY_SHARE = (
+    "Selection in proportion to the fitness needs one that is positive and maximised, and evoroc "
+    "minimises. Use tools.selTournament, or leave select out to choose by rank."
+)
+# Why a stock operator fails: by the attribute that it missed, or else by its name.
+_REASONS = {
+    "strategy": "Individuals have no strategy. Use cxBlend, cxTwoPoint or mutGaussian.",
+    "crowding_dist": "It needs several objectives. For one, use selTournament.",
+    "selTournamentDCD": "It needs four members or more. Keep more, or use selTournament.",
+    **{select.__name__: _WHY_NOT_BY_SHARE for select in _BY_SHARE},
+}
 _global_random_lock = threading.RLock()
 
 
@@ -40,25 +55,22 @@ class Breeder:
         self.toolbox.register("mate", lambda mothers, fathers: genome.mate(mothers, fathers, rng))
         self.toolbox.register("mutate", lambda children: genome.mutate(children, rng))
         for name, operator in operators.items():
-            self.toolbox.register(name, _FOR_A_BATCH[name], operator)
+            self.toolbox.register(name, _FOR_A_BATCH[name], partial(_explained, name, operator))
 
     def breed(self, population: Population, count: int) -> np.ndarray:
         mothers, fathers = self.toolbox.select(population, count)
-        children = self._valid(self.toolbox.mate(mothers, fathers), fathers, "mate")
-        return self._valid(self.toolbox.mutate(children), fathers, "mutate")
+        mated = self.toolbox.mate(mothers, fathers)
+        return self.mutate(checked_children(self._genome, mated, fathers, "mate"))
 
-    def learn(self, scores: Scores, entered: int) -> None:
+    def mutate(self, children: np.ndarray) -> np.ndarray:
+        return checked_children(self._genome, self.toolbox.mutate(children), children, "mutate")
+
+    def learn(self, scores: Scores, entered: int) -> int:
         self._genome.adapt(entered, len(scores.values))
+        return len(scores.values)
 
     def restart(self) -> None:
         """It breeds every population alike."""
-
-    def _valid(self, children: Any, parents: np.ndarray, operator: str) -> np.ndarray:
-        if not isinstance(children, np.ndarray) or children.shape != parents.shape:
-            raise InputError(
-                f"A genome's {operator} must return an array with one child for each row it got."
-            )
-        return self._genome.repair(children).astype(parents.dtype, copy=False)
 
 
 def user_operators(overrides: Any) -> Operators:
@@ -71,7 +83,47 @@ def user_operators(overrides: Any) -> Operators:
     usable = all(name in _FOR_A_BATCH and callable(found[name]) for name in found)
     if not usable or not (found or isinstance(overrides, base.Toolbox)):
         raise InputError("toolbox must be a deap.base.Toolbox with select, mate or mutate.")
+    if name := _by_share(found.get("select")):
+        raise InputError(f"toolbox.select cannot be {name}. {_WHY_NOT_BY_SHARE}")
     return found
+
+
+def _by_share(select: Any) -> str | None:
+    """The name of a selection that would prefer the worse, also in a partial or a lambda."""
+    function = inspect.unwrap(select)
+    while isinstance(function, partial):
+        function = inspect.unwrap(function.func)
+    names = set(getattr(getattr(function, "__code__", None), "co_names", ()))
+    for own in _BY_SHARE:
+        # A function that does more than call it may have given it a fitness that suits it.
+        if function is own or names - {"deap", "tools"} == {own.__name__}:
+            return str(own.__name__)
+    return None
+
+
+def _explained(name: str, operator: Callable[..., Any], *arguments: Any) -> Any:
+    """An error inside DEAP means that its operator does not suit this search. Others pass."""
+    try:
+        return operator(*arguments)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        stock = [
+            frame.f_code.co_name
+            for frame, _ in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals.get("__name__", "").startswith("deap.")
+        ]
+        function = getattr(operator, "func", operator)
+        if not stock and str(getattr(function, "__module__", "")).startswith("deap."):
+            stock = [function.__name__]  # it could not even be called
+        if not stock:
+            raise
+        reason = _REASONS.get(getattr(error, "name", "")) or _REASONS.get(stock[0])
+        raise InputError(
+            f"toolbox.{name}: DEAP's {stock[0]} cannot work on these individuals. "
+            + (
+                reason
+                or f"It failed with {error!r}. Check its arguments, and that it suits the genome."
+            )
+        ) from error
 
 
 def warn_of_unused(toolbox: Any) -> None:

@@ -1,4 +1,4 @@
-"""Standard problems for the toolkit's benchmark. Each function scores a batch, lower is better."""
+"""Orders, whole numbers and fronts. Each function scores a batch, and lower is better."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,95 +13,21 @@ Function = Callable[[np.ndarray], np.ndarray]
 @dataclass(frozen=True)
 class Problem:
     name: str
-    kind: str  # reals, integers, bits or permutation
+    kind: str  # reals, integers, mixed, bits or permutation
     function: Function
     low: np.ndarray
     high: np.ndarray
     budget: int = 20_000
     front: np.ndarray | None = None  # the true one, where there are several objectives
     goal: float | None = None  # a value that ends the search
+    integers: int = 0  # of a mixed problem's genes, the first
+    constraints: Function | None = None  # (candidates, constraints), each met at 0 or less
 
 
 def _boxed(
     name: str, kind: str, function: Function, genes: int, low: float, high: float
 ) -> Problem:
     return Problem(name, kind, function, np.full(genes, low), np.full(genes, high))
-
-
-def sphere(x: np.ndarray) -> np.ndarray:
-    return (x**2).sum(1)
-
-
-def rosenbrock(x: np.ndarray) -> np.ndarray:
-    return (100 * (x[:, 1:] - x[:, :-1] ** 2) ** 2 + (1 - x[:, :-1]) ** 2).sum(1)
-
-
-def rastrigin(x: np.ndarray) -> np.ndarray:
-    return (x**2 + 10 - 10 * np.cos(2 * np.pi * x)).sum(1)
-
-
-def ackley(x: np.ndarray) -> np.ndarray:
-    ripples = np.exp(np.cos(2 * np.pi * x).mean(1))
-    return 20 + np.e - 20 * np.exp(-0.2 * np.sqrt((x**2).mean(1))) - ripples
-
-
-def griewank(x: np.ndarray) -> np.ndarray:
-    return 1 + sphere(x) / 4000 - np.cos(x / np.sqrt(1 + np.arange(x.shape[1]))).prod(1)
-
-
-def zakharov(x: np.ndarray) -> np.ndarray:
-    slope = x @ (1 + np.arange(x.shape[1])) / 2
-    return sphere(x) + slope**2 + slope**4
-
-
-def ellipsoid(x: np.ndarray) -> np.ndarray:
-    return x**2 @ np.logspace(0, 6, x.shape[1])
-
-
-def schwefel(x: np.ndarray) -> np.ndarray:
-    return (418.9828872724338 - x * np.sin(np.sqrt(np.abs(x)))).sum(1)
-
-
-def levy(x: np.ndarray) -> np.ndarray:
-    w = (x - 1) / 4
-    middle = (w[:, :-1] ** 2 * (1 + 10 * np.sin(np.pi * (w[:, :-1] + 1) + 1) ** 2)).sum(1)
-    last = w[:, -1] ** 2 * (1 + np.sin(2 * np.pi * w[:, -1]) ** 2)
-    return np.sin(np.pi * w[:, 0]) ** 2 + middle + last
-
-
-STANDARD = {
-    "sphere": (sphere, -5.12, 5.12),
-    "Rosenbrock": (rosenbrock, -2.048, 2.048),
-    "Rastrigin": (rastrigin, -5.12, 5.12),
-    "Ackley": (ackley, -32.768, 32.768),
-    "Griewank": (griewank, -600, 600),
-    "Zakharov": (zakharov, -5, 10),
-}
-
-
-def reals() -> list[Problem]:
-    return [_boxed(name, "reals", f, 10, low, high) for name, (f, low, high) in STANDARD.items()]
-
-
-def _moved(name: str, function: Function, genes: int, reach: float, turned: bool) -> Problem:
-    """With the optimum away from the middle of the box, and perhaps the axes rotated."""
-    rng = np.random.default_rng(genes)
-    shift = rng.uniform(-0.6, 0.6, genes) * reach
-    turn = np.linalg.qr(rng.normal(size=(genes, genes)))[0] if turned else np.eye(genes)
-    title = f"{name}, {genes} genes, {'rotated' if turned else 'shifted'}"
-    return _boxed(title, "reals", lambda x: function((x - shift) @ turn), genes, -reach, reach)
-
-
-def harder_reals() -> list[Problem]:
-    return [
-        _boxed("Schwefel, 10 genes", "reals", schwefel, 10, -500, 500),
-        _moved("Levy", levy, 20, 10, turned=False),
-        _moved("Rosenbrock", rosenbrock, 20, 5, turned=False),
-        _moved("Rastrigin", rastrigin, 30, 5.12, turned=False),
-        _moved("ellipsoid", ellipsoid, 10, 5, turned=True),
-        _moved("Rastrigin", rastrigin, 10, 5.12, turned=True),
-        _moved("Ackley", ackley, 30, 32.768, turned=True),
-    ]
 
 
 def _tour(cities: int) -> Problem:
@@ -187,5 +113,6 @@ def fronts() -> list[Problem]:
 
 def free() -> list[Problem]:
     """Fitnesses that cost next to nothing. The budget is the default of `evolve`."""
-    chosen = [reals()[0], *whole_numbers()[::4], _tour(60)]
+    sphere = _boxed("sphere, 10 reals", "reals", lambda x: (x**2).sum(1), 10, -5.12, 5.12)
+    chosen = [sphere, *whole_numbers()[::4], _tour(60)]
     return [replace(problem, budget=5000, goal=None) for problem in chosen]

@@ -96,6 +96,21 @@ def test_a_runs_restarts_show_so_in_python_and_from_the_command_line(ax, xy, cli
     assert top.lines[0].get_ydata().tolist() == ax.lines[0].get_ydata().tolist()
 
 
+def test_a_count_and_a_balanced_fitness_can_both_be_read(ax, xy, cli, monkeypatch):
+    for kind in ("count", "balanced"):
+        run = evoroc.fit(*xy(), fitness=kind, init="random", guard=False, evaluations=300)
+        run.save(kind)
+        plot_trajectory(run, label=kind, ax=ax)
+    figures = []
+    monkeypatch.setattr(canvas, "png", lambda figure: figures.append(figure) or b"")
+    cli("plot", "count", "balanced")
+    for drawn in (ax, figures[0].axes[0]):
+        assert [np.ptp(line.get_ydata()) for line in drawn.lines] == [1, 1]
+        assert np.ptp(drawn.get_ylim()) < 1.2
+        first, last = run.history[0]["best"], run.history[-1]["best"]
+        assert legend_of(drawn)[1] == f"balanced: {first:.4g} to {last:.4g}"
+
+
 @pytest.mark.parametrize("show", ["diversity", "survival"])
 def test_diversity_and_survival_can_be_shown(ax, show):
     plot_trajectory(result := search(), show=show, ax=ax)

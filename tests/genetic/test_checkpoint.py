@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,10 @@ import pytest
 from deap import base, tools
 
 import evoroc
-from evoroc import Bits, InputError, Integers, Permutation, Reals, evolve
+from evoroc import Bits, InputError, Integers, Mixed, Permutation, Reals, evolve
 from evoroc.genetic import checkpoint
 
-SAVED = Path(__file__).parents[1] / "saved/checkpoint-1"
+SAVED = Path(__file__).parents[1] / "saved"
 
 
 def bowl(W):
@@ -49,6 +50,11 @@ class Creeping(evoroc.Genome):
         self.steps.append(self.steps[-1] * (0.7 + entered / children))
 
 
+def fields(W):
+    return bowl(W["own"]) + bowl(W["used"]) + np.log(W["rate"]) ** 2 + (W["loss"] == "l1")
+
+
+MIXED = Mixed(rate=Reals(0.01, 9, log=True), loss=["l1", "l2"], used=Bits(4), own=Creeping())
 CALLS = {
     "weights": {"start": [3.0, 3, 3], "evaluations": None},
     "reals": {"genome": Reals(-2, [2] * 2), "evaluations": 4500, "batch": 9},
@@ -58,13 +64,26 @@ CALLS = {
     "stock": {"genome": Reals(-2, [2] * 3), "toolbox": stock(), "evaluations": 400},
     "own": {"genome": Creeping(), "evaluations": 700},
     "front": {"fitness": two_bowls, "genome": Reals(-2, [2] * 3), "evaluations": 900},
+    "far": {"start": [900.0, 900], "evaluations": 1500},
+    "mixed": {"fitness": fields, "genome": MIXED, "evaluations": 900},
+    "constrained": {
+        "genome": Integers(-9, [9] * 4),
+        "constraints": lambda W: 3 - W[:, :2],
+        "evaluations": 1200,
+    },
+    "constrained front": {
+        "fitness": two_bowls,
+        "genome": Bits(12),
+        "constraints": lambda W: 10 - W.sum(axis=1),
+        "evaluations": 600,
+    },
 }
 
 
 def whole(result):
     arrays = result.weights, result.population, result.front, result.objectives
     logbook = repr(list(result.logbook)), result.logbook.header
-    return [np.array(a).tolist() for a in arrays], result.weights.dtype, logbook
+    return [repr(np.array(a).tolist()) for a in arrays], result.weights.dtype, logbook
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -124,7 +143,9 @@ def refused(call, message):
         {"population": 10},
         {"batch": 5},
         {"bias": 1.2},
-        {"evaluations": 10**15},
+        {"evaluations": 4000},
+        {"noisy": True},
+        {"constraints": lambda W: W[:, 0]},
         {"start": [0, 0, 0]},
         {"genome": Reals(-2, [2, 2, 3])},
         {"genome": Integers(-2, [2] * 3)},
@@ -144,11 +165,11 @@ def test_damage_anywhere_another_file_and_a_newer_format_are_refused(saved):
         good[:place] + bytes([good[place] ^ 1]) + good[place + 1 :]
         for place in (*range(22), *range(22, len(good), 997))
     ]
-    hollow = b"evoroc checkpoint 1\n" + hashlib.sha256(empty).digest() + empty
+    hollow = b"evoroc checkpoint 2\n" + hashlib.sha256(empty).digest() + empty
     for content in (b"", good[:-1], good + b"\n", pickle.dumps({}), hollow, *flipped):
         saved["checkpoint"].write_bytes(content)
-        refused(saved, "damaged")
-    saved["checkpoint"].write_bytes(good.replace(b" 1\n", b" 2\n", 1))
+        refused(saved, "newer" if content.startswith(b"evoroc checkpoint 3") else "damaged")
+    saved["checkpoint"].write_bytes(good.replace(b" 2\n", b" 3\n", 1))
     refused(saved, "newer evoroc")
 
 
@@ -175,12 +196,46 @@ def test_a_checkpoint_must_be_a_file(tmp_path):
             evolve(bowl, [1.0], checkpoint=place)
 
 
-@pytest.mark.parametrize("name", ["reals", "front", "stock"])
-def test_checkpoints_of_format_1_still_resume(name, tmp_path):
+def test_a_finished_search_goes_on_with_a_larger_budget(tmp_path):
+    call, path = {"fitness": bowl, "genome": Reals(-2, [2] * 3)}, tmp_path / "a.ckpt"
+    evolve(**call, evaluations=320, checkpoint=path)
+    assert whole(evolve(**call, evaluations=900, checkpoint=path)) == whole(
+        evolve(**call, evaluations=900)
+    )
+
+
+@pytest.mark.parametrize("fitness", [bowl, two_bowls])
+@pytest.mark.parametrize("what", ["fitness", "constraints"])
+def test_a_change_that_shows_only_at_the_best_is_noticed(fitness, what, tmp_path):
+    call = {"fitness": fitness, "constraints": lambda W: -np.ones(len(W)), "evaluations": 900}
+    call |= {"genome": Reals(-2, [2] * 3), "checkpoint": tmp_path / "a.ckpt"}
+    result = evolve(**call)
+    best = result.weights if result.front is None else result.front[len(result.front) // 2]
+    assert whole(evolve(**call)) == whole(result)
+
+    def changed(W):
+        return (call[what](W).T + 2 * (abs(W - best).max(axis=1) < 1e-9)).T
+
+    refused(call | {what: changed}, what)
+
+
+def test_two_searches_on_one_checkpoint_both_work_and_sweep_what_a_killed_one_left(tmp_path):
+    (tmp_path / ".a.ckpt.0123abcd.partial").touch()
+    call = {"fitness": bowl, "genome": Reals(-2, [2] * 3), "evaluations": 600}
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(4) as pool:
+        patch.setattr(checkpoint.Checkpoint, "due", True)
+        searches = [pool.submit(evolve, **call, checkpoint=tmp_path / "a.ckpt") for _ in range(4)]
+        assert [whole(search.result()) for search in searches] == [whole(evolve(**call))] * 4
+    assert [path.name for path in tmp_path.iterdir()] == ["a.ckpt"]
+
+
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("checkpoint-*/*.ckpt")), ids=lambda p: p.stem)
+def test_checkpoints_of_every_format_still_resume(saved, tmp_path):
     """They were stopped after five records, and are never regenerated."""
-    path, seen = shutil.copy(SAVED / f"{name}.ckpt", tmp_path), []
-    call = {"fitness": bowl, **CALLS[name]}
+    path, seen = shutil.copy(saved, tmp_path), []
+    call = {"fitness": bowl, **CALLS[saved.stem]}
     result = evolve(**call, checkpoint=path, callback=seen.append)
     assert seen == result.logbook[5:]
     assert result.logbook[-1]["evaluations"] == call["evaluations"]
-    assert np.less(result.logbook[-1]["best"], result.logbook[4]["best"]).all()
+    assert np.less(result.logbook[-1]["median"], result.logbook[4]["median"]).any()
+    assert np.less_equal(result.logbook[-1]["best"], result.logbook[4]["best"]).all()

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from evoroc import Bits, Fitness, InputError, Reals, Target, evolve, plot_trajectory
+from evoroc.genetic.genomes.weights import Weights
 from evoroc.genetic.population import Individual, Population
 
 BOX = Reals(-5, [5] * 3)
@@ -97,6 +98,7 @@ def test_early_rejection_and_an_executor_change_nothing():
     matrix = np.random.default_rng(0).normal(size=(6000, 3))
     fitness = Fitness(matrix, total(matrix) + matrix[::-1, 0] > 2, Target(cr=0.9))
     call = {"start": [1.0, 1, 1], "constraints": lambda W: W[:, 0] - 0.5, "evaluations": 600}
+    call["genome"] = Weights(np.ones((1, 3)))
     plain = evolve(lambda W: fitness(W), **call)
     assert list(evolve(fitness, **call).logbook) == list(plain.logbook)
     with ThreadPoolExecutor(2) as pool:

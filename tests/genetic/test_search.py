@@ -9,6 +9,7 @@ import pytest
 from deap import base, tools
 
 from evoroc import Fitness, InputError, InputWarning, Target, evolve, fit
+from evoroc.genetic.genomes.weights import Weights
 from evoroc.genetic.population import Individual, Population
 from evoroc.genetic.selection import linear_ranks, select_by_rank
 from evoroc.weights import screening
@@ -95,7 +96,8 @@ def test_neither_early_rejection_nor_threads_change_a_run(target, monkeypatch):
     rng = np.random.default_rng(0)
     matrix = rng.normal(size=(6000, 10))
     fitness = Fitness(matrix, matrix[:, :3].sum(axis=1) + rng.normal(size=6000) > 3, target)
-    in_full = evolve(lambda W: fitness(W), np.ones(10), evaluations=2000)
+    start = np.ones((1, 10))
+    in_full = evolve(lambda W: fitness(W), start, genome=Weights(start), evaluations=2000)
     for threads in (1, 3):
         screened = evolve(fitness, np.ones(10), evaluations=2000, threads=threads)
         assert list(screened.logbook) == list(in_full.logbook)
@@ -177,6 +179,41 @@ def test_individuals_keep_their_fitness_when_cloned_or_pickled():
     individual = Individual([1, 2], (0.5,))
     for twin in (copy.deepcopy(individual), pickle.loads(pickle.dumps(individual))):
         assert (twin.tolist(), twin.fitness.values) == ([1, 2], (0.5,))
+
+
+def test_a_clone_without_values_takes_as_many_objectives_as_it_is_given():
+    individual = Individual([1, 2], (0.5, 3.0))
+    del individual.fitness.values
+    for twin in (copy.deepcopy(individual), pickle.loads(pickle.dumps(individual))):
+        assert not twin.fitness.valid
+        twin.fitness.values = 1.0, 2.0
+        assert (twin.fitness.wvalues, individual.fitness.valid) == ((-1, -2), False)
+
+
+@pytest.mark.parametrize(
+    ("operators", "objectives", "reason"),
+    [
+        ({"select": tools.selRoulette}, 1, "positive and maximised"),
+        ({"select": partial(tools.selStochasticUniversalSampling)}, 1, "positive and maximised"),
+        ({"select": lambda members, k: tools.selRoulette(members, k)}, 2, "positive and maximised"),
+        ({"select": tools.selTournamentDCD}, 2, "four members"),
+        ({"mate": partial(tools.cxESBlend, alpha=0.1)}, 1, "no strategy"),
+        ({"mutate": partial(tools.mutESLogNormal, c=1, indpb=1)}, 1, "no strategy"),
+        ({"mate": tools.cxOrdered}, 1, "cxOrdered cannot work.*suits the genome"),
+        ({"mutate": tools.mutGaussian}, 1, "missing 3 required"),
+    ],
+)
+def test_a_stock_operator_that_cannot_work_is_refused_with_the_reason(
+    operators, objectives, reason
+):
+    size = 3 if objectives == 2 else 8
+    with pytest.raises(InputError, match=reason):
+        evolve(lambda W: W[:, :objectives], np.ones(3), toolbox=operators, population=size)
+
+
+def test_an_error_in_a_users_own_operator_comes_through():
+    with pytest.raises(ZeroDivisionError):
+        evolve(sphere, np.ones(3), toolbox={"mutate": lambda child: 1 / 0})
 
 
 @pytest.mark.parametrize(

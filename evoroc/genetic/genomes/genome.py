@@ -1,9 +1,13 @@
 """What the loop asks of a genome."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
+
+from evoroc.errors import InputError
 
 
 class Genome(ABC):
@@ -226,3 +230,21 @@ class Genome(ABC):
         >>> genome.step
         0.5
         """
+
+
+def checked_sample(genome: Genome) -> np.ndarray:
+    """Two candidates, which show the shape and the dtype. The genome stays as it is."""
+    like = copy.deepcopy(genome).sample(2, np.random.default_rng(0))
+    shaped = isinstance(like, np.ndarray) and like.ndim == 2 and len(like) == 2 and like.size
+    if not shaped or like.dtype.kind not in "biuf":
+        raise InputError("A genome's sample must return numbers, in an array of (count, genes).")
+    return like
+
+
+def checked_children(genome: Genome, children: Any, parents: np.ndarray, method: str) -> np.ndarray:
+    """What `mate` or `mutate` returned, repaired and in the parents' dtype."""
+    if not isinstance(children, np.ndarray) or children.shape != parents.shape:
+        raise InputError(
+            f"A genome's {method} must return an array with one child for each row it got."
+        )
+    return genome.repair(children).astype(parents.dtype, copy=False)

@@ -56,7 +56,8 @@ class MultiOperatorGenome(Genome):
         return self._bred(np.full(len(mothers), CROSS), mothers, fathers, rng)
 
     def mutate(self, children: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return self._bred(rng.choice(self.MUTATIONS, len(children)), children, children, rng)
+        moves = np.take(self.MUTATIONS, rng.integers(len(self.MUTATIONS), size=len(children)))
+        return self._bred(moves, children, children, rng)
 
     def _bred(
         self, moves: np.ndarray, children: np.ndarray, fathers: np.ndarray, rng: np.random.Generator

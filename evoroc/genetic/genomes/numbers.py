@@ -1,12 +1,13 @@
 """Vectors of numbers between bounds: real, or whole."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from evoroc.errors import InputError
+from evoroc.genetic.genomes.axes import LOG, NUDGE, REAL, REDRAW, WHOLE, Axes
 from evoroc.genetic.genomes.multi_operator import (
-    CROSS,
     DRAWS,
     GREEDY,
     MUTATE,
@@ -14,43 +15,53 @@ from evoroc.genetic.genomes.multi_operator import (
     MultiOperatorGenome,
     checked_length,
 )
+from evoroc.options import switch
 from evoroc.runtime.compiled import kernel
 from evoroc.wording import places
 
-NUDGE, REDRAW, SHAPE = 2, 3, 4
-SHORTEST, SHORT, LONGEST = 1e-8, 0.02, 0.3  # steps in one gene, as shares of its range
+SHAPES = (
+    "{0} takes low and high with one number a gene, as in {0}([0] * 10, [5] * 10). One of them may "
+    "be a single number, and in a field of a Mixed both may."
+)
 
 
 class Numbers(MultiOperatorGenome):
     MUTATIONS = (MUTATE, NUDGE, NUDGE, REDRAW)
-    CLAIM: float  # the share of each batch that SHAPE begins with, before the shares adapt
+    RESERVED: float  # the share of each batch that the Gaussian leaves to these moves
+    kind: int  # of its axes
+    single = False  # whether both bounds were single numbers, as only a field's may be
     DTYPE: type[np.generic]
     LARGEST: float
 
     def __init__(self, low: Any, high: Any) -> None:
         self.low, self.high = self._checked_bounds(low, high)
+        if np.ndim(low) == np.ndim(high) == 0:
+            self.single = True
         self.draws = DRAWS + len(self.low)
         self.restart_after = 1000 + 200 * len(self.low)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.low!r}, {self.high!r})"
+        low, high = (own.item() if self.single else own for own in (self.low, self.high))
+        return f"{type(self).__name__}({low!r}, {high!r}{', log=True' * (self.kind == LOG)})"
+
+    @cached_property
+    def axes(self) -> Axes:
+        genes = len(self.low)
+        return Axes.of(np.arange(genes), np.full(genes, self.kind), self.low, self.high)
 
     def vary(
         self, children: np.ndarray, fathers: np.ndarray, moves: np.ndarray, draws: np.ndarray
     ) -> None:
-        vary_numbers(children, fathers, moves, draws, self.low, self.high, self.DTYPE is np.int64)
+        self.axes.vary(children, fathers, moves, draws)
 
     def repair(self, candidates: np.ndarray) -> np.ndarray:
         return np.clip(candidates, self.low, self.high)
 
     def _checked_bounds(self, low: Any, high: Any) -> np.ndarray:
         name = type(self).__name__
-        shapes = (
-            f"{name} takes low and high with one number a gene, as in "
-            f"{name}([0] * 10, [5] * 10). One of them may be a single number."
-        )
+        shapes = SHAPES.format(name)
         try:
-            low, high = np.broadcast_arrays(np.asarray(low, float), np.asarray(high, float))
+            low, high = np.broadcast_arrays(np.array(low, float, ndmin=1), np.asarray(high, float))
         except (TypeError, ValueError, OverflowError):
             raise InputError(shapes) from None
         if low.ndim != 1:
@@ -62,6 +73,7 @@ class Numbers(MultiOperatorGenome):
             (~(abs(bounds) <= self.LARGEST).all(axis=0), f"lie within ±{self.LARGEST:g}"),
             (fraction, "be whole numbers"),
             (bounds[0] > bounds[1], "be in that order, with low at most high"),
+            ((bounds[0] <= 0) & (self.kind == LOG), "be above 0 on a log scale"),
         ):
             if wrong.any():
                 genes = places("gene", np.flatnonzero(wrong).tolist())
@@ -76,7 +88,11 @@ class Reals(Numbers):
     ----------
     low, high : float or array-like of shape (genes,)
         The least and the greatest value of each gene, within ±1e100. One of the two may be a
-        single number, which then holds for every gene. There may be up to 1,000,000 genes.
+        single number, which then holds for every gene. There may be up to 1,000,000 genes. Two
+        single numbers make one gene of a `Mixed`.
+    log : bool, default False
+        Whether to search on a log scale, so that each power of ten gets as many tries. The bounds
+        and the genes are still the values themselves, and must be above 0.
 
     Examples
     --------
@@ -90,11 +106,19 @@ class Reals(Numbers):
     """
 
     DTYPE, LARGEST = np.float64, 1e100
-    CLAIM = 0.6
+    kind, RESERVED = REAL, 0.02
     MOVES = (Move(0.2), Move(0.45, GREEDY), Move(0.03, GREEDY), Move(0.12, GREEDY), Move(0.2))
 
+    def __init__(self, low: Any, high: Any, *, log: bool = False) -> None:
+        if switch("log=", log):
+            self.kind = LOG
+        super().__init__(low, high)
+
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self.repair(rng.uniform(self.low, self.high, (count, len(self.low))))
+        shape = count, len(self.low)
+        if self.kind == LOG:
+            return self.repair(np.exp(rng.uniform(np.log(self.low), np.log(self.high), shape)))
+        return self.repair(rng.uniform(self.low, self.high, shape))
 
     def distance(self, some: np.ndarray, others: np.ndarray) -> float:
         return mean_difference(some, others)
@@ -107,7 +131,8 @@ class Integers(Numbers):
     ----------
     low, high : int or array-like of shape (genes,)
         The least and the greatest value of each gene, within ±1e15. One of the two may be a
-        single number, which then holds for every gene. There may be up to 1,000,000 genes.
+        single number, which then holds for every gene. There may be up to 1,000,000 genes. Two
+        single numbers make one gene of a `Mixed`.
 
     Examples
     --------
@@ -121,7 +146,7 @@ class Integers(Numbers):
     """
 
     DTYPE, LARGEST = np.int64, 1e15  # exact as floats, in which the steps are taken
-    CLAIM = 0.1
+    kind, RESERVED = WHOLE, 0.6
     MOVES = (Move(0.3), Move(0.15, GREEDY), Move(0.1, GREEDY), Move(0.35, GREEDY), Move(0.1))
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -135,53 +160,3 @@ def mean_difference(some: np.ndarray, others: np.ndarray) -> float:
         for gene in range(some.shape[1]):
             total += abs(some[row, gene] - others[row, gene])
     return total / some.size
-
-
-@kernel
-def vary_numbers(
-    children: np.ndarray,
-    fathers: np.ndarray,
-    moves: np.ndarray,
-    draws: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    whole: bool,
-) -> None:
-    """Each child starts as its mother, and stays within the bounds.
-
-    CROSS takes each gene from either parent. SHAPE adds to some genes the difference between two
-    fathers, or a part of it (differential evolution). The others change one gene: REDRAW to any
-    value, MUTATE by a long step and NUDGE by a short one, each uniform in its logarithm. A move
-    that gave a parent again is followed by MUTATE.
-    """
-    genes = children.shape[1]
-    for row in range(len(moves)):
-        child, father, move = children[row], fathers[row], moves[row]
-        which, size, sign = draws[row, 0], draws[row, 1], draws[row, 2]
-        if move in (CROSS, SHAPE):
-            unlike_mother = unlike_father = False
-            for gene in range(genes):
-                if move == CROSS:
-                    value = father[gene] if draws[row, DRAWS + gene] < 0.5 else child[gene]
-                elif draws[row, DRAWS + gene] > sign and gene != int(which * genes):
-                    value = child[gene]
-                else:
-                    value = child[gene] + min(1, 2 * size) * (father[gene] - fathers[row - 1, gene])
-                    value = min(max(np.rint(value) if whole else value, low[gene]), high[gene])
-                unlike_mother |= value != child[gene]
-                unlike_father |= value != father[gene]
-                child[gene] = value
-            if unlike_mother and unlike_father:
-                continue
-        gene = int(which * genes)
-        span = high[gene] - low[gene]
-        if move == REDRAW:
-            value = low[gene] + (np.floor(size * (span + 1)) if whole else size * span)
-        else:
-            least, most = (SHORT, LONGEST) if move != NUDGE else (SHORTEST, SHORT)
-            least = max(least, 0.5 / span) if whole and span else least
-            step = span * least * (max(most, least) / least) ** size
-            step = max(1.0, np.rint(step)) if whole else step
-            upward = child[gene] == low[gene] or (sign < 0.5 and child[gene] < high[gene])
-            value = child[gene] + (step if upward else -step)
-        child[gene] = min(max(value, low[gene]), high[gene])

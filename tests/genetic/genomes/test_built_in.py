@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import evoroc
 from evoroc import Bits, InputError, Integers, Permutation, Reals, evolve
-from evoroc.genetic.genomes import bits, numbers, permutation
+from evoroc.genetic.genomes import axes, bits, permutation
 from evoroc.genetic.genomes.multi_operator import CROSS, MUTATE
 
 LOW, HIGH = np.array([-3, 0, 5, 2, -40, 1]), np.array([3, 1, 5, 90, -10, 9])
@@ -46,7 +46,7 @@ def test_the_fitness_sees_only_valid_genomes_in_their_own_dtype(kind, operators)
     )
     assert {W.dtype for W in (*seen, result.weights, *result.population)} == {np.dtype(dtype)}
     seen = np.vstack(seen)
-    assert len(seen) == 500
+    assert len(seen) == (2**6 + 8 if kind == "bits" else 500)
     if kind == "permutation":
         assert (np.sort(seen) == np.arange(6)).all()
     elif kind != "bits":
@@ -87,6 +87,7 @@ def test_a_real_operator_on_integers_gives_the_nearest_integers(step, child):
             "mutate": lambda genes: tools.mutGaussian(genes, step, 0, 1),
         },
         evaluations=65,
+        noisy=True,
     )
     assert seen[-1].tolist() == [child]
 
@@ -121,7 +122,7 @@ def test_a_space_smaller_than_the_population_is_searched(genome, population, bat
         population=population,
         batch=batch,
     )
-    assert result.logbook[-1]["evaluations"] == 1300
+    assert result.logbook[-1]["evaluations"] <= (1300 if isinstance(genome, Reals) else 2 + 8)
     assert result.weights == genome.sample(50, np.random.default_rng(0)).max()
 
 
@@ -165,7 +166,8 @@ def test_a_subclass_of_a_built_in_genome_breeds_in_its_own_way():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Reals(0, 1), "one number a gene"),
+        (lambda: evolve(sum, genome=Reals(0, 1)), "one number a gene"),
+        (lambda: Reals([1, 0], 2, log=True), "above 0 on a log scale. See gene 1"),
         (lambda: Reals([0, 0], [1, 1, 1]), "one number a gene"),
         (lambda: Reals(["low"], [1]), "one number a gene"),
         (lambda: Reals([], []), "at least 1"),
@@ -241,22 +243,22 @@ def plain_order(child, father, _, move, u):
 
 
 def plain_numbers(mother, father, other, move, u, whole):
-    mother, father, gene = np.array(mother), np.array(father), int(u[0] * 6)
-    child, coins, snap = mother.copy(), np.array(u[4:]), np.rint if whole else np.array
+    mother, father, gene = np.array(mother), np.array(father), [0, 1, 3, 4, 5][int(u[0] * 5)]
+    child, coins, snap = mother.copy(), np.insert(u[4:9], 2, 1), np.rint if whole else np.array
     if move == CROSS:
         child = np.where(coins < 0.5, father, mother)
-    elif move == numbers.SHAPE:
+    elif move == axes.DIFFERENCE:
         moved = snap(mother + min(1, 2 * u[1]) * (father - other)).clip(LOW, HIGH)
         child = np.where((coins <= u[2]) | (np.arange(6) == gene), moved, mother)
     if (child != mother).any() and (child != father).any():
         return child
     low, high = LOW[gene], HIGH[gene]
-    least, most = (1e-8, 0.02) if move == numbers.NUDGE else (0.02, 0.3)
+    least, most = (1e-8, 0.02) if move == axes.NUDGE else (0.02, 0.3)
     least, most = max(least * (high - low), 0.5 * whole), most * (high - low)
     step = max(whole, snap(least ** (1 - u[1]) * max(most, least) ** u[1]))
     step *= 1 if child[gene] == low or (u[2] < 0.5 and child[gene] < high) else -1
     drawn = low + (int(u[1] * (high - low + 1)) if whole else u[1] * (high - low))
-    child[gene] = drawn if move == numbers.REDRAW else np.clip(child[gene] + step, low, high)
+    child[gene] = drawn if move == axes.REDRAW else np.clip(child[gene] + step, low, high)
     return child
 
 
@@ -275,6 +277,25 @@ def test_every_move_matches_its_plain_twin(seed, n, kind):
     expected = [twin(*row) for row in zip(*(part.tolist() for part in given), strict=True)]
     genome.vary(children, fathers, moves, draws)
     np.testing.assert_allclose(children, expected, atol=1e-12)
+
+
+@given(st.integers(0, 2**32))
+def test_a_move_on_a_log_scale_is_that_of_the_logarithms(seed):
+    plain, scaled = Reals(LOW / 9, HIGH / 9), Reals(np.exp(LOW / 9), np.exp(HIGH / 9), log=True)
+    rng = np.random.default_rng(seed)
+    children, fathers = plain.sample(10, rng), plain.sample(10, rng)
+    moves, draws, powers = np.arange(10) % 5, rng.random((10, plain.draws)), np.exp(children)
+    scaled.vary(powers, np.exp(fathers), moves, draws)
+    plain.vary(children, fathers, moves, draws)
+    np.testing.assert_allclose(np.log(powers), children, atol=1e-9)
+
+
+def test_a_log_scale_gives_each_power_of_ten_its_share_and_finds_a_tiny_optimum():
+    genome = Reals(1e-12, [1, 1], log=True)
+    powers = np.log10(genome.sample(4000, np.random.default_rng(0)))
+    assert np.histogram(powers, 4, (-12, 0))[0] == pytest.approx([2000] * 4, rel=0.1)
+    result = evolve(lambda W: (np.log(W / [1e-9, 5]) ** 2).sum(axis=1), genome=genome)
+    assert result.weights == pytest.approx([1e-9, 1], rel=1e-4, abs=0)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 9))
