@@ -105,7 +105,8 @@ def seeds(trial: WeightTrial) -> np.ndarray:
 
 def genetic(trial: WeightTrial, share_of_time: float) -> None:
     starts = seeds(trial)
-    trial.evolve(MovingWeights(starts, trial.rows.signs), starts, share_of_time)
+    genome = MovingWeights(starts, trial.rows.signs, trial.settings.population)
+    trial.evolve(genome, starts, share_of_time)
 
 
 def _by_rounds(name: str, rounds: Callable[[WeightTrial], Iterator[Round]]) -> "Method":
