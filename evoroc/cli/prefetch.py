@@ -35,13 +35,14 @@ class Prefetcher:
 
     def begin_compiling(self) -> None:
         """Before the imports of training, since a first run waits longest for the gap's kernel."""
-        from evoroc.runtime.compiled import awaits_caching
+        from evoroc.runtime.compiled import awaits_caching, load_compiler
         from evoroc.weights.gap_kernel import count_gaps
 
         kind = kind_of(self._given.get("model", ""))
         if self._forked and kind.searches_weights and awaits_caching(count_gaps):
             from evoroc.search.warm_up import warm_up_gap
 
+            load_compiler()  # while the reader, for which the fork must wait, is still at work
             self._fork_again()
             self._compiling = self._forks.submit(warm_up_gap)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -46,6 +47,11 @@ def awaits_caching(compiled: Any) -> bool:
     with suppress(Exception):  # no cache, a damaged one, or another Numba
         return not compiled._cache._cache_file._load_index()
     return False
+
+
+def load_compiler() -> None:
+    """The imports that Numba's first compile begins with, for a fork to share."""
+    cpu_target.target_context.refresh()
 
 
 def kernel(function: Callable[..., Any], fastmath: set[str] | bool = False, **more: Any) -> Any:

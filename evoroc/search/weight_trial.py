@@ -1,5 +1,6 @@
 """A trial of weights: on a matrix, from its logistic fit."""
 
+import threading
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,8 @@ class WeightTrial(Trial):
         self.starts = start if start is not None and start.ndim == 2 else None
         start = start if self.starts is None else self.starts[0]
         self.rows, self.logistic, self.start = rows, logistic, start
+        self._origin: np.ndarray | None = None
+        self._fitting = threading.Lock()
         kind = settings.fitness if isinstance(settings.fitness, str) else FITNESS_KINDS[0]
         in_place = alone and rows.cells.numbers.nbytes > COPIED_BYTES
         exact = exact_fitness(rows, logistic, settings.target, kind, in_place)
@@ -68,12 +71,18 @@ class WeightTrial(Trial):
         )
         return Target(**rates) if rates else target
 
-    @cached_property
+    @property
     def origin(self) -> np.ndarray:
         """Where the paper's methods begin: the weights and bias of std, or of the start."""
-        if self.start is None:
-            return fit_std(self.rows, self.logistic)
-        return as_log_odds(self.rows, self.start)
+        # Python 3.11's cached_property has one lock for all trials, so the folds would take turns.
+        with self._fitting:
+            if self._origin is None:
+                self._origin = (
+                    fit_std(self.rows, self.logistic)
+                    if self.start is None
+                    else as_log_odds(self.rows, self.start)
+                )
+            return self._origin
 
 
 def own_fitness(rows: Rows, settings: SearchSettings) -> Callable[[np.ndarray], Any] | None:
