@@ -27,6 +27,7 @@ from evoroc.evaluation.structure import (
 )
 from evoroc.evaluation.thresholds import Threshold
 from evoroc.evaluation.ties import with_ties_split
+from evoroc.evaluation.trade import Trade
 from evoroc.evaluation.verdict import advice, verdict
 from evoroc.evaluation.warnings import thin_threshold
 from evoroc.models.registry import kinds
@@ -62,6 +63,7 @@ def summarise(
     warnings: list[str],
     held_out: np.ndarray | None = None,
     optimistic: bool = False,
+    trade: Trade | None = None,
 ) -> Findings:
     """A certified model has only `holdout`; a run without a holdout, only `training`.
 
@@ -106,6 +108,7 @@ def summarise(
         "notes": [*examples.notes, *_unused(stored, examples.table)],
         "warnings": [*warnings, *(champion.warnings if champion else ())],
     }
+    summary |= {"trade": trade} if trade else {}
     summary["notes"] += by_notes(figures, stored.features)
     summary["warnings"] += impact_warnings(figures["impact"])
     outcome = Outcome(

@@ -53,6 +53,11 @@ def advice(summary: Summary, outcome: Outcome, kind: ModelKind) -> str:
         return "At these prices you would lose money, so do not act on these flags."
     if outcome.unequal:
         return _on_impact(outcome)
+    if "trade" in summary and not summary["trade"]["reached"]:
+        return (
+            f"Training did not reach the floor, so lower {option('min_impact_ratio')} or try "
+            f"another kind of model; with this one, {expect}."
+        )
     if (champion := summary["champion"]) and champion["finding"] == "loss":
         return f"Keep {champion['name']}, and look for better columns or another kind of model."
     if champion and champion["finding"] != "gain":

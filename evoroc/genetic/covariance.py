@@ -88,7 +88,7 @@ class Descent:
         if violation:
             measure, lowest, goal = self.violations, violation, record[0]
         spread = abs(measure.item(order[len(order) // 2]) - lowest)
-        settled = spread <= 1e-12 * abs(lowest) or spread < pace.hopeless * (lowest - goal)
+        settled = spread <= 1e-14 * abs(lowest) or spread < pace.hopeless * (lowest - goal)
         if settled or self.stale > STALE * (1 + 1.5 * len(self.mean) / len(order)):
             self.step = 0.0
         self._forget()

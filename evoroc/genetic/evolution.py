@@ -157,8 +157,9 @@ def _breeder(genome: Genome, plan: Plan, rng: np.random.Generator, started: bool
         plain = Breeder(genome, plan.bias, rng, operators)
         if operators or not isinstance(genome, Unbounded):
             return plain
-        joining = {"started": False, "needed": lambda: genome.outgrown}
-        return WithGaussian(plain, genome.axes, Reals.RESERVED, rng, **joining)
+        return WithGaussian(
+            plain, genome.axes, Reals.RESERVED, rng, started=False, needed=lambda: genome.outgrown
+        )
     moves = OperatorSelection(cast(MultiOperatorGenome, genome), plan.bias, rng)
     if isinstance(genome, Numbers | Joined) and len(genome.axes.columns):
         return WithGaussian(moves, genome.axes, genome.RESERVED, rng, started=started)

@@ -47,7 +47,8 @@ class WithGaussian:
         self.restarts = Restarts(self.descent, self._bounded, rng)
         self.idle, self.jumped, self.wins = 0, False, 0
         self._children = self._best = np.empty(0)
-        self._record, self._moved = WORST, None
+        self._record = WORST
+        self._moved: int | None = None
 
     def breed(self, population: Population, count: int) -> np.ndarray:
         if isinstance(population, ParetoPopulation) or not (self.descent.tried or self._needed()):

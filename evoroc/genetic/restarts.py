@@ -75,7 +75,9 @@ class Restarts:
             if self.kind == NEAR or (LKEEP and self.kind == LARGE)
             else self._descent.round
         )
-        self._descent.begin(mean, extent * least * (most / least) ** self._rng.random(), shape, generation)
+        self._descent.begin(
+            mean, extent * least * (most / least) ** self._rng.random(), shape, generation
+        )
 
 
 def ahead(one: Standing, other: Standing) -> bool:

@@ -12,6 +12,7 @@ from evoroc.evaluation.impact import by_notes
 from evoroc.evaluation.structure import deciding_block
 from evoroc.models.registry import kind_of
 from evoroc.report import business_text, impact_text, sentences, validation_text
+from evoroc.report.method_text import method_rows
 from evoroc.report.views import line_rows
 from evoroc.wording import counted, percent, visible
 
@@ -49,6 +50,7 @@ def render_page(findings: "Findings", pictures: Mapping[str, bytes], recipe: str
         kind=(kind := kind_of(summary["chosen"])),
         section=kind.section(summary),
         by_notes=list(by_notes(summary, findings.stored.features)),
+        methods=method_rows(summary),
         calibrated_here=findings.calibrated_here,
     )
 

@@ -10,10 +10,10 @@ from evoroc.evaluation.structure import (
     deciding_block,
 )
 from evoroc.evaluation.validation import Validation
-from evoroc.models.base import Line
+from evoroc.models.base import Basis, Line
 from evoroc.models.kind import Section
 from evoroc.models.registry import kind_of
-from evoroc.report import business_text, impact_text, sentences, validation_text
+from evoroc.report import business_text, impact_text, method_text, sentences, validation_text
 from evoroc.runtime.display import Bold, View
 from evoroc.scoring.file import StoredModel
 from evoroc.wording import listed, percent
@@ -31,13 +31,15 @@ def run_view(summary: Summary, *, verbose: bool = False) -> View:
     yield from ["", f"{sentences.data_line(summary)}. {model}", sentences.rows_line(summary)]
     integers = kind.stored.integer_scores and "value" not in summary["counted_by"]
     delivered = sentences.delivery_rows(deciding_block(summary), target, summary["counted_by"])
-    yield _at(delivered, summary["threshold"], integers, kind.stored.negated_as)
+    yield _at(delivered, summary["threshold"], integers, kind.stored)
     for reference in filter(None, (summary.get("original"), summary["champion"])):
         yield business_text.reference_line(summary, reference, target)
     yield from [*sentences.baseline_lines(summary), *sentences.money_lines(summary)]
     yield from [*sentences.verdict_lines(summary), ""]
     if section := kind.section(summary):
         yield from [section.table, Bold(section.rule), *filter(None, [section.in_brief])]
+    elif summary["synthetic"] and method_text.method_rows(summary):
+        yield from method_text.stand_in_view(summary)
     else:
         yield business_text.driver_rows(summary["drivers"][:SHOWN_DRIVERS])
         yield from [f"Formulas: {'; '.join(summary['formulas'])}"] * bool(summary["formulas"])
@@ -55,6 +57,8 @@ def _details(summary: Summary, section: Section | None) -> View:
         yield from [list(section.details), ""]
     if summary["search"] and summary["search"]["models"]:
         yield from [sentences.selection_table(summary), sentences.SELECTION_NOTE, ""]
+    if not summary["synthetic"] and (methods := method_text.method_rows(summary)):
+        yield from [methods, ""]
     yield sentences.rate_table(summary)
     yield from business_text.ranking_lines(deciding_block(summary), summary["counted_by"])
     yield from [*sentences.unsearched_lines(summary), *sentences.search_lines(summary), ""]
@@ -65,7 +69,7 @@ def model_view(model: StoredModel) -> View:
     evidence, label = model.evidence, model.label
     name = f"{evidence.model} {model.kind.noun or 'model'}"
     yield Bold(f"An evoroc {name} for {model.target}, trained by {evidence.method}.")
-    at = f"from a total of {math.ceil(model.threshold)}"
+    at = f"from a {model.basis.score_noun} of {math.ceil(model.threshold)}"
     if not model.cuts_integers:
         at = f"from a score of {model.threshold:,.6g}"
     elif model.basis.negated_as:
@@ -117,7 +121,7 @@ def evaluation_view(found: Validation) -> View:
     yield from [*_groups(result), *found.notes]
     yield from [validation_text.period_rows(result), ""] if result["periods"] else ()
     delivered = validation_text.promise_rows(result, model)
-    yield _at(delivered, model.threshold, model.cuts_integers, model.basis.negated_as)
+    yield _at(delivered, model.threshold, model.cuts_integers, type(model.basis))
     yield from business_text.ranking_lines(result, counted_by) if labelled else ()
     for measure in target.measures if labelled else ():
         name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
@@ -156,11 +160,11 @@ def _groups(figures: Business) -> View:
 
 
 def _at(
-    rows: list[list[str]], threshold: float, integers: bool, negated_as: str | None
+    rows: list[list[str]], threshold: float, integers: bool, basis: type[Basis]
 ) -> list[list[str]]:
     """The rates' table, with the threshold in its first cell."""
     (name, *header), total = rows[0], math.ceil(threshold)
-    at = f"From a total of {total}" if integers else f"{name} {threshold:,.6g}"
-    if integers and negated_as:
-        at = f"Up to a {negated_as.replace('_', ' ')} of {-total}"
+    at = f"From a {basis.score_noun} of {total}" if integers else f"{name} {threshold:,.6g}"
+    if integers and basis.negated_as:
+        at = f"Up to a {basis.negated_as.replace('_', ' ')} of {-total}"
     return [[at, *header], *rows[1:]]

@@ -15,7 +15,7 @@ from evoroc.errors import InputError
 from evoroc.models.base import Basis, Fitted, Line, Tally
 from evoroc.models.formulas.model import Formula, extended
 from evoroc.models.kind import ModelKind
-from evoroc.models.registry import kind_of, kinds
+from evoroc.models.registry import kind_of, kind_options, kinds
 from evoroc.roc.sample import Sample
 from evoroc.scoring.calibration import Calibration
 from evoroc.scoring.drift import (
@@ -144,6 +144,9 @@ class StoredModel(
             raise ValueError("the basis uses a column that is not listed with its type")
         if self.evidence.typical.keys() - is_text_of.keys() - names:
             raise ValueError("a typical value belongs to no column")
+        # A kind that is not registered here may have options that are unknown here.
+        if self.evidence.model in kinds() and self.evidence.options.keys() - kind_options().keys():
+            raise ValueError("an option belongs to no kind of model")
 
     @property
     def kind(self) -> ModelKind:
@@ -174,7 +177,7 @@ class StoredModel(
             return f"a score of {typed:.6g} or more"
         if name := self.basis.negated_as:
             return f"a {name.replace('_', ' ')} of {typed} or less"
-        return f"a total of {typed} or more"
+        return f"a {self.basis.score_noun} of {typed} or more"
 
     def drift_watch(self) -> DriftWatch:
         return DriftWatch(self.evidence.references, self.threshold)

@@ -53,7 +53,8 @@ class Learnt:
     settings: Settings  # of the kind that was trained
     warnings: list[str]
     from_start: bool  # the guard falls back on a start, and not on the logistic fit
-    trade: Trade | None = None
+    trade: Trade | None
+    stages: dict[str, Fitted]  # of a linear model's search, where it had several
 
 
 def learn(
@@ -118,8 +119,21 @@ def learn(
     scores = space.training_scores(own, training.table) | scores_of(baseline, training.table)
     out_of_fold = _out_of_fold(space, optimised.choice, scores, training)
     models = own | baseline
+    # With values, a stage's weights alone do not rank the rows.
+    plain = kind.is_baseline and training.sample.value is None and len(optimised.milestones) > 1
+    stages = {name: space.fitted(genome) for name, genome in optimised.milestones.items() if plain}
     return Learnt(
-        models, scores, optimised, out_of_fold, found, tried, settings, warnings, from_start, trade
+        models,
+        scores,
+        optimised,
+        out_of_fold,
+        found,
+        tried,
+        settings,
+        warnings,
+        from_start,
+        trade,
+        stages,
     )
 
 

@@ -26,6 +26,7 @@ class Optimised:
     notes: list[str]
     interrupted: bool
     population: np.ndarray | None  # the best restart's last, as weights
+    milestones: dict[str, np.ndarray]  # the genome of each of the `stages`
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class _Search:
     notes: list[str]
     called_off_after: int | None
     population: np.ndarray | None
+    milestones: dict[str, np.ndarray]
 
 
 def optimise(space: Space, settings: Settings, workers: Workers, monitor: Monitor) -> Optimised:
@@ -70,7 +72,9 @@ def optimise(space: Space, settings: Settings, workers: Workers, monitor: Monito
     ]
     choice = space.choose(best.genome, checks)
     population = None if best.population is None else space.as_weights(best.population)
-    return Optimised(choice, history, best.stages, best.notes, interrupted, population)
+    return Optimised(
+        choice, history, best.stages, best.notes, interrupted, population, best.milestones
+    )
 
 
 def _run_all(
@@ -132,4 +136,6 @@ def _search(trial: Trial) -> _Search:
     spent = trial.spent if trial.called_off else None
     history, stages = trial.history(), trial.stages()
     rank = trial.best_violation, trial.best_gap
-    return _Search(trial.best, rank, history, stages, notes, spent, trial.population)
+    return _Search(
+        trial.best, rank, history, stages, notes, spent, trial.population, trial.milestones
+    )

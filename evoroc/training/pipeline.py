@@ -33,6 +33,7 @@ from evoroc.training.protecting import impact_rules, with_groups
 from evoroc.training.repeating import recipe_of
 from evoroc.training.request import Request
 from evoroc.training.resuming import saved_holdout
+from evoroc.training.stages import with_held_out_rates
 from evoroc.training.start_weights import holdout_warning
 from evoroc.training.storing import stored_model
 from evoroc.wording import option
@@ -100,11 +101,20 @@ def train(
     warnings += lost_weights(start, examples) if start else ()
     warnings += overlap_in_time(times, held_out)
     search = _search(learnt, stored)
+    if unseen:
+        search["stages"] = with_held_out_rates(learnt, *unseen)
     findings = summarise(
-        stored, examples, settings, seen, holdout, chosen, search, warnings, held_out
+        stored,
+        examples,
+        settings,
+        seen,
+        holdout,
+        chosen,
+        search,
+        warnings,
+        held_out,
+        trade=learnt.trade,
     )
-    if learnt.trade:
-        findings.summary["trade"] = learnt.trade
     findings.summary["recipe"], for_figures = recipe_of(stored, request), None
     if not settings.time_limit:
         rows = replace(training, table=table)

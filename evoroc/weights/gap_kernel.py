@@ -88,7 +88,7 @@ def _is_null(_: Any, pointer: Any) -> Any:
 @intrinsic
 def _move(_: Any, to: Any, source: Any, floats: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        cgutils.raw_memmove(builder, *arguments, itemsize=4)
+        cgutils.raw_memmove(builder, arguments[0], arguments[1], arguments[2], itemsize=4)
 
     return types.void(to, source, types.intp), generate
 
@@ -389,7 +389,7 @@ def kth_highest(
     for tile in range(first - first % TILE, stop, TILE):
         bits = _inside(scores, tile, low, high)
         while bits:
-            row = tile + trailing_zeros(bits)
+            row = tile + trailing_zeros(bits)  # type: ignore[call-arg]
             picked[found], heavy[found] = scores[row], 1 if alike else row_weights[row]
             found += (row >= first) & (row < stop)
             bits &= bits - 1
@@ -435,7 +435,7 @@ def _tally(
     if q.alarms_a_catch:
         caught, _ = _weigh_from(scores, row_weights, zero, q.positives, theta_cr)
     while q.per_catch:
-        allowed, before = q.allowed, caught
+        allowed, before = np.intp(q.allowed), caught
         if q.alarms_a_catch:
             paid_for = q.alarms_a_catch * caught
             allowed = alarms = np.intp(paid_for if paid_for < MOST_WEIGHT else MOST_WEIGHT)

@@ -44,7 +44,7 @@ def run_table(table: str, seed: int) -> list[dict[str, Any]]:
         results = [(optbinning_scores(theirs, fold.X_new), optbinning_cuts(theirs), seconds)]
         for method in ("logistic", "ga"):
             run, seconds = timed(partial(fit, fold.X, fold.y, method=method))
-            cuts = run.summary["scorecard"]["cuts"]
+            cuts = dict[str, Any](run.summary)["scorecard"]["cuts"]
             results.append((run.model.scores(fold.X_new), cuts, seconds))
         row: dict[str, Any] = {"table": table}
         for name, (scores, cuts, seconds) in zip(CARDS, results, strict=True):

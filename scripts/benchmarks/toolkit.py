@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 # A pinned BLAS kernel would slow the peers, and must go before NumPy loads.
@@ -22,6 +23,7 @@ import pandas as pd
 import toolkit_peers as peers
 import toolkit_problems as problems
 import toolkit_suites as suites
+from joblib import Parallel, delayed, parallel_config
 from markdown_tables import markdown
 from pymoo.indicators.igd import IGD
 from threadpoolctl import threadpool_limits
@@ -73,13 +75,18 @@ def targets(
     chosen: argparse.Namespace,
 ) -> Rows:
     """One run of each instance of each function."""
-    for genes in chosen.genes or usual_genes:
-        runs = pd.DataFrame(
+
+    def run_group(group: str, genes: int) -> list[dict[str, object]]:
+        outcome("evoroc", next(suite(group, 5, [1])), 0)  # so that no timing includes compiling
+        return [
             {"group": group, "name": name, **outcome(name, problem, seed)._asdict()}
-            for group in suites.GROUPS
             for seed, problem in enumerate(suite(group, genes, chosen.instances))
             for name in names
-        )
+        ]
+
+    for genes in chosen.genes or usual_genes:
+        groups = Parallel(chosen.jobs)(delayed(run_group)(own, genes) for own in suites.GROUPS)
+        runs = pd.DataFrame(chain(*groups))
         runs["reached"] = [100 * np.mean(best <= suites.TARGETS) for best in runs.best]
         for group, own in [*runs.groupby("group", sort=False), ("**all**", runs)]:
             reached = own.groupby("name", sort=False).reached.mean()
@@ -135,8 +142,9 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=list(COMPARED)[1:], help="only these")
     parser.add_argument("--genes", nargs="+", type=int, help="other sizes of COCO's problems")
     parser.add_argument("--instances", nargs="+", type=int, default=[1, 2], help="of COCO's")
+    parser.add_argument("--jobs", type=int, default=-1, help="processes, for COCO's problems")
     chosen = parser.parse_args()
-    with threadpool_limits(1):
+    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         for part in chosen.parts or PARTS:
             title, usual, rows = PARTS[part]
             names = [name for name in usual.split() if chosen.peers is None or name in chosen.peers]

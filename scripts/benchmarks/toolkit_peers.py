@@ -69,7 +69,7 @@ class Meter:
 def with_evoroc(problem: Problem, meter: Meter, seed: int) -> np.ndarray | None:
     """Here and below, the objectives of the front that was found, where there are several."""
     low, high, whole = problem.low, problem.high, problem.integers
-    genome = {
+    genome: Any = {
         "bits": lambda: evoroc.Bits(len(low)),
         "permutation": lambda: evoroc.Permutation(len(low)),
         "reals": lambda: evoroc.Reals(low, high),
@@ -193,6 +193,7 @@ def with_scipy(problem: Problem, meter: Meter, seed: int) -> None:
 
     def metered_limits(x: np.ndarray) -> np.ndarray:
         """It scores only the feasible, so its evaluations are counted here."""
+        assert limits
         meter(rows := np.atleast_2d(x.T))
         return limits(rows).T if x.ndim > 1 else limits(rows)[0]
 

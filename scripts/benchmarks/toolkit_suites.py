@@ -1,9 +1,11 @@
 """Public suites: COCO's BBOB and its mixed-integer form, and the constrained G1 to G11."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
+from functools import partial
 from itertools import product
+from typing import Any
 
 import cocoex
 import ioh
@@ -23,13 +25,21 @@ BBOB_BUDGET, MIXED_BUDGET = 2000, 500  # evaluations a gene
 EQUAL_WITHIN = 1e-4  # the suite's own tolerance for an equality, which pymoo uses too
 
 
+def _above(function: Callable[..., Any], optimum: float, x: np.ndarray) -> np.ndarray:
+    return np.array(function(x), ndmin=1) - optimum
+
+
+def _row_by_row(function: Callable[..., float], x: np.ndarray) -> list[float]:
+    return [function(row) for row in x]
+
+
 def bbob(group: str, genes: int, instances: Sequence[int]) -> Iterator[Problem]:
     for number, instance in product(GROUPS[group], instances):
         theirs = ioh.get_problem(number, instance, genes)
         yield Problem(
             f"BBOB f{number}, instance {instance}, {genes} genes",
             "reals",
-            lambda x, f=theirs: np.array(f(x), ndmin=1) - f.optimum.y,
+            partial(_above, theirs, theirs.optimum.y),
             theirs.bounds.lb,
             theirs.bounds.ub,
             budget=BBOB_BUDGET * genes,
@@ -48,7 +58,7 @@ def mixed(group: str, genes: int, instances: Sequence[int]) -> Iterator[Problem]
         yield Problem(
             f"bbob-mixint f{number}, instance {instance}, {genes} genes",
             "mixed",
-            lambda x, f=theirs, lowest=optimum: np.array([f(row) for row in x]) - lowest,
+            partial(_above, partial(_row_by_row, theirs), optimum),
             np.array(theirs.lower_bounds),
             np.array(theirs.upper_bounds),
             budget=MIXED_BUDGET * genes,

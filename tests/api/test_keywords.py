@@ -28,7 +28,7 @@ def test_the_types_name_every_keyword_of_fit():
         (training.compare, keywords.CompareKeywords, "target progress folds"),
         (applying.evaluate, keywords.RoleKeywords, "against time"),
         (applying.certify, keywords.RoleKeywords, "confidence"),
-        (applying.revise, keywords.RoleKeywords, "threshold"),
+        (applying.revise, keywords.RoleKeywords, "threshold table"),
         (applying.score, keywords.ReadingKeywords, "top reasons"),
     ],
 )

@@ -35,7 +35,8 @@ def test_every_saved_model_has_a_view(saved, request):
 
 def test_a_search_shows_its_best_or_its_front():
     best = evoroc.evolve(lambda W: 3 + W.sum(axis=1), genome=evoroc.Bits(4), evaluations=200)
-    assert str(best) == "The best fitness is 3, after 200 evaluations.\nIts genome: 0, 0, 0, 0"
+    # All 16 candidates, and eight repeats that show the fitness to have no noise.
+    assert str(best) == "The best fitness is 3, after 24 evaluations.\nIts genome: 0, 0, 0, 0"
     both = evoroc.evolve(lambda W: np.c_[W.sum(1), -W.sum(1)], genome=evoroc.Bits(3))
     assert isinstance(both, Viewable) and str(both).split()[-6:] == ["1", "0", "3", "2", "-3", "0"]
 

@@ -229,13 +229,18 @@ def test_two_searches_on_one_checkpoint_both_work_and_sweep_what_a_killed_one_le
     assert [path.name for path in tmp_path.iterdir()] == ["a.ckpt"]
 
 
-@pytest.mark.parametrize("saved", sorted(SAVED.glob("checkpoint-*/*.ckpt")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "saved", sorted(SAVED.glob("checkpoint-*/*.ckpt")), ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
 def test_checkpoints_of_every_format_still_resume(saved, tmp_path):
     """They were stopped after five records, and are never regenerated."""
     path, seen = shutil.copy(saved, tmp_path), []
     call = {"fitness": bowl, **CALLS[saved.stem]}
     result = evolve(**call, checkpoint=path, callback=seen.append)
     assert seen == result.logbook[5:]
-    assert result.logbook[-1]["evaluations"] == call["evaluations"]
+    if saved.stem in ("bits", "weights"):  # which end once nothing is left to find
+        assert result.logbook[-1]["best"] < 1e-12
+    else:
+        assert result.logbook[-1]["evaluations"] == call["evaluations"]
     assert np.less(result.logbook[-1]["median"], result.logbook[4]["median"]).any()
     assert np.less_equal(result.logbook[-1]["best"], result.logbook[4]["best"]).all()

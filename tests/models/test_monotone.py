@@ -35,7 +35,7 @@ def loans():
     scope="module",
     params=[
         {"refine": True, "guard": False},
-        {"init": "random", "guard": False, "weight": np.arange(2000) % 3 + 1},
+        {"init": "random", "guard": False, "weight": np.arange(2000) % 3 + 1, "seed": 1},
         {"method": "emphasis", "rounds": 5},
         {"model": "additive", "formulas": 1, "value": "debt"},
         {"model": "blend"},

@@ -1,8 +1,10 @@
 """Several genomes side by side in one row of floats, each with its own moves."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
@@ -33,9 +35,9 @@ class Joined(MultiOperatorGenome):
         self.places = [slice(*pair) for pair in pairwise(ends)]
         self.built_in = all(type(part) in BUILT_IN for part in parts)
         numbers = [n for n, part in enumerate(parts) if type(part) in (Integers, Reals)]
-        self.axes = _joined_axes([(parts[n], self.places[n]) for n in numbers])
+        self.axes = _joined_axes([(cast(Numbers, parts[n]), self.places[n]) for n in numbers])
         # Each has its columns, its moves and a function that makes them.
-        self._blocks = [
+        self._blocks: list[tuple[np.ndarray, tuple[Move, ...], Callable[..., None]]] = [
             (np.r_[self.places[n]], _moves_of(parts[n]), partial(self._vary_part, n))
             for n in range(len(parts))
             if n not in numbers
@@ -121,8 +123,7 @@ class Joined(MultiOperatorGenome):
 
 
 def _moves_of(part: Genome) -> tuple[Move, ...]:
-    built_in = isinstance(part, MultiOperatorGenome) and type(part) in BUILT_IN
-    return part.MOVES if built_in else OWN_MOVES
+    return cast(MultiOperatorGenome, part).MOVES if type(part) in BUILT_IN else OWN_MOVES
 
 
 def _joined_axes(parts: list[tuple[Numbers, slice]]) -> Axes:

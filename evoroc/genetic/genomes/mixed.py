@@ -95,7 +95,7 @@ class Records:
 
     def __init__(self, mixed: Mixed) -> None:
         self._choices: dict[str, np.ndarray] = {}
-        parts, layout = [], []
+        parts, layout = list[Genome](), []
         for name, field in mixed.fields.items():
             if isinstance(field, list):
                 self._choices[name] = _as_array(field)

@@ -1,6 +1,5 @@
 """Searching for a card, and choosing its length on rows that the search did not see."""
 
-import math
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, cast
@@ -14,6 +13,7 @@ from evoroc.models.card.model import Card
 from evoroc.models.card.options import QUESTIONS, CardOptions
 from evoroc.models.card.trial import BinnedRows, CardTrial
 from evoroc.models.certifiable import certifiable_target
+from evoroc.models.questions.guard import LOST_CUT_OFF, model_to_keep
 from evoroc.models.questions.steering import Steering
 from evoroc.models.space import Choice, Space
 from evoroc.models.training_set import TrainingSet
@@ -27,9 +27,6 @@ from evoroc.tables.table import Table
 from evoroc.wording import option
 
 FOLD_EVALUATIONS = 5000
-TIE = 0.002  # a shorter card ties if, less a standard error, it is behind by no more than this
-LOST_CUT_OFF = 0.03  # of the target's budget
-SURELY = 3.0  # standard errors
 CARD_EVALUATIONS = 50_000
 
 
@@ -161,27 +158,4 @@ def _as_fair(trial: Trial, cards: list[np.ndarray], best: np.ndarray) -> np.ndar
 
 def _kept_by(checks: list[_Check]) -> tuple[int, int]:
     rates, areas, fair = zip(*((own.rates, own.areas, own.fair) for own in checks), strict=True)
-    return card_to_keep(np.array(rates), np.array(areas), np.all(fair, axis=0))
-
-
-def card_to_keep(
-    rates: np.ndarray, areas: np.ndarray, allowed: np.ndarray | bool = True
-) -> tuple[int, int]:
-    """From (folds, 2, lengths): whether to keep the stepwise card, and how many questions fewer.
-
-    One fold's rate is too noisy to choose by alone. The search's card is shortened as far as it
-    ties, both at the target and over the whole curve; the stepwise one must be surely better.
-    `allowed` is (2, lengths), and bars those that would lose a floor.
-    """
-
-    def lead(figures: np.ndarray, over: np.ndarray, errors: float) -> np.ndarray:
-        gains = figures - over
-        return np.asarray(gains.mean(0) + errors * gains.std(0, ddof=1) / math.sqrt(len(gains)))
-
-    allowed = np.broadcast_to(allowed, rates.shape[1:])
-    ties = allowed[0].copy()
-    for figures in (rates[:, 0], areas[:, 0]):
-        ties &= lead(figures, figures[:, :1], -1) >= -TIE
-    dropped = int(np.flatnonzero(ties)[-1])
-    is_better = lead(rates[:, 1, dropped], rates[:, 0, dropped], -SURELY) > 0
-    return int(is_better and allowed[1, dropped]), dropped
+    return model_to_keep(np.array(rates), np.array(areas), np.all(fair, axis=0))

@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from evoroc.errors import InputError
 from evoroc.models.base import Fitted
-from evoroc.models.card.search import LOST_CUT_OFF, card_to_keep
 from evoroc.models.certifiable import certifiable_target
+from evoroc.models.questions.guard import LOST_CUT_OFF, model_to_keep
 from evoroc.models.questions.steering import Steering
 from evoroc.models.rules.bins import RuleBins
 from evoroc.models.rules.boosting import boosted
@@ -165,7 +165,7 @@ class RuleSpace(Space):
 def _to_keep(checks: list[_Check]) -> tuple[bool, int]:
     """As for a card: whether to keep the greedy set, and else how many rules fewer."""
     rates, expected = np.array([(check.rates, check.expected) for check in checks]).swapaxes(0, 1)
-    greedy, dropped = card_to_keep(rates, expected, np.all([c.fair for c in checks], axis=0))
+    greedy, dropped = model_to_keep(rates, expected, np.all([c.fair for c in checks], axis=0))
     return bool(greedy), dropped
 
 

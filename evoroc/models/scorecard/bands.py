@@ -25,7 +25,7 @@ def score_bands(credit_scores: np.ndarray, sample: Sample, scale: Scale) -> list
     weight = np.where(sample.positive, sample.prior_odds, 1.0)
     weight *= 1 if sample.weight is None else sample.weight
     hits, expected = weight * sample.positive, weight * expit(scale.log_odds(credit_scores))
-    bands = []
+    bands: list[dict[str, Any]] = []
     for band in np.unique(band_of):
         own, so_far = band_of == band, band_of <= band
         shares = {

@@ -33,7 +33,8 @@ class ScorecardTrial(Trial):
         self.rows, self.start = rows, start
         fitness = ScorecardFitness(rows, settings.target, str(settings.fitness), cut_off)
         floor = Floor.of(settings, rows.sample, cut_off)
-        self.misses, self._floor = fitness.misses, floor and ScorecardFloor(floor, rows, fitness)
+        self.misses = fitness.misses
+        self._floor = ScorecardFloor(floor, rows, fitness) if floor else None
         self._pulls = self._floor.pulls if self._floor else np.zeros((0, 0))
         self.stepwise = self.untilted(rows.stepwise)
         best = self.stepwise if start is None else self.untilted(start)

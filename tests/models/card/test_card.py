@@ -9,7 +9,7 @@ from deap import base
 import evoroc
 from evoroc import Target
 from evoroc.errors import InputError
-from evoroc.models.card.search import card_to_keep
+from evoroc.models.questions.guard import model_to_keep
 from evoroc.point import checked_curve
 
 QUICK = {"model": "points", "evaluations": 1500}
@@ -133,13 +133,13 @@ def test_a_pair_that_makes_no_sense_is_refused(xy, options, message):
 def test_the_guard_prefers_a_shorter_card_at_a_tie_and_the_stepwise_one_only_if_surely_better():
     noise = np.random.default_rng(0).normal(0, 1e-4, (4, 2, 3))
     rates = noise + np.array([[0.7, 0.7, 0.6], [0.68, 0.68, 0.6]])
-    assert card_to_keep(rates, rates) == (0, 1)
-    assert card_to_keep(rates, noise + np.array([0.8, 0.78, 0.7])) == (0, 0)
-    assert card_to_keep(rates[:, ::-1], rates[:, ::-1]) == (1, 1)
+    assert model_to_keep(rates, rates) == (0, 1)
+    assert model_to_keep(rates, noise + np.array([0.8, 0.78, 0.7])) == (0, 0)
+    assert model_to_keep(rates[:, ::-1], rates[:, ::-1]) == (1, 1)
     rates[:, 1, 1] = 0.7 + np.array([0.05, -0.03, 0.04, -0.02])
-    assert card_to_keep(rates, rates) == (0, 1)
+    assert model_to_keep(rates, rates) == (0, 1)
     rates[:, 0, 1] += [0.02, -0.02, 0.02, -0.02]  # level on average, but that may be luck
-    assert card_to_keep(rates, rates) == (0, 0)
+    assert model_to_keep(rates, rates) == (0, 0)
 
 
 def test_the_cut_off_table_is_what_each_total_delivers(xy):

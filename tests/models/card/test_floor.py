@@ -4,7 +4,7 @@ import pytest
 from evoroc import Target
 from evoroc.models.card.fitness import CardFitness
 from evoroc.models.card.floor import CardFloor
-from evoroc.models.card.search import card_to_keep
+from evoroc.models.questions.guard import model_to_keep
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.search.floor import Floor
@@ -40,5 +40,5 @@ def test_a_cards_shortfalls_are_those_of_its_totals(weighted, favourable):
 
 def test_the_guard_takes_no_card_that_would_lose_the_floor():
     rates = np.tile([[0.5, 0.5, 0.5], [0.6, 0.6, 0.6]], (4, 1, 1))
-    assert card_to_keep(rates, rates) == (1, 2)
-    assert card_to_keep(rates, rates, np.array([[1, 1, 0], [1, 0, 1]], bool)) == (0, 1)
+    assert model_to_keep(rates, rates) == (1, 2)
+    assert model_to_keep(rates, rates, np.array([[1, 1, 0], [1, 0, 1]], bool)) == (0, 1)
