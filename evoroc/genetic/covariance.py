@@ -17,6 +17,7 @@ CELLS = 10_000  # of the covariance. Past 100 genes, it has blocks along its dia
 TOLERATED = 0.25
 STALE = 20
 UNHURRIED = 8  # genes, up to which the usual rates are fast enough
+AMPLE = 3  # samples for each gene. More mean fewer generations, so each must teach more.
 
 Standing = tuple[float, float]  # a violation and a value, which compare in that order
 WORST = math.inf, math.inf
@@ -78,7 +79,8 @@ class Descent:
             order = np.lexsort((values, self.violations))
             violation, tolerated = self.violations[order[[0, int(TOLERATED * len(order))]]].tolist()
             tolerant = np.lexsort((values, np.maximum(self.violations, np.nan_to_num(tolerated))))
-        haste = min(pace.haste, max(1.0, len(self.mean) / UNHURRIED))
+        genes = len(self.mean)
+        haste = min(pace.haste, max(1.0, genes / UNHURRIED, len(values) / (AMPLE * genes)))
         state = self.mean, self.step, self.paths, self.shape, self._grain, self._widest
         self.step = update(self.normals, tolerant, *state, haste, pace.unbiased)
         best = violation, values.item(order[0])
@@ -89,7 +91,7 @@ class Descent:
             measure, lowest, goal = self.violations, violation, record[0]
         spread = abs(measure.item(order[len(order) // 2]) - lowest)
         settled = spread <= 1e-14 * abs(lowest) or spread < pace.hopeless * (lowest - goal)
-        if settled or self.stale > STALE * (1 + 1.5 * len(self.mean) / len(order)):
+        if settled or self.stale > STALE * (1 + 1.5 * genes / len(order)):
             self.step = 0.0
         self._forget()
 

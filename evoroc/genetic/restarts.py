@@ -22,8 +22,8 @@ class Kind(NamedTuple):
 
 NEAR, LARGE, FAR, FIRST, POLISH = range(5)
 KINDS = [
-    Kind(Pace(haste=2.5, unbiased=0.0, hopeless=0.01), steps=(0.0006, 0.02), price=3),
-    Kind(Pace(haste=1.0, unbiased=0.0, hopeless=0.01), steps=(0.2, 0.2), price=1),
+    Kind(Pace(haste=2.5, unbiased=0.0, hopeless=0.01), steps=(0.003, 0.06), price=3),
+    Kind(Pace(haste=1.5, unbiased=0.0, hopeless=0.01), steps=(0.2, 0.2), price=1),
     Kind(Pace(haste=1.0, unbiased=0.0, hopeless=0.1), steps=(0.1, 0.1), price=1),
     Kind(Pace(haste=2.5, unbiased=0.6, hopeless=0.01), steps=(0.2, 0.2), price=0),
     Kind(Pace(haste=2.5, unbiased=0.6, hopeless=0.01), steps=(0.003, 0.003), price=0),
@@ -31,7 +31,6 @@ KINDS = [
 DISCOUNT = 0.25  # on the cost of a descent that set a record
 # A LARGE generation is this many times the smallest, and grows by half each time, up to a point.
 LARGER, GROWTH, MOST_GROWTHS = 8, 1.5, 6
-LBEST = LKEEP = 0
 
 
 class Restarts:
@@ -69,15 +68,10 @@ class Restarts:
         if self.kind == LARGE:
             generation = int(generation * LARGER * GROWTH ** min(self.large, MOST_GROWTHS))
             self.large += 1
-        mean = best if self.kind in (NEAR, POLISH) or (LBEST and self.kind == LARGE) else anywhere
-        shape = (
-            self.shape
-            if self.kind == NEAR or (LKEEP and self.kind == LARGE)
-            else self._descent.round
-        )
-        self._descent.begin(
-            mean, extent * least * (most / least) ** self._rng.random(), shape, generation
-        )
+        mean = best if self.kind in (NEAR, POLISH) else anywhere
+        shape = self.shape if self.kind == NEAR else self._descent.round
+        step = extent * least * (most / least) ** self._rng.random()
+        self._descent.begin(mean, step, shape, generation)
 
 
 def ahead(one: Standing, other: Standing) -> bool:

@@ -141,7 +141,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--peers", nargs="*", choices=list(COMPARED)[1:], help="only these")
     parser.add_argument("--genes", nargs="+", type=int, help="other sizes of COCO's problems")
-    parser.add_argument("--instances", nargs="+", type=int, default=[1, 2], help="of COCO's")
+    parser.add_argument("--instances", nargs="+", type=int, default=[1, 2, 3], help="of COCO's")
     parser.add_argument("--jobs", type=int, default=-1, help="processes, for COCO's problems")
     chosen = parser.parse_args()
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
