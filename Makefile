@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint data speed accuracy paper cards scorecards rules fairness formulas
+.PHONY: demo test test-all lint docs data speed accuracy paper cards scorecards rules fairness formulas
 .PHONY: business sql toolkit honesty figures
 
 demo: .venv/has-evoroc
@@ -21,6 +21,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The notebook's cells call `evoroc`, so it must be on the path.
+docs: export PATH := $(CURDIR)/$(BIN):$(PATH)
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
 
 data: .venv/has-tables
 	$(BIN)/python scripts/benchmarks/public_tables.py
@@ -59,6 +64,6 @@ figures: .venv/has-evoroc
 	$(BIN)/python -m pip install --quiet --no-deps fasterrisk==0.1.10
 	touch $@
 
-.venv/has-dev .venv/has-benchmarks .venv/has-engines: .venv/has-%: .venv/has-evoroc
+.venv/has-dev .venv/has-docs .venv/has-benchmarks .venv/has-engines: .venv/has-%: .venv/has-evoroc
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

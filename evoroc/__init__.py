@@ -9,6 +9,6 @@ import lazy_loader
 
 from evoroc.moved import OldNames
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 sys.meta_path.append(OldNames())

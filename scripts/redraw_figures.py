@@ -1,6 +1,6 @@
-"""Redraw figures/, or only the parts named: speed, trajectory, card, paper.
+"""Redraw docs/figures/, or only the parts named: speed, trajectory, card, paper.
 
-The speed chart shows figures/speed.csv, which scripts/benchmarks/speed.py measures.
+The speed chart shows speed.csv there, which scripts/benchmarks/speed.py measures.
 """
 
 import shutil
@@ -13,7 +13,7 @@ import polars as pl
 
 from evoroc.drawing.canvas import BLUE, GREY, new_figure, png
 
-FIGURES = Path(__file__).resolve().parents[1] / "figures"
+FIGURES = Path(__file__).resolve().parents[1] / "docs/figures"
 
 
 def from_command(command: str, pattern: str) -> None:

@@ -1,67 +1,68 @@
-"""The manual's examples, run as typed on a synthetic table with the public one's columns."""
+"""The manual's examples, run as typed on shorter samples."""
 
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
-import numpy as np
+import nbformat
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from nbclient import NotebookClient
 
+import evoroc
 from evoroc.tables.customers import customers
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
-
-
-def examples_of(page):
-    return "\n".join(blocks(page, "python"))
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
 
 
 @pytest.fixture
-def run_python(tmp_path, monkeypatch):
-    rng, rows = np.random.default_rng(0), 1000
-    table = pd.DataFrame(
-        {
-            "state": rng.choice(["KS", "OH", "NJ"], rows),
-            "account_length": rng.integers(1, 200, rows),
-        }
-    )
-    table["area_code"] = rng.choice(["area_code_408", "area_code_415"], rows)
-    for plan in ("international_plan", "voice_mail_plan"):
-        table[plan] = rng.choice(["no", "yes"], rows)
-    table["number_vmail_messages"] = rng.poisson(8, rows)
-    for time in ("day", "eve", "night", "intl"):
-        for amount in ("minutes", "calls", "charge"):
-            table[f"total_{time}_{amount}"] = rng.normal(100, 20, rows).round(1)
-    table["number_customer_service_calls"] = rng.poisson(1.5, rows)
-    table["churn"] = np.where(
-        table["total_day_minutes"] + rng.normal(0, 20, rows) > 130, "yes", "no"
-    )
-    (tmp_path / "data").mkdir()
-    table.to_csv(tmp_path / "data/mlc.csv", index=False)
-    monkeypatch.chdir(tmp_path)
+def follow(cli):
+    """Types a page's commands, then runs its Python, and gives what each command printed."""
+
+    def run(page, training=()):
+        said = []
+        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+            line = re.sub(r"^python scripts/(\w+)\.py", r"evoroc \1", line)
+            program, *words = shlex.split(line, comments=True)
+            if program == "cp":
+                shutil.copy(*words)
+            elif program == "evoroc":
+                done = cli(*words, *training * (words[0] in ("evolve", "compare")))
+                said.append(done.out + done.err)
+        exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
+        return said
+
     pyplot.switch_backend("Agg")
-    yield lambda page: exec(examples_of(page), {"__name__": "__main__"})
+    yield run
     pyplot.close("all")
 
 
-@pytest.mark.slow
-def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, monkeypatch):
+@pytest.fixture
+def few_customers(monkeypatch):
     monkeypatch.setattr("evoroc.tables.customers.customers", partial(customers, rows=5000))
-    said = []
-    for line in "".join(blocks("docs/walkthrough.md", "sh")).replace("\\\n", "").splitlines():
-        done = cli(*line.split()[1:], *["--evaluations", 500, "--no-guard"] * (" evolve " in line))
-        said.append(done.out + done.err)
-    *_, trained, _, listed, checked, drifted, retrained, compared, _ = said
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("few_customers")
+def test_the_retention_guide_ends_in_a_retrained_and_certified_card(follow):
+    said = follow(DOCS / "guides/retention.md", ("--evaluations", 500, "--no-guard"))
+    *_, trained, listed, _, checked, drifted, retrained, compared, _ = said
     assert "last_bill ÷ usual_bill >" in trained
     assert "The model beats old_score" in trained and "The model beats old_score" in checked
     assert "has drifted" not in listed and "Column 'age' has drifted" in drifted
@@ -71,30 +72,87 @@ def test_the_walkthrough_ends_in_a_retrained_and_certified_card(cli, monkeypatch
 
 
 @pytest.mark.slow
-def test_the_python_examples_run(run_python, tmp_path):
-    run_python("docs/python.md")
-    assert (tmp_path / "roc.png").exists()
+def test_the_scorecard_guide_ends_in_a_moved_threshold(follow):
+    _, _, built, steered, _, validated, *_ = follow(DOCS / "guides/scorecard.md")
+    assert "The impact ratio for sex" in built and "purpose" not in built.partition("Read as")[0]
+    assert "≤ 20,000" in steered and "purpose" in steered.partition("Read as")[0]
+    assert "Move the threshold to a credit score of" in validated
+    decisions = pd.read_csv("decisions.csv")
+    assert decisions["flag"].tolist() == (decisions["credit_score"] <= 530).tolist()
+    assert decisions["flag"].mean() == pytest.approx(0.15, abs=0.02)
 
 
-def test_the_toolkits_examples_run(run_python, tmp_path):
-    run_python("docs/toolkit.md")
-    assert (tmp_path / "front.png").exists()
+@pytest.mark.slow
+def test_the_guide_to_alert_rules_finds_three_and_drops_one(follow):
+    _, found, *_ = follow(DOCS / "guides/alert-rules.md")
+    assert "amount ≤ 10 AND payments_last_hour > 3" in found
+    assert pd.read_csv("runs/two-rules/points.csv")["deployed"].tolist() == [True, True, False]
+    assert " OR " in Path("rules.sql").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_papers_guide_gives_each_methods_rates_and_the_figures(follow):
+    first, *_ = follow(DOCS / "guides/paper.md", ("--evaluations", 200, "--rounds", 2))
+    for method in ("logistic regression", "emphasis", "deemphasis", "constrained", "GA, from"):
+        assert re.search(rf"^{method}\D*(\d\d\.\d% *){{4}}$", first, re.M)
+    assert "--refine" in first and Path("trajectories.png").exists()
+    assert len(list(Path("runs/methods").glob("figure*.png"))) == 4
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("few_customers")
+def test_the_toolkits_guide_runs(follow, capsys):
+    follow(DOCS / "guides/toolkit.md")
+    assert "True [3.3  9.65]" in capsys.readouterr().out
+    assert Path("front.png").exists() and Path("tours.png").exists()
+
+
+@pytest.mark.slow
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    notebook = nbformat.read(DOCS / "guides/retention-notebook.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    assert "The model beats old_score" in nbformat.writes(notebook)
+    assert (tmp_path / "checks/notebook/report.html").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("few_customers")
+@pytest.mark.parametrize(
+    "page",
+    [ROOT / "README.md", *(p for p in PAGES if p.parent.name == "reference" and blocks(p, "sh"))],
+    ids=name_of,
+)
+def test_the_other_pages_examples_run(follow, page):
+    follow(page, ("--evaluations", 200))
+    assert list(Path().glob("runs/*/model.json"))
+
+
+def test_the_toolkits_reference_runs(follow):
+    follow(DOCS / "reference/toolkit.md")
+    assert pyplot.get_fignums()
 
 
 @pytest.mark.slow
 def test_extended_runs_load_without_the_code_that_made_them(cli):
-    command = [sys.executable, "-c", examples_of("docs/extending.md")]
+    command = [sys.executable, "-c", "\n".join(blocks(DOCS / "reference/extending.md", "python"))]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Wrote" in cli("plot", "runs/sparse", "runs/means", "runs/two-slopes").out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_api_page_has_every_public_name():
+    page = (DOCS / "reference/api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r":: evoroc\.(\w+)$", page, re.M)) == set(evoroc.__all__)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         linked = page.parent / path if path else page
         assert linked.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            slugs = [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings]
+            assert anchor in slugs, path

@@ -141,24 +141,31 @@ def compare(
 
 
 def sample(
-    name: Annotated[str, typer.Argument(metavar="customers|transactions|set1|set2")],
+    name: Annotated[str, typer.Argument(metavar="customers|loans|transactions|set1|set2")],
     out: Annotated[Path, flag("The CSV file to write.", "FILE")],
-    month: Annotated[int | None, flag("Of customers, from 1. They drift in month 3.", "N")] = None,
+    month: Annotated[
+        int | None, flag("From 1: the customers' month, or the first of the loans' twelve.", "N")
+    ] = None,
     force: Annotated[
         bool, flag("Replace a file that is not this sample.", None, "--force")
     ] = False,
 ) -> None:
-    """Write a synthetic table: customers, transactions, or a stand-in for a paper's set."""
-    choice(("customers", "transactions", *STAND_INS))("The sample", name)
-    if month is not None and name != "customers":
-        raise InputError(f"Only customers has months. Leave out --month for {name}.")
+    """Write a synthetic table: customers, loans, transactions, or a stand-in for a paper's set."""
+    choice(("customers", "loans", "transactions", *STAND_INS))("The sample", name)
+    if month is not None and name not in ("customers", "loans"):
+        raise InputError(f"Only customers and loans have months. Leave out --month for {name}.")
     month = count(1, 99)("--month", 1 if month is None else month)
     from evoroc.report.terminal import say
     from evoroc.tables.customers import customers
+    from evoroc.tables.loans import loans
     from evoroc.tables.synthetic import stand_in
     from evoroc.tables.transactions import transactions
 
-    makers = {"customers": partial(customers, month), "transactions": partial(transactions)}
+    makers = {
+        "customers": partial(customers, month),
+        "loans": partial(loans, month),
+        "transactions": partial(transactions),
+    }
     frame = stand_in(name) if name in STAND_INS else makers[name]()
     with atomic_file(out) as scratch:
         if not force and _holds_another_table(out, frame.columns):

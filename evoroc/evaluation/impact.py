@@ -1,4 +1,4 @@
-"""How the one threshold treats the groups of each protected column. See docs/fairness.md."""
+"""How the threshold treats each protected column's groups. See docs/reference/fairness.md."""
 
 import math
 from collections.abc import Collection, Iterator

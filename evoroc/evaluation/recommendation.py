@@ -1,4 +1,4 @@
-"""The sentence that a validation opens with. docs/validation.md gives its rules, in order."""
+"""The sentence that a validation opens with. docs/how-it-works/monitoring.md has its rules."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The shape of summary.json. docs/run-folder.md describes each field."""
+"""The shape of summary.json. docs/reference/run-folder.md describes each field."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 

@@ -1,4 +1,4 @@
-"""What the rest of evoroc asks of a kind of model. See docs/extending.md.
+"""What the rest of evoroc asks of a kind of model. See docs/how-it-works/contributing.md.
 
 `--help` and scoring import every kind, so a kind imports its other modules only where it uses them.
 """

@@ -1,4 +1,4 @@
-"""model.json: what it holds, and reading it without trusting it. See docs/run-folder.md."""
+"""model.json: its fields, and reading it without trusting it. See docs/reference/model-file.md."""
 
 import dataclasses
 import json

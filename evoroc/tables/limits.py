@@ -1,4 +1,4 @@
-"""How large a table may be. Each limit lies well above real use, and docs/files.md lists it."""
+"""How large a table may be: well above real use. docs/reference/input-files.md lists each limit."""
 
 from evoroc.errors import InputError
 

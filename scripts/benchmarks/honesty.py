@@ -1,4 +1,4 @@
-"""How often evoroc is fooled by synthetic tables whose truth is known. See docs/evidence.md."""
+"""How often evoroc is fooled by synthetic tables whose truth is known."""
 
 import argparse
 import warnings

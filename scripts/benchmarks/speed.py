@@ -1,6 +1,6 @@
 """Speed and memory, as ratios within one run. Run it on an otherwise idle machine.
 
-With no parts named, it runs them all and redraws figures/speed.png.
+With no parts named, it runs them all and redraws docs/figures/speed.png.
 """
 
 import argparse
@@ -80,7 +80,7 @@ def main() -> None:
     if everything:
         charted = timings.query("data == 'set1' and task in ('fitness', 'search')")
         charted[["task", "peer", "theirs", "ours"]].round(1).to_csv(
-            ROOT / "figures/speed.csv", index=False
+            ROOT / "docs/figures/speed.csv", index=False
         )
         subprocess.run([sys.executable, ROOT / "scripts/redraw_figures.py", "speed"], check=True)
 

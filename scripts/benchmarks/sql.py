@@ -24,6 +24,8 @@ ENGINES = [*DIALECTS, *OPTIONAL]
 KINDS: dict[str, dict[str, Any]] = {
     "card": {"model": "points"},
     "card with formulas": {"model": "points", "formulas": 3},
+    "scorecard": {"model": "scorecard"},
+    "rules": {"model": "rules"},
     "linear": {"model": "linear"},
     "additive": {"model": "additive"},
     "additive with formulas": {"model": "additive", "formulas": 3},

@@ -201,3 +201,11 @@ def test_a_missing_extra_names_its_install_command(cli, saved_run, monkeypatch):
         'pip install ".[blend]"'
         in cli("evolve", "--data", saved_run.data, "--model", "blend", status=2).err
     )
+
+
+def test_the_sample_of_loans_covers_twelve_months_and_drifts_in_the_nineteenth(cli):
+    cli("sample", "loans", "--month", 13, "--out", "loans.csv")
+    loans = pd.read_csv("loans.csv").query("utilisation >= 0")
+    used = loans.groupby(loans["applied"].str[:7])["utilisation"].mean()
+    assert used.index.tolist() == [f"2025-{month:02}" for month in range(1, 13)]
+    assert used[:"2025-06"].max() + 0.1 < used["2025-07":].min()

@@ -107,6 +107,7 @@ def test_a_floor_out_of_reach_is_reported_with_the_best_ratio():
         run = evoroc.fit(X[["x0", "sex"]], Y, contact=0.2, min_impact_ratio=0.9, **QUICK)
     assert not run.summary["trade"]["reached"]
     assert run.model.weights[0] > 0
+    assert "Go ahead" not in run.summary["advice"]
 
 
 @pytest.mark.slow
