@@ -37,7 +37,9 @@ def follow(cli):
 
     def run(page, training=()):
         said = []
-        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+        for line in (
+            "".join(blocks(page, "sh")).replace("\\\n", "").replace("\n\n", "\n").splitlines()
+        ):
             line = re.sub(r"^python scripts/(\w+)\.py", r"evoroc \1", line)
             program, *words = shlex.split(line, comments=True)
             if program == "cp":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from evoroc.evaluation.assessment import Scored
-from evoroc.evaluation.impact import limit_text, ratio_text
+from evoroc.evaluation.impact_wording import limit_text, ratio_text
 from evoroc.evaluation.money import Campaign
 from evoroc.evaluation.structure import (
     BASELINE,

@@ -7,6 +7,7 @@ import numpy as np
 
 from evoroc.evaluation.bootstrap import LEVEL
 from evoroc.evaluation.groups import LEAST_ROWS, MISSING, MOST_GROUPS, POOLED, Grouping
+from evoroc.evaluation.impact_wording import limit_text, ratio_text
 from evoroc.evaluation.proxies import proxies
 from evoroc.evaluation.structure import Groups, Impact, ProtectedGroup
 from evoroc.roc.guarantee import beta_interval
@@ -120,17 +121,6 @@ def impact_warnings(found: list[Impact]) -> Iterator[str]:
                 f"The impact ratio of {column} is {ratio_text(impact)}. It may well be under "
                 f"{limit_text(impact)}: more rows would tell."
             )
-
-
-def ratio_text(impact: Impact) -> str:
-    """With a third digit where two would round a figure to the limit."""
-    figures = [impact["ratio"] or 0, *(impact["interval"] or ())]
-    close = any(0 < abs(own - impact["limit"]) <= 0.005 for own in figures)
-    return "{} ({} to {})".format(*(f"{own:.{2 + close}f}" for own in figures))
-
-
-def limit_text(impact: Impact) -> str:
-    return "your floor of " * (impact["limit"] == impact["floor"]) + f"{impact['limit']:g}"
 
 
 def by_notes(figures: Groups, features: Collection[str]) -> Iterator[str]:

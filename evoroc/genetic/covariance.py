@@ -18,6 +18,7 @@ TOLERATED = 0.25
 STALE = 20
 UNHURRIED = 8  # genes, up to which the usual rates are fast enough
 AMPLE = 3  # samples for each gene. More mean fewer generations, so each must teach more.
+FEW = 4  # genes, up to which faster rates than the usual ones make the covariance collapse
 
 Standing = tuple[float, float]  # a violation and a value, which compare in that order
 WORST = math.inf, math.inf
@@ -80,7 +81,8 @@ class Descent:
             violation, tolerated = self.violations[order[[0, int(TOLERATED * len(order))]]].tolist()
             tolerant = np.lexsort((values, np.maximum(self.violations, np.nan_to_num(tolerated))))
         genes = len(self.mean)
-        haste = min(pace.haste, max(1.0, genes / UNHURRIED, len(values) / (AMPLE * genes)))
+        ample = len(values) / (AMPLE * genes) if genes > FEW else 0.0
+        haste = min(pace.haste, max(1.0, genes / UNHURRIED, ample))
         state = self.mean, self.step, self.paths, self.shape, self._grain, self._widest
         self.step = update(self.normals, tolerant, *state, haste, pace.unbiased)
         best = violation, values.item(order[0])

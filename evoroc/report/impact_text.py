@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from evoroc.evaluation.impact import limit_text, ratio_text
+from evoroc.evaluation.impact_wording import limit_text, ratio_text
 from evoroc.evaluation.structure import Impact
 from evoroc.report.business_text import group_rows
 from evoroc.wording import listed

@@ -131,3 +131,15 @@ def test_the_trajectory_shows_the_feasible_share():
 def test_constraints_that_are_not_numbers_for_each_candidate_are_refused(constraints, message):
     with pytest.raises(InputError, match=message):
         evolve(total, genome=BOX, constraints=constraints)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_two_genes_slide_along_a_curved_constraint_to_its_end(seed):
+    def limits(W):
+        return np.column_stack([330 - np.pi * W[:, 0] ** 2 * W[:, 1], W[:, 0] - 3.3])
+
+    def area(W):
+        return W[:, 0] * W.sum(axis=1)
+
+    can = evolve(area, genome=Reals(1, [10, 30]), constraints=limits, seed=seed)
+    assert can.feasible and can.weights == pytest.approx([3.3, 9.646], abs=1e-3)

@@ -75,13 +75,13 @@ def test_a_floor_that_holds_already_changes_nothing(free):
         {"ca": 0.3, "cr": 0.8, "refine": True},
         {"precision": 0.65, "holdout": 0},
         {"contact": 0.15, "base_rate": 0.1},
-        {"contact": 0.2, "value": "spend"},
+        {"contact": 0.2, "value": "spend", "evaluations": None},
         {"contact": 0.2, "weight": "spend", "increasing": ["x0"]},
     ],
     ids=" ".join,
 )
 def test_it_holds_with_other_targets_and_ways_of_counting(model, options):
-    run = evoroc.fit(X, Y, model=model, min_impact_ratio=0.93, **QUICK, **options)
+    run = evoroc.fit(X, Y, model=model, min_impact_ratio=0.93, **QUICK | options)
     weight = NEW["spend"].to_numpy() if "weight" in options else None
     assert run.summary["trade"]["reached"]
     assert ratio_on_new_rows(run, weight=weight, base_rate=options.get("base_rate")) > 0.9

@@ -15,7 +15,7 @@ def test_a_straight_line_gets_the_linear_model():
     summary = evoroc.fit(X, rng.logistic(size=5000) + X.sum(axis=1) > 3, **QUICK).summary
     assert summary["chosen"] == "linear" and summary["settings"]["model"] == "auto"
     tried = [own["model"] for own in summary["search"]["models"]]
-    assert tried == ["points", "linear", "additive", "blend"]
+    assert tried == ["points", "rules", "scorecard", "linear", "additive", "blend"]
 
 
 @pytest.mark.usefixtures("few_trees")

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import expit
 
 from evoroc.models.card.kernel import count_totals
 from evoroc.models.card.options import MOST_POINTS
@@ -21,7 +20,6 @@ MISS_CHARGE, FREE_MISS = 0.05, 0.03
 QUESTION_CHARGE = 0.002
 CATEGORY_CHARGE = 0.012  # for each category past two that a set could choose from
 PRIOR_NEGATIVES = 3  # negatives added to each total, so that a few rows give it no high probability
-NEWTON_STEPS = 5
 
 
 class CardFitness:
@@ -94,12 +92,8 @@ class CardFitness:
         return self._target.misses(*self._counts(cells)).min(axis=1)
 
     def cuts(self, cards: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray | None]:
-        """`Curve.counts` from the top cell down. With values, also the cells' rising order.
-
-        That is by a sigmoid of the total. A search would meet a floor by the noise in each total's
-        own share of positives, which the stored calibration does not follow.
-        """
-        cells, order = self._ordered_cells(cards, smoothed=not self._valued, sigmoid=True)
+        """`Curve.counts` from the top cell down. With values, also the cells' rising order."""
+        cells, order = self._ordered_cells(cards, smoothed=True)
         return self._counts(cells), order
 
     def _counts(self, cells: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -111,7 +105,7 @@ class CardFitness:
         return self._ordered_cells(cards, smoothed=smoothed)[0]
 
     def _ordered_cells(
-        self, cards: np.ndarray, *, smoothed: bool, sigmoid: bool = False
+        self, cards: np.ndarray, *, smoothed: bool
     ) -> tuple[np.ndarray, np.ndarray | None]:
         cards, totals = np.array(cards), MOST_POINTS * cards.shape[1] + 1
         counts = [
@@ -125,18 +119,14 @@ class CardFitness:
             )
             for own in self._bands
         ]
-        return self._by_expected_value(counts, sigmoid) if self._valued else (counts[0], None)
+        return self._by_expected_value(counts) if self._valued else (counts[0], None)
 
-    def _by_expected_value(
-        self, counts: list[np.ndarray], sigmoid: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _by_expected_value(self, counts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """A cell for each total and band of values, in order of probability times value."""
         cells, values = np.stack(counts, axis=2, dtype=float), [own.value for own in self._bands]
         rows, hits = cells.sum(axis=2).swapaxes(0, 1)
         prior = PRIOR_NEGATIVES * rows[0].sum() / self._rows
         probabilities = np.maximum.accumulate(hits / (rows + prior), axis=1)
-        if sigmoid:
-            probabilities = _sigmoids(rows, hits / ONE)
         probabilities /= (
             1 + (self._prior_odds - 1) * probabilities
         )  # in proportion to the population's
@@ -145,20 +135,3 @@ class CardFitness:
         )
         cells = np.concatenate([cells, cells[:, 1:] * np.c_[values]], axis=1)
         return np.take_along_axis(cells.reshape(len(cells), 3, -1), order[:, None], axis=2), order
-
-
-def _sigmoids(rows: np.ndarray, hits: np.ndarray) -> np.ndarray:
-    """(cards, totals): each card's logistic regression on its total, by Newton's method."""
-
-    def summed(amounts: np.ndarray) -> np.ndarray:
-        return np.asarray(amounts.sum(axis=1, keepdims=True))
-
-    totals, share = np.arange(rows.shape[1]), summed(hits) / summed(rows)
-    log_odds = np.log(share / (1 - share)) * np.ones(len(totals))
-    for _ in range(NEWTON_STEPS):
-        probabilities = expit(log_odds.clip(-20, 20))
-        errors, curvature = hits - rows * probabilities, rows * probabilities * (1 - probabilities)
-        centred = totals - summed(curvature * totals) / summed(curvature)
-        slope = summed(errors * centred) / (summed(curvature * centred**2) + 1)
-        log_odds += (summed(errors) / summed(curvature)).clip(-2, 2) + slope.clip(-1, 1) * centred
-    return np.asarray(expit(log_odds))
