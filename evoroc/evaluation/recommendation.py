@@ -7,7 +7,7 @@ import numpy as np
 
 from evoroc.evaluation.assessment import FEW_ROWS, Scored
 from evoroc.evaluation.cut_offs import short_threshold
-from evoroc.evaluation.impact import limit_text, ratio_text
+from evoroc.evaluation.impact_wording import limit_text, ratio_text
 from evoroc.evaluation.promise import Change, catch_change, rate_change
 from evoroc.evaluation.structure import Evaluation, Recommendation, rate_of
 from evoroc.evaluation.thresholds import set_threshold
