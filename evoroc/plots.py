@@ -76,6 +76,7 @@ def plot_trajectory(
         raise InputError("Fronts have no median. Plot each result in turn, on the same axes.")
     if fronts and field == "best":
         field, search = FRONT, fronts[0]
+        label = label if results[0].feasible else f"{label or FRONT} (nothing feasible)"
     elif all(record.get(field) is None for record in search):
         raise InputError(f"This run cannot show {show!r}, which only {RECORDED_BY[show]} records.")
     overlay(ax := ax or _new_axes(), field, None if label is None else str(label), search)

@@ -80,9 +80,10 @@ def evolve(
         Whether a candidate's value varies from one call to the next. If it does not, no candidate
         of a discrete or `Mixed` genome is scored twice, and the search ends when none is left. By
         default, the first eight repeats are scored again to find out. False also remembers reals.
+        Noise is not averaged, so the best value is a lucky one: score the `population` again.
     evaluations : int or None, default 5000
         How many candidates to score. The starts count too, and all of them are scored even if
-        they exceed it. None is the default budget, but the search also ends when progress has.
+        they exceed it. With None it is 5,000, or fewer if the search stops improving.
     seed : int, default 0
         The same seed gives the same result.
     progress : bool, default False

@@ -95,7 +95,7 @@ def test_the_guide_to_alert_rules_finds_three_and_drops_one(follow):
 @pytest.mark.slow
 def test_the_papers_guide_gives_each_methods_rates_and_the_figures(follow):
     first, *_ = follow(DOCS / "guides/paper.md", ("--evaluations", 200, "--rounds", 2))
-    for method in ("logistic regression", "emphasis", "deemphasis", "constrained", "GA, from"):
+    for method in ("logistic regression", "emphasis", "deemphasis", "constrained", "GA, seeded"):
         assert re.search(rf"^{method}\D*(\d\d\.\d% *){{4}}$", first, re.M)
     assert "--refine" in first and Path("trajectories.png").exists()
     assert len(list(Path("runs/methods").glob("figure*.png"))) == 4

@@ -59,10 +59,11 @@ def score(
     listed = (
         "every row" if top is None else f"the riskiest {scoring.listed:,} (ties in input order)"
     )
+    among = "in all" if top is None else "among them"
     terminal.say(
         [
             f"Scored {scoring.rows:,} rows, of which the threshold flags {scoring.flagged:,}.",
-            f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives among them"
+            f"Wrote {listed} to {out}. Expect about {scoring.expected:,.0f} positives {among}"
             + (", if the drift has changed no one's risk." if drifted else "."),
         ]
     )

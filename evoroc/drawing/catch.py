@@ -39,6 +39,6 @@ def catch_figure(
     highest = max(curve.caught_within(width) for curve in (*curves.values(), chance))
     ax.set(xlim=(0, width), ylim=(0, min(1.01, 1.1 * highest)))
     what = plain(f"positives' {value}", 36) if value else "positives"
-    label_axes(ax, "rows flagged, highest scores first, %", f"{what} found, %")
+    label_axes(ax, "rows flagged, riskiest first, %", f"{what} found, %")
     legend(ax, (1.02, 0.4))  # beside the chart, where it can hide nothing
     return figure

@@ -48,6 +48,8 @@ def overlay(ax: Axes, what: str, label: str | None, search: Any) -> None:
         a for a in (*ax.lines, *ax.collections, *ax.patches, *ax.texts) if a not in others
     ]
     ax.autoscale(axis="y")
+    if ax.get_yscale() == "symlog":
+        ax.set_ylim(bottom=-getattr(ax.yaxis.get_transform(), "linthresh", 0) / 4)
     vars(ax)["_evoroc_drawn"] = drawn
 
 
@@ -57,7 +59,11 @@ def _scale_fitness(ax: Axes, drawn: _Drawn) -> None:
     logarithmic = best.min() >= 0 and above.size > 0 and above.max() / 10**DECADES > above.min()
     logarithmic &= not in_different_units(drawn.searches)
     if logarithmic and best.min() == 0:
-        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(above.min())))
+        decades = np.log10(above.max()) - np.log10(above.min())
+        least = 10 ** np.floor(np.log10(above.min()))
+        ax.set_yscale(
+            "symlog", linthresh=least, linscale=max(1, decades / 8)
+        )  # room for its labels
     elif logarithmic or drawn.logarithmic:
         ax.set_yscale("log" if logarithmic else "linear")
     drawn.logarithmic = bool(logarithmic)

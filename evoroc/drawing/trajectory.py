@@ -154,6 +154,7 @@ def draw_runs(ax: Axes, runs: Runs, field: str = "best") -> None:
             ax.fill_between(
                 spent, low, high, step="post", color=style["color"], alpha=0.2, lw=0, label=band
             )
+        name += " (nothing feasible)" * bool(_best_restart(history)[-1].get("violation"))
         ax.step(spent, line, label=name, linewidth=2 if field == "best" else 1, zorder=3, **style)
         if len(runs) == len(restarts) == 1 and field == "best":
             _draw_population(ax, history)

@@ -59,7 +59,7 @@ def far_from_target(threshold: Threshold, target: Target, stored: StoredModel) -
     sides = [own for own in (cut, other) if 0 < own < len(rates)]
     gives = ", and ".join(f"{stored.flagged_scores(lowest(c))} gives {rates[c]:.1%}" for c in sides)
     remedies = stored.kind.remedies_for_ties()
-    if other in sides:
+    if other in sides and other < len(rates) - 1:  # the last flags everybody
         given = option("threshold", stored.as_typed(lowest(other)))
         call = f"evoroc revise {given}" if on_command_line.get() else f"model.revise(X, y, {given})"
         remedies.insert(0, f"store the {'other' if cut else 'latter'} with {call}")

@@ -21,6 +21,7 @@ from evoroc.evaluation.periods import Calendar, period_figures
 from evoroc.evaluation.population import SEEN_SHARE, Familiarity
 from evoroc.evaluation.promise import promised
 from evoroc.evaluation.recommendation import Case, recommendation
+from evoroc.evaluation.reliability import calibration_warnings
 from evoroc.evaluation.structure import CUSTOMERS, Evaluation, Period
 from evoroc.evaluation.summary import Findings, model_fields, summarise
 from evoroc.evaluation.thresholds import Threshold, set_threshold
@@ -111,8 +112,6 @@ class NewRows:
             "score_psi": self._watch.score_psi(),
         }
         loses = labelled and below_break_even(result, stored, rows.curves["model"])
-        case = Case(stored, result, rows, shifts, labelled, loses, self._seen > SEEN_SHARE, latest)
-        result["recommendation"] = recommendation(case)
         model = model_fields(stored, examples.table, slice(None), rows if labelled else None) | {
             "data": examples.source,
             "train": None,
@@ -122,7 +121,12 @@ class NewRows:
             "threshold": stored.threshold,
             "search": None,
         }
+        own = labelled and model.get(stored.kind.summary_field or "")
+        declines, seen = stored.kind.declines(own) if own else [], self._seen > SEEN_SHARE
+        case = Case(stored, result, rows, shifts, labelled, loses, seen, latest, bool(declines))
+        result["recommendation"] = recommendation(case)
         notes = list(by_notes(result, stored.features))
+        warnings += [*declines, *calibration_warnings(result["calibration"])]
         warnings = [*self._warnings(), *warnings, *impact_warnings(result["impact"])]
         return Validation(result, warnings, notes, stored, examples.source, model, shifts)
 

@@ -17,6 +17,7 @@ from evoroc.scoring.file import StoredModel
 from evoroc.wording import listed, percent
 
 MATTERS = 0.1  # a change of less than this share of the catch, or of the target's budget, does not
+LARGE_FALL = 0.25  # of the catch: worth a mention, even where chance could explain it
 ENOUGH_ROWS = 3 * FEW_ROWS  # of each class, to call a model no better than chance
 _HELD = {
     "flagged": "it flags {:.1%} of the rows",
@@ -38,6 +39,7 @@ class Case:
     loses_money: bool = False
     optimistic: bool = False  # training saw these rows
     latest: tuple[str, np.ndarray, Sample] | None = None  # the last period that has outcomes
+    part_failed: bool = False  # such as one rule, which a warning names
 
     @property
     def fewest(self) -> float:
@@ -59,6 +61,8 @@ def recommendation(case: Case) -> Recommendation:
         return _saying("retrain", "Retrain the model for an easier target: it flags nobody")
     if case.loses_money and case.fewest >= ENOUGH_ROWS:
         return _saying("retrain", "Retrain the model: its flags lose money at training's prices")
+    if case.part_failed:
+        return _saying("retrain", "Retrain the model: a part of it has stopped working")
     return _saying("keep", _why_keep(case))
 
 
@@ -155,10 +159,15 @@ def _why_keep(case: Case) -> str:
         return "Keep the model for now: training saw these rows, so check it on new ones"
     if case.fewest < ENOUGH_ROWS:
         return f"Keep the model for now: these rows are too few to show a change{drift}"
+    if result["ca"] < (1 - LARGE_FALL) * then["ca"]:
+        return (
+            f"Keep the model for now: it finds only {result['ca']:.0%} of {_positives(case)} where "
+            f"training promised {then['ca']:.0%}, but more rows must confirm that fall{drift}"
+        )
     missed = ", although it misses the target" * (result["verdict"] == "missed")
     return (
-        f"Keep the model: it finds {result['ca']:.0%} of {_positives(case)} against "
-        f"{then['ca']:.0%} in training, and shows no decline that matters{missed}{drift}"
+        f"Keep the model: it finds {result['ca']:.0%} of {_positives(case)} where training "
+        f"promised {then['ca']:.0%}, and shows no decline that matters{missed}{drift}"
     )
 
 

@@ -8,6 +8,7 @@ from evoroc.roc.guarantee import share_interval
 from evoroc.roc.sample import Sample
 
 BANDS, LEAST_ROWS = 10, 20
+SEVERAL, MATTERS = 3, 0.2  # bands; and as a share of a band's probability
 
 
 def calibration_bands(probabilities: np.ndarray, sample: Sample) -> list[Band]:
@@ -27,3 +28,16 @@ def calibration_bands(probabilities: np.ndarray, sample: Sample) -> list[Band]:
             }
         )
     return table
+
+
+def calibration_warnings(bands: list[Band]) -> list[str]:
+    """Where several bands miss by more than chance, and by enough to matter."""
+    missed = sum(
+        not band["interval"][0] <= band["predicted"] <= band["interval"][1]
+        and abs(band["observed"] - band["predicted"]) > MATTERS * band["predicted"]
+        for band in bands
+    )
+    return [
+        f"The probabilities are off in {missed} of {len(bands)} bands, so do not count money by "
+        "them. The rates at the threshold do not depend on them."
+    ] * (missed >= SEVERAL)

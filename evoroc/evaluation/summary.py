@@ -188,7 +188,8 @@ def _of_the_kind(
     listed = cut_offs(stored, table, chosen, rows) if stored.basis.integer_scores else []
     own = stored.kind.describe(stored.lines(), listed, gain)
     table = stored.extended(table.part(chosen))
-    measured = stored.kind.measured(stored.fitted, table, rows.sample)
+    flags = rows.scores["model"] >= stored.threshold
+    measured = stored.kind.measured(stored.fitted, table, rows.sample, flags)
     return fields | {name: own | measured if measured else own}
 
 

@@ -62,6 +62,9 @@ class Checkpoint:
             state["format"] = int(heading[1])
         except (ValueError, TypeError, KeyError, EOFError, msgspec.DecodeError):
             raise self.refusal("is damaged") from None
+        if other == ["evaluations"]:
+            budget = saved["settings"]["evaluations"][0]
+            raise self.refusal(f"is of a search of {budget:,} evaluations, which may only grow")
         if other:
             raise self.refusal(f"is of a search with other settings ({listed(other, 9)})")
         return state

@@ -94,8 +94,10 @@ class CheckedFitness:
 
 
 def _checked(returned: Any, count: int, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    got = ""
     try:
         values = np.array(returned, np.float64, order="C")
+        got = f", and this one returned shape {values.shape}"
         if values.size == count and not shape:
             return values.reshape(count)
         if (
@@ -108,9 +110,9 @@ def _checked(returned: Any, count: int, shape: tuple[int, ...] | None = None) ->
         pass
     each = f"{shape[0]} objectives, as at first," if shape else "one number"
     raise InputError(
-        f"A fitness must return {each} for each of the {count} rows of W. Wrap a function of one "
-        "candidate as lambda W: [f(w) for w in W]. For several objectives, which only evolve "
-        "takes, it always returns shape (candidates, objectives), as np.column_stack gives."
+        f"A fitness must return {each} for each of the {count} rows of W{got}. Wrap a function "
+        "of one candidate as lambda W: [f(w) for w in W]. For several objectives, which only "
+        "evolve takes, it always returns shape (candidates, objectives), as np.column_stack gives."
     )
 
 

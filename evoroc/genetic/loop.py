@@ -16,8 +16,8 @@ from evoroc.genetic.scores import Scores
 from evoroc.genetic.stopping import Record, Stop
 
 NOTHING_VALID = (
-    "The fitness{} is NaN at the start and all around it. Give a start where it is defined, or "
-    "return a penalty in place of NaN."
+    "The fitness{} is NaN at the start and all around it. Check it, give a start where it is "
+    "defined, or return a penalty in place of NaN."
 )
 
 

@@ -38,6 +38,7 @@ _WHY_NOT_BY_SHARE = (
 _REASONS = {
     "strategy": "Individuals have no strategy. Use cxBlend, cxTwoPoint or mutGaussian.",
     "crowding_dist": "It needs several objectives. For one, use selTournament.",
+    "cxMessyOnePoint": "It changes a genome's length, which is fixed. Use cxOnePoint.",
     "selTournamentDCD": "It needs four members or more. Keep more, or use selTournament.",
     **{select.__name__: _WHY_NOT_BY_SHARE for select in _BY_SHARE},
 }
@@ -113,7 +114,9 @@ def _explained(name: str, operator: Callable[..., Any], *arguments: Any) -> Any:
         ]
         function = getattr(operator, "func", operator)
         if not stock and str(getattr(function, "__module__", "")).startswith("deap."):
-            stock = [function.__name__]  # it could not even be called
+            raise InputError(
+                f"toolbox.{name} cannot be called: {error}. Check its arguments."
+            ) from error
         if not stock:
             raise
         reason = _REASONS.get(getattr(error, "name", "")) or _REASONS.get(stock[0])

@@ -42,6 +42,8 @@ class Basis(msgspec.Struct, frozen=True, tag_field="basis", forbid_unknown_field
     """Turns a table into `width` features. A score is their sum, each times its weight."""
 
     integer_scores: ClassVar[bool] = False  # if so, it has `possible_scores`
+    # Its search spends the whole budget on smoothed labels, and a threshold only drops parts.
+    deployed_whole: ClassVar[bool] = False
     score_noun: ClassVar[str] = "total"  # what people call such an integer
     selects_columns: ClassVar[bool] = False  # by design, it leaves most columns out
     # Where people read and type minus its score, as lenders do: the name of that output column.

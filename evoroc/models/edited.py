@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 from evoroc.errors import InputError
+from evoroc.roc.sample import Sample
 from evoroc.tables.parsing.dates import read_date
 from evoroc.tables.parsing.numbers import read_number
 from evoroc.tables.schema import Column
+from evoroc.tables.table import Table
 from evoroc.tables.words import MISSING_KEY, TRUTH, category_key, fold
 from evoroc.wording import listed, quoted
 
@@ -94,6 +96,8 @@ class EditedTable:
     columns: Mapping[str, Column]
     keys_of: Callable[[str], set[str]]  # a column's categories, in the new rows or in training
     warn: Callable[[str], None]
+    rows: Table  # that the edit is measured on, with their formulas
+    sample: Sample
 
     def need(self, *fields: str) -> None:
         if missing := [quoted(field) for field in fields if field not in self.fields]:

@@ -156,9 +156,15 @@ class ModelKind(ABC):
         """From the lines of its table, the cut-offs of integer scores, and the summary's `gain`."""
         return None
 
-    def measured(self, model: Fitted, table: Table, sample: Sample) -> dict[str, Any]:
+    def measured(
+        self, model: Fitted, table: Table, sample: Sample, flags: np.ndarray
+    ) -> dict[str, Any]:
         """Further entries of that field, from the held-out rows, or without any from all."""
         return {}
+
+    def declines(self, field: Any) -> list[str]:
+        """Warnings from that field of new rows, on parts of the model that have stopped working."""
+        return []
 
     def section(self, summary: Summary) -> Section | None:
         """With none, the report lists the columns that drive the score."""

@@ -3,13 +3,14 @@
 from evoroc.evaluation.structure import BASELINE, Summary, deciding_block, rate_of
 from evoroc.report.sentences import as_compared, target_of
 from evoroc.runtime.display import View
+from evoroc.target import DEFAULT_TARGET
 from evoroc.wording import option
 
 _NAMES = {
     "logistic": BASELINE,
     "smooth": "smooth fitness",
     "start": "the start",
-    "ga": "GA, from those",
+    "ga": "GA, seeded by the above",
     "refined": "then refined",
 }
 
@@ -26,9 +27,13 @@ def method_rows(summary: Summary) -> list[list[str]]:
             {m: rate_of(as_compared(block), m) for m in target.measures}
             for block in (summary["train"], deciding_block(summary))
         )
-        stages[f"saved, with {search['kept']:.0%} of that move"] = seen | {"holdout": unseen}
-    header = [text for m in target.measures for text in (target.measure_name(m), "held out")]
-    return [["Method, on training rows", *header]] + [
+        stages[f"saved: {search['kept']:.0%} of the way there"] = seen | {"holdout": unseen}
+    header = [
+        text
+        for m in target.measures
+        for text in (f"{target.measure_name(m)}: training", "held-out")
+    ]
+    return [["Method", *header]] + [
         [name, *(f"{rates[m]:.1%}" for m in target.measures for rates in (own, own["holdout"]))]
         for name, own in stages.items()
     ]
@@ -36,17 +41,19 @@ def method_rows(summary: Summary) -> list[list[str]]:
 
 def stand_in_view(summary: Summary) -> View:
     """In place of the drivers, which say nothing about synthetic columns."""
+    search, target = summary["search"], target_of(summary)
     yield method_rows(summary)
-    yield (
-        "A gain that is not there on the held-out rows is overfitting, so only the part that holds "
-        "in cross-validation is saved. trajectory.png shows the search."
-    )
-    if (target := target_of(summary)).two_sided and summary["verdict"] == "missed":
+    said = "A gain on the training rows that the held-out ones do not show is overfitting."
+    if search and search["kept"] is not None:
+        said += " So the saved model goes only as far as cross-validation supports."
+    yield f"{said} trajectory.png shows the search."
+    if target == DEFAULT_TARGET and summary["verdict"] == "missed":
         yield (
-            f"The paper's own models fell short of CA 50% and CR 90% too. To catch all you can at "
-            f"this specificity, give {option('cr', target.cr)} alone."
+            "A miss is to be expected: the paper's own models fell short of this target too. To "
+            f"catch all you can at this specificity, give {option('cr', target.cr)} alone."
         )
+    refine = f"{option('refine')} goes on by gradient, " * (not summary["settings"].get("refine"))
     yield (
-        f"Next, {option('refine')} goes on by gradient, 'evoroc compare' cross-validates every "
-        f"method, and {option('model', 'points')} evolves what no gradient can."
+        f"Next, {refine}'evoroc compare' trains each method in full and cross-validates it, and "
+        f"{option('model', 'points')} evolves what no gradient can."
     )

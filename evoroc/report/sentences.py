@@ -25,10 +25,11 @@ _FINDINGS = {
     "loss": "a real loss",
     "none shown": "no gain is claimed",
 }
-TIES_SPLIT = ", with ties split as in a list"
+TIES_SPLIT = ", with ties split at random"
 SELECTION_NOTE = (
     "On inner folds of the training rows. The simplest model that is as good as the best is chosen,"
-    " by percentage points averaged over nearby targets."
+    " by percentage points averaged over nearby targets, so a model that is good only right at the"
+    " target can be behind."
 )
 
 
@@ -162,8 +163,13 @@ def rate_table(summary: Summary) -> list[list[str]]:
         (unsearched_name(summary), if_another(summary["unsearched"])),
         (model_name(summary), summary),
     ]
+    unseen = "held-out" if summary["train"] else "those given"
     return [["Rows", "Model", *_measure_names(summary)]] + [
-        [rows, name, *(with_interval(as_compared(block), measure) for measure in target.measures)]
+        [
+            unseen if rows == "held-out" else rows,
+            name,
+            *(with_interval(as_compared(block), measure) for measure in target.measures),
+        ]
         for rows in ("training", "held-out")
         for name, blocks in models
         if blocks and (block := blocks["train" if rows == "training" else "holdout"])
@@ -237,6 +243,7 @@ def gain_line(
 ) -> str:
     """The one comparison with a reference. The blocks are those that the gain was measured on."""
     noise = "within noise, so " * (gain["interval"][0] <= 0 <= gain["interval"][1])
+    finding = "no loss is shown" if noise and gain["estimate"] < 0 else _FINDINGS[gain["finding"]]
     rates = "; ".join(
         f"{measure_name(target, m, counted_by)} is {rate_of(ours, m):.1%} against "
         f"{rate_of(theirs, m):.1%}"
@@ -244,7 +251,7 @@ def gain_line(
     )
     return (
         f"Against {over}: {rates}. That is {percentage_points(gain)} percentage points"
-        f"{' on average' * target.two_sided}; {noise}{_FINDINGS[gain['finding']]}."
+        f"{' on average' * target.two_sided}; {noise}{finding}."
     )
 
 
@@ -273,18 +280,30 @@ def _against(summary: Summary, gain: Gain | None, other: Blocks | None, over: st
         yield gain_line(gain, over, *blocks, target_of(summary), summary["counted_by"])
 
 
+def floor_lines(summary: Summary) -> Iterator[str]:
+    models = summary["trade"]["models"] if "trade" in summary else []
+    measure = target_of(summary).measures[0]
+    for ours in (dict[str, Any](own) for own in models[1:] if own["chosen"]):
+        free = dict[str, Any](models[0])
+        yield (
+            f"In cross-validation, the floor takes the impact ratio from {free['ratio']:.2f} to "
+            f"{ours['ratio']:.2f}, and {_measure_names(summary)[0]} from {free[measure]:.1%} to "
+            f"{ours[measure]:.1%}."
+        )
+
+
 def money_lines(summary: Summary) -> Iterator[str]:
     if money := summary["money"]:
         value = summary["counted_by"].get("value")
         yield (
-            f"Money for each 1,000 rows: {money['model']:,.0f} against no campaign, and "
-            f"{money['model'] - money.get('chance', money['random']):+,.0f} against flagging as "
+            f"Money for each 1,000 rows: {money['model']:+,.0f} over no campaign, and "
+            f"{money['model'] - money.get('chance', money['random']):+,.0f} over flagging as "
             f"many {f'by {value} alone' if value else 'at random'}."
         )
         yield (
             f"By the probabilities it pays best to flag {money['best_contact']:.1%}: all whose "
-            f"expected saving is above the cost. On these rows that earns {money['best']:,.0f}; "
-            "by luck, another share may earn more here."
+            f"expected saving is above the cost. That earns {money['best']:,.0f} for each 1,000 "
+            "of these rows."
             if money["best_contact"]
             else "At these prices no row's expected saving is above the cost of a flag."
         )

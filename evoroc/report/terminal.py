@@ -29,7 +29,7 @@ def show(view: View) -> None:
     print_view(view, console)
 
 
-def show_columns(columns: dict[str, str], most: int = 8) -> None:
+def show_columns(columns: dict[str, str], most: int = 12) -> None:
     by_reading: dict[str, list[str]] = {}
     for name, reading in columns.items():
         by_reading.setdefault(reading, []).append(name)

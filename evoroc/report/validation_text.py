@@ -23,7 +23,7 @@ def promise_rows(result: Evaluation, stored: StoredModel) -> list[list[str]]:
     """Each rate beside what it was in training, and what the target asks."""
     header, *rows = delivery_rows(result, stored.target, result["counted_by"])
     then = dict[str, float | None](**result["promised"])
-    return [[*header[:2], "In training", header[2]]] + [
+    return [[*header[:2], "Training promised", header[2]]] + [
         [name, now, "" if then[rate] is None else f"{then[rate]:.1%}", asked]
         for rate, (name, now, asked) in zip(rate_names({}), rows, strict=True)
     ]
@@ -88,6 +88,8 @@ def training_lines(stored: StoredModel) -> Iterator[str]:
         f"{stored.label.positive}. It was trained for {stored.target} by {method}, with seed "
         f"{evidence.seed}, and flags {stored.flagged_scores(stored.threshold)}."
     )
+    if evidence.edits:
+        yield f"A person then edited its table: {'; '.join(evidence.edits)}."
     size = f": {split.rows:,} rows, {split.positives:,} positive" if split else ""
     yield f"It was trained on {evidence.source}{size}. {_holdout(stored)}"
     if weight := evidence.weighted and (

@@ -35,7 +35,7 @@ def run_view(summary: Summary, *, verbose: bool = False) -> View:
     for reference in filter(None, (summary.get("original"), summary["champion"])):
         yield business_text.reference_line(summary, reference, target)
     yield from [*sentences.baseline_lines(summary), *sentences.money_lines(summary)]
-    yield from [*sentences.verdict_lines(summary), ""]
+    yield from [*sentences.floor_lines(summary), *sentences.verdict_lines(summary), ""]
     if section := kind.section(summary):
         yield from [section.table, Bold(section.rule), *filter(None, [section.in_brief])]
     elif summary["synthetic"] and method_text.method_rows(summary):
@@ -124,7 +124,8 @@ def evaluation_view(found: Validation) -> View:
     yield _at(delivered, model.threshold, model.cuts_integers, type(model.basis))
     yield from business_text.ranking_lines(result, counted_by) if labelled else ()
     for measure in target.measures if labelled else ():
-        name = f"{sentences.measure_name(target, measure, counted_by)}, at a threshold set anew"
+        name = sentences.measure_name(target, measure, counted_by)
+        name += ", if these rows set the threshold"
         name += sentences.TIES_SPLIT * ("ties_split" in result)
         yield f"{name}: {sentences.with_interval(sentences.as_compared(result), measure)}"
     yield business_text.drift_line(result["psi"], result["score_psi"])
@@ -146,7 +147,7 @@ def with_warnings(view: View, warnings: list[str]) -> View:
 
 
 def _budgets(figures: Business) -> View:
-    title = f"Flagging the highest scores first, {business_text.EACH}:"
+    title = f"Flagging the riskiest first, {business_text.EACH}:"
     return [title, business_text.budget_rows(figures), ""]
 
 

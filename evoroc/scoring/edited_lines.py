@@ -39,6 +39,7 @@ def edited_lines(table: Any) -> EditedLines:
 
 def _of_file(path: Path) -> EditedLines:
     raw = open_file(Source(path))
+    raw.by_hand = True
     block = gather(raw, dict.fromkeys(raw.columns, "category"))
     columns = {
         fold(name): cells.spread(np.array(cells.texts, object), "")  # type: ignore[arg-type]

@@ -84,6 +84,7 @@ class Evidence(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     population: Reference | None = None  # that weighted or sampled-down rows stood for
     split: Split | None = None
     impact: ImpactRules | None = None  # where it has protected columns
+    edits: tuple[str, ...] = ()  # that people made to its table, in words
 
     @property
     def kind_options(self) -> dict[str, Any]:

@@ -85,8 +85,9 @@ def ordered_column(schema: Schema, name: object, role: str, kinds: tuple[str, ..
             f"It could take: {listed(fitting, 12) or 'none of these columns'}."
         )
     if column.kind not in kinds:
+        plurals = " or ".join("categories" if kind == "category" else f"{kind}s" for kind in kinds)
         raise InputError(
-            f"{option(role)} needs a column of {'s or '.join(kinds)}s that the model reads, but "
+            f"{option(role)} needs a column of {plurals} that the model reads, but "
             f"{quoted(column.name)} is read as: {column.describe()}. Name another column."
         )
     return column

@@ -152,6 +152,9 @@ def _decided(
         out_of_fold = replace(seen, scores=scores, sample=folds.sample)
     earlier = None if latest else seen
     chosen = {name: set_threshold(name, earlier, holdout, out_of_fold) for name in seen.scores}
+    if learnt.models["model"].basis.deployed_whole and settings.target.held[0] == "precision":
+        # Past their own last rule the folds' precision collapses, which is not this model's luck.
+        chosen["model"] = set_threshold("model", earlier, holdout)
     thresholds = {name: own.score for name, own in chosen.items()}
     holdout = holdout and replace(holdout, thresholds=thresholds)
     return replace(seen, thresholds=thresholds), holdout, chosen["model"], calibrations

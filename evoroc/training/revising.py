@@ -18,6 +18,7 @@ from evoroc.roc.sample import Sample
 from evoroc.scoring.calibration import calibrate
 from evoroc.scoring.drift import CategoryProfile, profile
 from evoroc.scoring.edited_lines import EditedLines, edited_lines
+from evoroc.scoring.edits import edits_between
 from evoroc.scoring.file import FORMAT, StoredModel
 from evoroc.scoring.fingerprint import row_hashes
 from evoroc.scoring.reasons import typical_values
@@ -27,7 +28,7 @@ from evoroc.tables.schema import Column
 from evoroc.tables.special import code_columns
 from evoroc.tables.table import Table
 from evoroc.training.storing import as_used, columns_read, population_of
-from evoroc.wording import option, quoted
+from evoroc.wording import listed, option, quoted
 
 ORIGINAL = "the original"
 COSTLY = "The edit is a real loss, so keep the original unless you need the change."
@@ -46,11 +47,16 @@ def revised(new_rows: NewRows, threshold: float | None, table: Any) -> Findings:
     (stored, rows, sample), lines = new_rows.parts, edited_lines(table)
     warnings = list(lines.warnings)
     whole = changed(stored, columns=_readable(stored, rows.table))
-    fitted = stored.kind.edited(stored.fitted, _table(whole, rows.table, lines, warnings.append))
+    fitted = stored.kind.edited(
+        stored.fitted, _table(whole, rows.table, sample, lines, warnings.append)
+    )
     whole = changed(whole, columns=tuple(_lawful(whole, fitted, rows.table, warnings.append)))
     hashes = row_hashes(rows.table, rows.table.values)
     held_out = stored.evidence.rows.held_out_rows(hashes, rows.positive)
     edited = _stored(whole, fitted, rows.table, sample, held_out)
+    if edits := list(edits_between(stored, edited)):
+        evidence = changed(edited.evidence, edits=(*stored.evidence.edits, *edits))
+        edited = changed(edited, evidence=evidence)
 
     (risks, scores), (earlier_risks, earlier) = (own.scored(rows.table) for own in (edited, stored))
     if not (untouched := np.array_equal(risks, earlier_risks)):
@@ -65,7 +71,8 @@ def revised(new_rows: NewRows, threshold: float | None, table: Any) -> Findings:
     found = compare_with(unseen, ORIGINAL, earlier[fair], Prices(**stored.prices))
     summary = findings.summary
     summary["original"] = found.result
-    summary["warnings"] += warnings
+    summary["warnings"] += [*warnings, *_undeployed(findings.stored)]
+    summary["notes"] += [f"Edited: {edit}." for edit in edits]
     if found.result["finding"] == "loss":
         summary["advice"] = f"{COSTLY} {summary['advice']}"
     if untouched:
@@ -78,6 +85,20 @@ def revised(new_rows: NewRows, threshold: float | None, table: Any) -> Findings:
     return findings
 
 
+def _undeployed(stored: StoredModel) -> list[str]:
+    if not stored.cuts_integers or not stored.basis.deployed(
+        stored.fitted.weights, stored.threshold
+    ):
+        return []
+    names = zip(stored.feature_names(), stored.weights, strict=True)
+    dropped = [quoted(name) for name, score in names if score < stored.threshold]
+    return [
+        f"The threshold leaves out {listed(dropped)}, and the comparison with the original counts "
+        f"only what fits the target. To deploy the whole table, add "
+        f"{option('threshold', int(min(stored.weights)))}."
+    ]
+
+
 def _readable(stored: StoredModel, table: Table) -> tuple[Column, ...]:
     """With those that the model left out, where the new rows have them."""
     pairs = zip(stored.training_schema.columns, stored.columns, strict=True)
@@ -87,7 +108,11 @@ def _readable(stored: StoredModel, table: Table) -> tuple[Column, ...]:
 
 
 def _table(
-    stored: StoredModel, table: Table, lines: EditedLines, warn: Callable[[str], None]
+    stored: StoredModel,
+    table: Table,
+    sample: Sample,
+    lines: EditedLines,
+    warn: Callable[[str], None],
 ) -> EditedTable:
     read = [column for column in stored.columns if column.kind != "ignored" and not column.reason]
     derived = [Column(name, "category") for name in code_columns(read)]
@@ -100,7 +125,9 @@ def _table(
         return {*extended.categories(column).keys, *(known or ())}
 
     columns = {column.name: column for column in (*read, *derived)}
-    return EditedTable(lines.source, lines.fields, lines.lines, columns, keys_of, warn)
+    return EditedTable(
+        lines.source, lines.fields, lines.lines, columns, keys_of, warn, extended, sample
+    )
 
 
 def _lawful(

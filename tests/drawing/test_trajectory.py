@@ -141,3 +141,11 @@ def test_what_cannot_be_drawn_is_refused_with_its_cause(ax, xy):
     ]:
         with pytest.raises(InputError, match=message):
             plot_trajectory(run, show=show, ax=ax)
+
+
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_a_search_that_found_nothing_feasible_says_so(objectives):
+    impossible = {"genome": evoroc.Bits(5), "constraints": lambda W: np.ones(len(W))}
+    result = evoroc.evolve(lambda W: W[:, :objectives], **impossible)
+    legend = evoroc.plot_trajectory(result, ax=Figure().subplots()).get_legend()
+    assert any("nothing feasible" in text.get_text() for text in legend.get_texts())

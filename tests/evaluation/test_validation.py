@@ -155,3 +155,16 @@ def test_refusals(model):
 
 def test_the_intervals_of_gini_and_psi_cover_the_truth_for_grouped_rows():
     assert min(period_coverage(2000, 5, 200).values()) >= 0.92
+
+
+def test_a_large_fall_that_few_rows_cannot_confirm_is_not_called_no_decline(model):
+    advice = model.evaluate(*rows(7, size=170, signal=1.0, shift=0.1)).summary
+    assert advice["ca"] < 0.75 * advice["promised"]["ca"]
+    assert "more rows must confirm that fall" in advice["recommendation"]["text"]
+
+
+def test_probabilities_that_miss_in_several_bands_get_a_warning(model, recwarn):
+    model.evaluate(*rows(1))
+    assert not [own for own in recwarn if "probabilities are off" in str(own.message)]
+    with pytest.warns(evoroc.InputWarning, match="probabilities are off in"):
+        model.evaluate(*rows(1, shift=0.5))

@@ -84,7 +84,7 @@ def test_money_runs_through_the_report_the_call_list_and_later_commands(model, a
     )
     prices = "--value", "worth", "--save-rate", "30%", "--contact-cost", 4
     said = cli(*train, *prices, "--evaluations", 200, "--out", "run").out
-    assert re.search("against no campaign, and .* against flagging as many by worth alone", said)
+    assert re.search("over no campaign, and .* over flagging as many by worth alone", said)
     assert "logistic regression" in said and "pays best" in said
     cli("score", "run", "--data", "new.csv", "--out", "scores.csv", "--reasons")
     calls = pd.read_csv("scores.csv")

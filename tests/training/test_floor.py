@@ -56,6 +56,7 @@ def test_the_floor_holds_on_new_rows_for_a_few_points_of_recall(model, free):
     first, *_, last = trade["models"]
     [chosen] = [own for own in trade["models"] if own["chosen"]]
     assert (first["floor"], chosen["floor"]) == (None, 0.92)
+    assert f"from {first['ratio']:.2f} to {chosen['ratio']:.2f}" in str(run)
     assert first["ratio"] < 0.85 < chosen["ratio"] and first["ca_at_cr"] > last["ca_at_cr"]
 
 

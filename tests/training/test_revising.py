@@ -180,3 +180,15 @@ def test_what_cannot_be_revised_is_refused(card, xy):
     linear = evoroc.fit(*xy(), method="logistic").model
     with pytest.raises(InputError, match="a model that is its table"):
         linear.revise(*xy(), table=linear.table())
+
+
+def test_a_rule_typed_as_a_bare_last_line_is_added_and_the_edit_is_on_record(runs, tmp_path):
+    folder, X, y = runs
+    table = tmp_path / "mine.csv"
+    table.write_bytes((folder / "rules/points.csv").read_bytes() + b"bill > 150 AND calls > 2\n")
+    run = evoroc.load(folder / "rules").revise(X, y, table=table)
+    assert "bill > 150 AND calls > 2" in [line["rule"] for line in run.model.table()]
+    assert any("added bill > 150 AND calls > 2" in note for note in run.summary["notes"])
+    run.model.evaluate(X, y).save(tmp_path / "check")
+    page = (tmp_path / "check/report.html").read_text(encoding="utf-8")
+    assert "A person then edited its table" in page and "added bill &gt; 150" in page

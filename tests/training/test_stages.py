@@ -18,7 +18,7 @@ def test_a_stages_held_out_rates_are_those_of_the_model_that_it_would_be(xy, tar
     assert [row[0] for row in method_rows(summary)[1:]] == [
         "logistic regression",
         "emphasis",
-        "GA, from those",
+        "GA, seeded by the above",
     ]
 
 

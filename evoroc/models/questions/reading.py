@@ -7,7 +7,7 @@ from evoroc.models.edited import EditedLine, EditedTable
 from evoroc.models.questions.model import DATE_WORDS, SIGNS, Cut, IsMissing, OneOf, Question
 from evoroc.tables.schema import Column
 from evoroc.tables.words import MISSING_KEY, TRUTH, category_key, fold, tidy
-from evoroc.wording import quoted
+from evoroc.wording import option, quoted
 
 _COMPARISONS: dict[str, Any] = {
     text: comparison for words in (SIGNS, DATE_WORDS) for comparison, text in words.items()
@@ -38,7 +38,9 @@ def question_from(text: str, if_missing: bool, line: EditedLine, table: EditedTa
         return Cut(column.name, ">" if TRUTH[str(key)] else "<=", 0.0, if_missing, "truth")
     if (comparison := _COMPARISONS.get(word, word)) not in SIGNS:
         lost = " If it was ≤, the spreadsheet lost it: save as CSV UTF-8." * (word in "=?")
-        raise line.error(f"{quoted(text)} must compare by >, <=, >= or <.{lost}")
+        codes = f" If its numbers are codes, train with {option('categorical', column.name)}."
+        hint = codes if word == "is" and column.kind == "number" else lost
+        raise line.error(f"{quoted(text)} must compare by >, <=, >= or <.{hint}")
     holds: Any = "date" if column.kind == "date" else "number"
     return Cut(column.name, comparison, line.value(rest, column), if_missing, holds)
 

@@ -93,10 +93,15 @@ class RulesKind(SteeredKind):
     def describe(self, lines: list[Any], cut_offs: Sequence[Any], gain: Any) -> Any:
         return {"rules": lines, "cut_offs": cut_offs}
 
-    def measured(self, model: Any, table: Any, sample: Any) -> dict[str, Any]:
+    def measured(self, model: Any, table: Any, sample: Any, flags: Any) -> dict[str, Any]:
         from evoroc.models.rules import report
 
-        return report.measured(model.basis, table, sample)
+        return report.measured(model.basis, table, sample, flags)
+
+    def declines(self, field: Any) -> list[str]:
+        from evoroc.models.rules import report
+
+        return list(report.declines(field))
 
     def section(self, summary: Summary) -> Section:
         from evoroc.models.rules import report

@@ -50,7 +50,7 @@ class RuleSet(Basis, frozen=True, tag="rules"):
 
     rules: Annotated[tuple[Rule, ...], msgspec.Meta(min_length=1, max_length=MOST_RULES)]
 
-    integer_scores = selects_columns = True
+    integer_scores = selects_columns = deployed_whole = True
     score_noun = "rule's score"
 
     @property

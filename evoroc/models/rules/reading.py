@@ -1,6 +1,7 @@
 """A rule set from its table, as a person may have edited it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _OR_MISSING = re.compile(r" ?\(or missing\)$| or missing$", re.IGNORECASE)
 
 
 def edited(saved: RuleSet, table: EditedTable) -> Fitted:
-    """Rules keep their `score`, and one without gets the lowest. With none, order decides."""
+    """A rule keeps its `score`, or else is placed by precision. With no scores, order decides."""
     table.need("rule")
     unchanged = {tidy(str(rule)): rule for rule in saved.rules}
     read: dict[str, tuple[Rule, EditedLine]] = {}
@@ -44,10 +45,25 @@ def edited(saved: RuleSet, table: EditedTable) -> Fitted:
         read[str(rule)] = rule, line
     rules, lines = zip(*read.values(), strict=True)
     given = list(map(_score, lines))
-    lowest = min(filter(None, given), default=0)
-    scores = np.array([own or lowest or len(given) - place for place, own in enumerate(given)])
+    scores = _filled(given, rules, table) if any(given) else np.arange(len(given), 0, -1)
     order = np.argsort(-scores, kind="stable")
     return Fitted(RuleSet(tuple(rules[place] for place in order)), scores[order].astype(float))
+
+
+def _filled(given: list[int | None], rules: Sequence[Rule], table: EditedTable) -> np.ndarray:
+    """A new rule goes in below the lowest rule that is more precise, and those above move up."""
+    if all(given):
+        return np.array(given)
+    weight, positive = table.sample.population_weight, table.sample.positive
+    counted = [weight * rule.fires(table.rows) for rule in rules]
+    precisions = np.array([own[positive].sum() / (own.sum() or 1) for own in counted])
+    scores = np.array([own or 0 for own in given])
+    for new in np.flatnonzero(scores == 0):
+        above = scores[(scores > 0) & (precisions >= precisions[new])]
+        place = min(above, default=scores.max() + 1)
+        scores += scores >= place
+        scores[new] = place
+    return np.asarray(scores.clip(max=HIGHEST_SCORE))
 
 
 def _score(line: EditedLine) -> int | None:

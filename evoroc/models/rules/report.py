@@ -1,5 +1,6 @@
 """A rule set in the summary, and in words for the terminal and the page."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,17 @@ from evoroc.tables.table import Table
 from evoroc.wording import counted, listed
 
 FIELD = "rule_set"
+BY_CHANCE = 0.01
 
 
-def measured(basis: RuleSet, table: Table, sample: Sample) -> dict[str, Any]:
+def measured(basis: RuleSet, table: Table, sample: Sample, flags: np.ndarray) -> dict[str, Any]:
     """Each rule by itself, and with those before it. `ca` counts value, where rows have one."""
     fires = np.array([rule.fires(table) for rule in basis.rules])
-    so_far, alone = np.logical_or.accumulate(fires), fires & (fires.sum(axis=0) == 1)
+    if sample.value is not None:  # a rule then flags only the rows that are worth enough
+        fires &= flags
+    in_use = (fires <= flags).all(axis=1, keepdims=True)
+    others = (fires & in_use).sum(axis=0) - (fires & in_use)
+    so_far, alone = np.logical_or.accumulate(fires), fires & (others == 0)
     weight, worth = in_population(sample).weight, sample.weighted_value
     weight = np.ones(len(sample)) if weight is None else weight
     worth = sample.positive * (1.0 if worth is None else worth)
@@ -40,6 +46,21 @@ def measured(basis: RuleSet, table: Table, sample: Sample) -> dict[str, Any]:
     }
 
 
+def declines(field: dict[str, Any]) -> Iterator[str]:
+    """For each rule that is surely less than half as precise as it was on the training rows."""
+    from scipy.special import bdtr
+
+    for number, (rule, now) in enumerate(zip(field["rules"], field["measured"], strict=True), 1):
+        if rule.get("deployed", True) and rule["precision"] and now["alerts"]:
+            right = round(now["precision"] * now["alerts"])
+            if bdtr(right, now["alerts"], rule["precision"] / 2) < BY_CHANCE:
+                yield (
+                    f"Rule {number} ({rule['rule']}) has stopped working: its precision is "
+                    f"{now['precision']:.0%} in {counted(now['alerts'], 'alert')}, and was "
+                    f"{rule['precision']:.0%} in training. Drop it, or retrain."
+                )
+
+
 def deployed(summary: Summary) -> int:
     """How many of the rules, from the first, can flag a row."""
     rules = summary[FIELD]["rules"]
@@ -50,7 +71,7 @@ def deployed(summary: Summary) -> int:
 
 def section(summary: Summary) -> Section:
     own, shown = summary[FIELD], deployed(summary)
-    rows = "held-out" if summary["holdout"] else "training"
+    rows = (summary["holdout"] or summary["train"])["rows"]
     figures = own.get("measured", [])
     table = [["Flag a row if", "Alerts", "Precision", "Positives that only it finds"]] + [
         [
@@ -64,7 +85,8 @@ def section(summary: Summary) -> Section:
     if value := summary["counted_by"].get("value"):
         least = _least_values(summary)
         table = [[*row, cell] for row, cell in zip(table, [f"And {value} ≥", *least], strict=False)]
-    details = [["Rules", "Score", "Rows flagged", "Positives found", ""]] + [
+    found = f"Positives' {value}" if value else "Positives"
+    details = [["Rules", "Score", "Rows flagged", f"{found} found", ""]] + [
         [
             f"1 to {number}" if number > 1 else "1",
             str(rule["score"]),
@@ -78,7 +100,7 @@ def section(summary: Summary) -> Section:
         "A row's score is that of its first rule, and 0 where none fires. A higher threshold "
         "drops rules from the end."
     )
-    how = f"{_how_to_apply(summary)} The figures are of the {rows} rows."
+    how = f"{_how_to_apply(summary)} The figures are of the {rows:,} rows that were measured."
     return Section("The rules", table, how, details, "" if value else footnote)
 
 
@@ -87,7 +109,7 @@ def _how_to_apply(summary: Summary) -> str:
     if value := summary["counted_by"].get("value"):
         said = (
             f"Find a row's first rule that fires, and flag it if its {value} is high enough. "
-            f"Where none fires, that is {_least_values(summary)[-1]}."
+            f"Flag any other row too, if its {value} is at least {_least_values(summary)[-1]}."
         )
     elif summary["threshold"] <= 0:
         said = "The threshold flags every row, whether a rule fires or not."

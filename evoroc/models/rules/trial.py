@@ -15,6 +15,7 @@ from evoroc.models.rules.floor import RuleFloor
 from evoroc.models.rules.genome import LONGEST_SHIFT, RuleSets, shifted
 from evoroc.models.rules.greedy import Greedy
 from evoroc.models.rules.options import LONGEST_RULE, check_method
+from evoroc.models.rules.smoothing import smoothed_labels, with_sure_rules
 from evoroc.roc.curve import Curve
 from evoroc.roc.sample import Sample
 from evoroc.search.floor import Floor
@@ -23,8 +24,6 @@ from evoroc.search.trial import Trial
 from evoroc.settings import SearchSettings
 from evoroc.target import Target
 
-# A row's outcome is mixed with its fitted probability, which counts as much at this many positives.
-SMOOTHING_POSITIVES = 4000
 SHORTENING_SHARE = 0.25  # of the search's evaluations, for each shorter set
 OTHER_CONDITIONS = 0.5  # for each that the greedy search liked
 BUDGETS_FOR_A_PRECISION = (1.0, 0.7, 0.45, 0.2)  # shares of what the probabilities can flag
@@ -44,11 +43,13 @@ class RuleRows:
     ) -> None:
         """`target` is `cut_off` as the search must take it. `limits` are rules and conditions."""
         self.bins, self.sample, self.limits, self.cut_off = bins, sample, limits, cut_off
-        trust = sample.positives / (sample.positives + SMOOTHING_POSITIVES)
-        self._smoothed = trust * sample.positive + (1 - trust) * probabilities
+        budgets = _budgets(target, probabilities, sample)
+        raw = Greedy(bins, sample, sample.positive.astype(float)).rules(budgets[0], *limits)
+        probabilities = with_sure_rules(probabilities, map(bins.fires, raw), sample)
+        self._smoothed = smoothed_labels(sample, probabilities)
         self._fitnesses: dict[tuple[Target, str], RuleFitness] = {}
         greedy = Greedy(bins, sample, self._smoothed)
-        found = [greedy.rules(own, *limits) for own in _budgets(target, probabilities, sample)]
+        found = [greedy.rules(own, *limits) for own in budgets]
         if not greedy.tried:
             raise InputError(
                 "No condition can be asked of these rows. Add columns that describe them."

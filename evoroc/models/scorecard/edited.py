@@ -11,7 +11,7 @@ import numpy as np
 from evoroc.models.base import Fitted
 from evoroc.models.edited import EditedLine, EditedTable
 from evoroc.models.scorecard.bins import Binned, Groups, Ranges, holding
-from evoroc.models.scorecard.model import Scorecard
+from evoroc.models.scorecard.model import Scale, Scorecard
 from evoroc.models.scorecard.options import MOST_POINTS
 from evoroc.tables.schema import Column
 from evoroc.tables.special import code_columns, code_key
@@ -20,6 +20,7 @@ from evoroc.tables.written import written
 from evoroc.wording import listed, quoted
 
 LIMITS = ("low", "high", "categories", "missing", "other")
+NOTICEABLE_SHIFT = 0.25  # of the points that double the odds
 SPREADSHEET_DIGITS = 1e-14  # it keeps 15 of them
 _AT_MOST = re.compile("<=|[≤=?]")  # as a person types it, and as an old encoding garbles it
 
@@ -30,7 +31,7 @@ class _Range(NamedTuple):
     line: EditedLine
 
 
-def edited(saved: Scorecard, table: EditedTable) -> Fitted:
+def edited(saved: Scorecard, saved_weights: np.ndarray, table: EditedTable) -> Fitted:
     """The lines of a column may stand anywhere, and in any order."""
     table.need("column", *LIMITS, "points")
     by_column: dict[Column, list[EditedLine]] = {}
@@ -49,7 +50,20 @@ def edited(saved: Scorecard, table: EditedTable) -> Fitted:
         _refuse_edited_texts(binned, lines, before.get(column.name))
         columns.append(binned)
         weights += (-_points(line) for line in lines)
-    return Fitted(Scorecard(tuple(columns), saved.scale), np.array(weights, np.float64))
+    card = Fitted(Scorecard(tuple(columns), saved.scale), np.array(weights, np.float64))
+    _warn_of_a_shift(Fitted(saved, saved_weights), card, saved.scale, table)
+    return card
+
+
+def _warn_of_a_shift(old: Fitted, new: Fitted, scale: Scale, table: EditedTable) -> None:
+    """Each column holds a part of the constant, so dropping one moves every credit score."""
+    before, after = (own.basis.scores(table.rows, own.weights).mean() for own in (old, new))
+    if abs(shift := round(before - after)) > NOTICEABLE_SHIFT * scale.pdo:
+        table.warn(
+            f"The edit moves the mean credit score by {shift:+,} points, so {scale.base_score:,g} "
+            f"no longer means odds of {scale.base_odds:,g} to 1. To restore the scale, add "
+            f"{-shift:+,} to every bin of one column."
+        )
 
 
 def _points(line: EditedLine) -> int:
@@ -107,6 +121,8 @@ def _ranges(
     bin_of: dict[str, int] = {}
     for bin, line in enumerate(lines):
         for text in line.names("categories"):
+            if re.search(r"\d,? +-?\d", text):
+                raise line.error(f"put a semicolon between the codes of {quoted(text)}.")
             if (code := line.value(text, column, line.decimal_comma)) not in column.special:
                 raise line.error(
                     f"{quoted(text)} is no special code of {quoted(column.name)}. Give amounts by "

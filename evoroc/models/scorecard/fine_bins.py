@@ -1,6 +1,6 @@
 """Fine classing: each column in many small bins, which a scorecard merges into a few."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -137,6 +137,22 @@ def closed_cuts(
             f"hold under {percent(min_bin)} of the rows, so the scorecard cannot use all the "
             f"{option('cuts')} of {quoted(column.name)}. Lower {option('min_bin')} to allow it."
         )
+
+
+def rare_codes(table: Table, columns: Iterable[Column]) -> list[str]:
+    """A warning, where a special code has too few rows for a bin of its own."""
+    rare = [
+        f"{key} in {quoted(column.name)}"
+        for column in columns
+        if column.special and column.codes_name in table.values
+        for cells in [table.categories(column.codes_name)]
+        for key, rows in zip(cells.keys[1:], np.bincount(cells.codes)[1:], strict=False)
+        if 0 < rows < FEW_MISSING
+    ]
+    return [
+        f"Under {FEW_MISSING} training rows have the code {listed(rare, 6)}. Such a code scores as "
+        "a missing value, which may be in a safe bin: check the table, and edit it if need be."
+    ] * bool(rare)
 
 
 def _finest(table: Table, column: Column, cuts: np.ndarray | None) -> tuple[Binned, int]:

@@ -46,11 +46,11 @@ class ScorecardKind(SteeredKind):
 
     def warnings(self, training: "TrainingSet", settings: Settings) -> Sequence[str]:
         from evoroc.models.questions.steering import Steering
-        from evoroc.models.scorecard.fine_bins import closed_cuts
+        from evoroc.models.scorecard.fine_bins import closed_cuts, rare_codes
 
         steering, min_bin = Steering.of(training, settings), settings.kind_options["min_bin"]
         table, weight = training.table, training.sample.weight
-        return [*steering.warnings] + [
+        return [*steering.warnings, *rare_codes(table, training.columns.values())] + [
             warning
             for name, cuts in steering.cuts.items()
             for warning in closed_cuts(table, weight, training.columns[name], cuts, min_bin)
@@ -59,7 +59,7 @@ class ScorecardKind(SteeredKind):
     def edited(self, model: Any, table: "EditedTable") -> "Fitted":
         from evoroc.models.scorecard.edited import edited
 
-        return edited(model.basis, table)
+        return edited(model.basis, model.weights, table)
 
     def sql(self, basis: Any, weights: Sequence[float], inputs: Any) -> list[Any]:
         from evoroc.models.scorecard.sql import parts
@@ -84,7 +84,7 @@ class ScorecardKind(SteeredKind):
         cuts = len(lines) - len(report.by_column(lines))
         return {"bins": lines, "cuts": cuts, "cut_offs": in_credit_scores}
 
-    def measured(self, model: "Fitted", table: Any, sample: Any) -> dict[str, Any]:
+    def measured(self, model: "Fitted", table: Any, sample: Any, flags: Any) -> dict[str, Any]:
         from msgspec.structs import asdict
 
         from evoroc.models.scorecard.bands import score_bands

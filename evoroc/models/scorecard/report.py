@@ -24,8 +24,8 @@ def section(summary: Summary) -> Section:
     footnote = (
         f"Training scaled the points so that a credit score of {scale['base_score']:,g} means "
         f"{scale['base_odds']:,g} negatives to one positive, and {scale['pdo']:,g} more points "
-        "double those odds. The bins count the training rows, and the bands the "
-        f"{'held-out' if summary['holdout'] else 'same'} rows. WoE is the log of a bin's share of "
+        "double those odds. An edit of the table can move them off that scale. The bins count the "
+        "training rows, and the bands those that were measured. WoE is the log of a bin's share of "
         "the negatives over its share of the positives, and IV is its part of the column's "
         "information value."
     )

@@ -149,7 +149,7 @@ class DelimitedTable(PageTable):
             else:
                 yield held, False
                 held = block
-        yield self._without_footer(held), True
+        yield held if self.by_hand else self._without_footer(held), True
 
     def _without_footer(self, block: str) -> str:
         if not (end := len(block.rstrip(f"\n \x1a{self._dialect.separator}"))):
@@ -196,6 +196,8 @@ class DelimitedTable(PageTable):
         rows, offsets, broken, used, unfinished = [], [], [], len(lines), ""
         for record in self._dialect.records(lines):
             cells = record.cells
+            if self.by_hand and cells and len(cells) == 1:
+                cells = [*cells, *[""] * (self._width - 1)]
             if record.open_ended and not last:
                 rest = "\n".join([*lines[record.start :], ""])
                 if len(rest) < LONGEST_LINE:

@@ -50,6 +50,7 @@ class RawTable(ABC):
     edition: int = EDITION  # of the rules to read by: a stored model's, or the latest
     binary: Collection[str] = ()  # the columns that a stored model does not read `by_digits`
     coded: Collection[str] = ()  # the columns whose type says that they are categories
+    by_hand = False  # it has no footnotes, and a line may hold only its first cell
     expected_rows = 0  # a rough guess, to reserve memory by
     empty_rows = 0  # left out from among the data
 

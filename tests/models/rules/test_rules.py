@@ -182,3 +182,38 @@ def test_with_a_guarantee_only_the_deployed_rules_are_stored(xy, target):
     model = evoroc.fit(X, y, target=target, confidence=0.95, **QUICK).model
     assert all(line["deployed"] for line in model.table())
     np.testing.assert_array_equal(model.scores(X) > 0, model.scores(X) >= model.threshold)
+
+
+def sharp_patterns(rows, seed, second=0.7):
+    """Synthetic, with under 1% positive. Neither pattern holds more than 0.4% of the rows."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.random((rows, 6)).round(3)).add_prefix("x")
+    X["shop"] = rng.choice([*"abcdef"], rows)
+    one = (X["x0"] <= 0.04) & (X["x1"] > 0.7) & X["shop"].isin(["a", "b"])
+    other = (X["x2"] > 0.9) & (X["x3"] > 0.85) & (X["x4"] <= 0.25)
+    return X, rng.random(rows) < 0.002 + 0.7 * one + second * other
+
+
+@pytest.fixture(scope="module")
+def sharp():
+    return evoroc.fit(*sharp_patterns(25_000, 0), model="rules", rules=2, contact=0.008).model
+
+
+def test_smoothing_the_labels_does_not_blur_rare_sharp_patterns(sharp):
+    X, y = sharp_patterns(50_000, 1)
+    assert sharp.flags(X)[y].mean() > 0.6  # the planted rules themselves find 0.73
+
+
+def test_validation_names_a_rule_that_has_stopped_working(sharp):
+    with pytest.warns(evoroc.InputWarning, match=r"Rule . \(.*x2 > .*\) has stopped working"):
+        check = sharp.evaluate(*sharp_patterns(5000, 2, second=0))
+    assert check.summary["recommendation"]["action"] == "retrain"
+    assert sharp.evaluate(*sharp_patterns(5000, 2)).summary["recommendation"]["action"] == "keep"
+
+
+def test_what_only_one_rule_finds_is_not_lessened_by_a_rule_that_is_not_deployed(sharp):
+    lines = [sharp.table()[0] | {"score": 2}, {"rule": "x5 > 0.01", "score": 1}]
+    with pytest.warns(evoroc.InputWarning, match="The threshold leaves out 'x5 > 0.01'"):
+        run = sharp.revise(*sharp_patterns(20_000, 3), table=lines, threshold=2)
+    first = run.summary["rule_set"]["measured"][0]
+    assert first["only_here"] == round(first["alerts"] * first["precision"]) > 0

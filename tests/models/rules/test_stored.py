@@ -13,9 +13,11 @@ from evoroc.models.edited import EditedLine, EditedTable
 from evoroc.models.registry import kind_of
 from evoroc.models.rules.bins import rules_in
 from evoroc.models.rules.model import RuleSet
+from evoroc.roc.sample import Sample
 from evoroc.scoring.condition import where
 from evoroc.scoring.export import select
 from evoroc.tables.schema import Column
+from evoroc.tables.table import Table
 from scripts.benchmarks.sql_engines import started, typed
 
 COLUMNS = [Column("age", "number"), Column("profit and loss", "number"), Column("land", "category")]
@@ -27,9 +29,10 @@ def read(rows, columns=COLUMNS, warn=pytest.fail):
         for place, row in enumerate(rows, start=2)
     ]
     keys = {"chad", "trinidad and tobago", *"abcdefg"}
-    table = EditedTable(
-        "mine.csv", [*rows[0]], lines, {c.name: c for c in columns}, lambda _: keys, warn
-    )
+    ages = np.arange(10.0)
+    new = Table({"age": ages}, len(ages)), Sample(ages > 7)
+    named = {c.name: c for c in columns}
+    table = EditedTable("mine.csv", [*rows[0]], lines, named, lambda _: keys, warn, *new)
     saved = Fitted(RuleSet(()), np.zeros(0))
     return kind_of("rules").edited(saved, table)
 
@@ -58,11 +61,14 @@ def test_a_person_may_write_rules_loosely():
     )
 
 
-def test_scores_order_the_rules_and_a_new_rule_gets_the_lowest():
+def test_scores_order_the_rules_and_a_new_rule_goes_in_by_its_precision():
     rows = [{"rule": "age > 1", "score": 2}, {"rule": "age > 2"}, {"rule": "age > 3", "score": 5}]
     basis, weights = read(rows)
-    assert list(map(str, basis.rules)) == ["age > 3", "age > 1", "age > 2"]
-    assert weights.tolist() == [5, 2, 2]
+    assert list(map(str, basis.rules)) == ["age > 3", "age > 2", "age > 1"]
+    assert weights.tolist() == [6, 5, 2]
+    basis, weights = read([*rows, {"rule": "age > 7"}, {"rule": "age > 0"}])
+    assert list(map(str, basis.rules)) == [f"age > {cut}" for cut in (7, 3, 2, 1, 0)]
+    assert (np.diff(weights) < 0).all()
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from evoroc import InputError
 from evoroc.models.edited import EditedLine, EditedTable
 from evoroc.report.spreadsheet import as_csv
+from evoroc.roc.sample import Sample
 from evoroc.tables.scoring import frame_table
 
 
@@ -24,7 +25,10 @@ def change(run, awkward):
     def read(lines, warn=pytest.fail):
         edited = [EditedLine("mine.csv", f"line {n}", own) for n, own in enumerate(lines, start=2)]
         columns = {column.name: column for column in stored.columns if column.kind != "ignored"}
-        given = EditedTable("mine.csv", [*lines[0]], edited, columns, lambda _: {"rare"}, warn)
+        new = table, Sample(np.arange(len(table)) % 2 == 0)
+        given = EditedTable(
+            "mine.csv", [*lines[0]], edited, columns, lambda _: {"rare"}, warn, *new
+        )
         basis, weights = stored.kind.edited(stored.fitted, given)
         return run.model.scores(awkward) - basis.scores(table, weights)
 
@@ -57,10 +61,11 @@ def test_points_cuts_and_lines_can_change(lines, change, awkward):
     assert change(lines).tolist() == (-7 * (age <= 19)).tolist()
 
 
-def test_a_whole_column_can_go(lines, change, awkward):
+def test_a_whole_column_can_go_with_a_warning_about_the_scale(lines, change, awkward):
     no, yes = (int(line["points"]) for line in of(lines, "owner"))
-    found = change([line for line in lines if line["column"] != "owner"])
+    found = change([line for line in lines if line["column"] != "owner"], (said := []).append)
     assert found.tolist() == np.where(awkward["owner"] == 1, -yes, -no).tolist()
+    assert f"add {-round(found.mean()):+} to every bin of one column" in said[0]
 
 
 def test_a_dropped_code_counts_as_missing_with_a_warning(lines, change, awkward):
@@ -86,6 +91,7 @@ def test_a_dropped_code_counts_as_missing_with_a_warning(lines, change, awkward)
         ("age", 0, {"points": "3.5"}, "whole number"),
         ("age", 0, {"other": "yes"}, "other must be no"),
         ("income", -1, {"missing": "no", "categories": "5"}, "no special code"),
+        ("late", -1, {"categories": "97, 98"}, "put a semicolon between"),
         ("job", -1, {"categories": "nurse"}, "both take 'nurse'"),
         ("job", 0, {"low": "3"}, "holds categories"),
     ],

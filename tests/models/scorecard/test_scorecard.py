@@ -205,3 +205,8 @@ def test_the_page_shows_the_bins_and_the_bands(run, tmp_path):
     assert "By the scale" in page and "code 97" in page and "WoE" in page
     labels = [text.get_text() for text in bins_figure("", scorecard["bins"]).texts]
     assert "code 97" in labels and evoroc.load(tmp_path / "run").table() == run.model.table()
+
+
+def test_a_code_with_too_few_rows_for_a_bin_is_named(run):
+    [warning] = (own for own in run.summary["warnings"] if "have the code" in own)
+    assert "98 in 'late'" in warning and "97" not in warning and "99" not in warning
