@@ -95,14 +95,18 @@ def targets(
         yield f"{genes} genes: CPU seconds a run", seconds.map("{:.2g}".format).to_dict()
 
 
-def bests(make: Callable[[], list[Problem]], names: Sequence[str], _: argparse.Namespace) -> Rows:
+def bests(
+    make: Callable[[], list[Problem]], names: Sequence[str], chosen: argparse.Namespace
+) -> Rows:
     def shown(best: float, goal: float | None) -> str:
         solved = goal is not None and best <= goal
         return "solved" if solved else "infeasible" if best == np.inf else f"{best:.3g}"
 
-    for problem in make():
-        found = medians(problem, names).items()
-        yield problem.name, {name: shown(own.best, problem.goal) for name, own in found}
+    def row(number: int) -> tuple[str, dict[str, str]]:
+        found = medians(problem := make()[number], names).items()
+        return problem.name, {name: shown(own.best, problem.goal) for name, own in found}
+
+    yield from Parallel(chosen.jobs)(map(delayed(row), range(len(make()))))
 
 
 def whole(names: Sequence[str], _: argparse.Namespace) -> Rows:
@@ -141,8 +145,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
     parser.add_argument("--peers", nargs="*", choices=list(COMPARED)[1:], help="only these")
     parser.add_argument("--genes", nargs="+", type=int, help="other sizes of COCO's problems")
-    parser.add_argument("--instances", nargs="+", type=int, default=[1, 2, 3], help="of COCO's")
-    parser.add_argument("--jobs", type=int, default=-1, help="processes, for COCO's problems")
+    parser.add_argument("--instances", nargs="+", type=int, default=[1, 2], help="of COCO's")
+    parser.add_argument("--jobs", type=int, default=-1)
     chosen = parser.parse_args()
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
         for part in chosen.parts or PARTS:
