@@ -1,4 +1,4 @@
-"""Redraw docs/figures/, or only the parts named: speed, trajectory, card, paper.
+"""Redraw docs/figures/, or only the parts named: speed, trajectory, paper.
 
 The speed chart shows speed.csv there, which scripts/benchmarks/speed.py measures.
 """
@@ -24,20 +24,6 @@ def from_command(command: str, pattern: str) -> None:
             shutil.copy(picture, FIGURES)
 
 
-def card_trajectory() -> None:
-    """That of the card in `make demo`, which it prints for the README."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for command in (
-            "sample customers --out synthetic-customers.csv",
-            "evolve --data synthetic-customers.csv --contact 10% --model points --formulas 1 "
-            "--champion old_score --by region --out run",
-        ):
-            subprocess.run(
-                [sys.executable, "-m", "evoroc", *command.split()], check=True, cwd=scratch
-            )
-        shutil.copy(Path(scratch, "run/trajectory.png"), FIGURES / "card-trajectory.png")
-
-
 def speed_chart() -> None:
     timings = pl.read_csv(FIGURES / "speed.csv")
     title = "Microseconds on one thread, synthetic 50,000 × 35 (shorter is faster)"
@@ -58,7 +44,6 @@ def speed_chart() -> None:
 PARTS = {
     "speed": speed_chart,
     "trajectory": lambda: from_command("evolve", "trajectory.png"),
-    "card": card_trajectory,
     "paper": lambda: from_command("compare", "figure*.png"),
 }
 

@@ -24,7 +24,7 @@ class InlineInputs(Inputs):
                 continue
             first = self._reading(column, cell, cell)[0]
             self.names[column.name] = value = self._reading(column, cell, first)[1]
-            bare = self.dialect.finite(cell)
+            bare = self.dialect.finite(self.dialect.double(cell))
             if column.special:
                 self.names[column.name], self.names[column.codes_name] = self._apart(column, value)
                 bare = self._apart(column, bare)[0]
